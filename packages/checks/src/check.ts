@@ -1,0 +1,41 @@
+import type { Money, ToolCall, TranscriptEntry } from '@evalq/core';
+import type { Model } from '@evalq/models';
+import type { Sandbox } from '@evalq/sandbox';
+
+/** A check as a run freezes it: plain JSON. `spec` is what its kind's schema parsed. */
+export interface Check {
+  kind: string;
+  spec: unknown;
+  name?: string;
+  weight: number;
+  ignore_case?: boolean;
+}
+
+/** What a candidate did, as checks see it. */
+export interface Evidence {
+  final: string;
+  /** The whole conversation, given history included. */
+  transcript: readonly TranscriptEntry[];
+  /** The candidate's calls, in order. */
+  toolCalls: readonly ToolCall[];
+  /** Calls from the case's `history`; they can only anchor `after`. */
+  givenCalls: readonly ToolCall[];
+  /** Null where it is not known, which never passes a cost check. */
+  cost: Money | null;
+  turns: number | null;
+  durationMs: number;
+}
+
+export interface Grading {
+  evidence: Evidence;
+  /** The candidate's processes are dead and the grade files are in place. */
+  sandbox?: Sandbox;
+  /** The case's environment, for commands. */
+  env: Readonly<Record<string, string>>;
+  /** What `surveyPrograms` found missing before the candidate ran. */
+  missingPrograms: readonly string[];
+  judge?: Model;
+  /** Label checks by name, else kind and position, and give no detail. */
+  redact: boolean;
+  signal: AbortSignal;
+}

@@ -1,0 +1,41 @@
+import { posix } from 'node:path';
+import { RE2JS } from 're2js';
+import { z } from 'zod';
+import { DURATION_HELP, parseDuration } from './duration.ts';
+import { messageOf } from './errors.ts';
+
+// The kinds of value that users write. `syntax` tells the dataset expander how to keep a row's value
+// literal inside the field.
+
+export const text = z.string();
+
+export const filledText = z.string().refine((value) => value.trim() !== '', 'must not be empty');
+
+export const shellCommand = filledText.meta({ syntax: 'shell' });
+
+export const pattern = z
+  .string()
+  .min(1, 'must not be empty')
+  .superRefine((source, context) => {
+    try {
+      RE2JS.compile(source);
+    } catch (error) {
+      context.addIssue({ code: 'custom', message: `is not an RE2 pattern: ${messageOf(error)}` });
+    }
+  })
+  .meta({ syntax: 'pattern' });
+
+export function staysInside(path: string): boolean {
+  return !posix.isAbsolute(path) && !path.includes('\0') && posix.normalize(path).split('/')[0] !== '..';
+}
+
+export const workspacePath = filledText.refine(staysInside, 'must be a relative path inside the workspace');
+
+export const workspaceGlob = workspacePath.meta({ syntax: 'glob' });
+
+/** Parses to milliseconds. */
+export const duration = z.union([z.string(), z.number()]).transform((value, context) => {
+  const ms = parseDuration(String(value));
+  if (ms === undefined) context.addIssue({ code: 'custom', message: `"${value}": ${DURATION_HELP}` });
+  return ms ?? z.NEVER;
+});

@@ -1,0 +1,29 @@
+export const APIS = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
+export type Api = (typeof APIS)[number];
+
+export interface ModelRef {
+  provider: string;
+  model: string;
+}
+
+export function modelName({ provider, model }: ModelRef): string {
+  return `${provider}/${model}`;
+}
+
+export interface ProviderLimits {
+  requests_per_minute?: number;
+  tokens_per_minute?: number;
+  max_concurrent?: number;
+}
+
+/** One entry of `providers:` in evalq.yaml. For a built-in provider every key is optional. */
+export interface ProviderSettings extends ProviderLimits {
+  api?: Api;
+  base_url?: string;
+  api_key_env?: string;
+  /** For `openai-chat`: the field that this server reads the output limit from. */
+  output_limit_field?: 'max_tokens' | 'max_completion_tokens';
+  /** Milliseconds. */
+  request_timeout?: number;
+  max_retries?: number;
+}

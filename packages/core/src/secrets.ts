@@ -1,0 +1,41 @@
+/** A placeholder key such as `x` or `test` is no secret, and scrubbing it would rewrite ordinary answers. */
+const SHORTEST_KEY = 8;
+
+export function isSecret(key: string): boolean {
+  return key.length >= SHORTEST_KEY;
+}
+
+/** The forms in which a string can stand in text, JSON or a URL. */
+function spellings(secret: string): string[] {
+  const json = JSON.stringify(secret).slice(1, -1);
+  return [...new Set([secret, json, json.replaceAll('/', '\\/'), encodeURIComponent(secret)])];
+}
+
+/** Makes a function that blanks the given provider keys in text, JSON included. */
+export function keyScrubber(keys: readonly string[]): (text: string) => string {
+  const forms = keys.filter(isSecret).flatMap(spellings);
+  forms.sort((a, b) => b.length - a.length);
+  return (text) => forms.reduce((scrubbed, form) => scrubbed.replaceAll(form, '[key]'), text);
+}
+
+/** Something that must stay private was about to be written. The message never repeats it. Exit 5. */
+export class LeakError extends Error {
+  override name = 'LeakError';
+}
+
+/** Makes the self-check that every output of a redacted run passes before it is written. */
+export function leakCheck(sentinels: readonly string[], keys: readonly string[] = []) {
+  const sought = [
+    ...sentinels.map((sentinel, index) => ({ what: `sentinel ${index + 1}`, forms: spellings(sentinel) })),
+    ...keys.filter(isSecret).map((key) => ({ what: 'a provider key', forms: spellings(key) })),
+  ];
+  return (text: string, where: string): void => {
+    const found = sought.find(({ forms }) => forms.some((form) => text.includes(form)));
+    if (found) {
+      throw new LeakError(
+        `the redaction self-check found ${found.what} in ${where}, which was not written. ` +
+          'Keep it out of suite, case, check and target names.',
+      );
+    }
+  };
+}

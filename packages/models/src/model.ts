@@ -1,0 +1,127 @@
+import type { Duplex } from 'node:stream';
+import type { Api, ModelRef, Money, ProviderLimits } from '@evalq/core';
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+export interface RequestedCall {
+  id: string;
+  name: string;
+  /** JSON text as the model wrote it, which need not parse. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  text: string;
+  calls: RequestedCall[];
+  /** The provider's own form, sent back unchanged so that reasoning state survives. Absent in given history. */
+  native?: unknown;
+}
+
+export type Message =
+  | { role: 'user'; text: string }
+  | AssistantMessage
+  | { role: 'tool'; callId: string; name: string; text: string; isError?: boolean };
+
+export interface ModelRequest {
+  system?: string;
+  messages: readonly Message[];
+  tools?: readonly ToolDefinition[];
+  maxOutputTokens: number;
+  temperature?: number;
+  /** Merged into the request body. */
+  params?: Record<string, unknown>;
+}
+
+export interface Reply {
+  message: AssistantMessage;
+  cutShort?: 'output_limit' | 'filtered';
+  /** The time of the request that succeeded, without waiting, failures and back-off. */
+  ownMs: number;
+}
+
+/** Everything that one `Model` was charged, failed and aborted requests included. */
+export interface Tally {
+  cost: Money;
+  unconfirmed: Money;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export interface Settlement {
+  cost: Money;
+  tokens: number;
+  /** The outcome is unknown, so `cost` is the whole reservation. */
+  unconfirmed: boolean;
+  /** A 429's `Retry-After`: the provider rests for the whole fleet. */
+  pauseMs?: number;
+  /** A failure that no retry mends (bad key, spent quota, unknown model). A few of them halt the model. */
+  refusal?: string;
+}
+
+export interface Reservation {
+  /** Called exactly once, also after an abort. Returns at once; the meter sees it through. */
+  settle(settlement: Settlement): void;
+}
+
+export interface Claim {
+  model: ModelRef;
+  /** The worst case, in money and in tokens. */
+  amount: Money;
+  tokens: number;
+  limits: ProviderLimits;
+}
+
+export interface Meter {
+  /**
+   * Waits for money and provider capacity. Rejects with `TrialSkipped` once the run has stopped, with a
+   * `TrialFault` once the model is halted, or with the signal's reason.
+   */
+  reserve(claim: Claim, signal: AbortSignal): Promise<Reservation>;
+}
+
+/** One request of an agent that the provider answered, read from the wire. */
+export interface Exchange {
+  system?: string;
+  messages: Message[];
+  reply: Reply;
+}
+
+export interface GatewayObserver {
+  /** A request has arrived. Call the result when it ends, with the time that is the candidate's own. */
+  requestStarted(): (ownMs: number) => void;
+  exchanged(exchange: Exchange): void;
+}
+
+/** Serves one trial's agent in the provider's own format, through the same meter. */
+export interface Gateway {
+  readonly token: string;
+  /** The base URL as this API's SDK takes it, and the usual variables holding it and the token. */
+  environment(port: number): { baseUrl: string; env: Record<string, string> };
+  accept(connection: Duplex): void;
+  /** Aborts once no request can succeed any more (the run stopped, the model is halted), with the cause. */
+  readonly stopped: AbortSignal;
+  /**
+   * Kills the token, ends open requests and resolves once all are settled. Gives what stopped the agent from
+   * outside, if anything did: `TrialSkipped`, or a `TrialFault` for an outage that it did not recover from.
+   */
+  close(): Promise<Error | undefined>;
+}
+
+/** One model as one attempt uses it, in one role. */
+export interface Model {
+  readonly ref: ModelRef;
+  readonly api: Api;
+  readonly priced: boolean;
+  readonly tally: Readonly<Tally>;
+  /**
+   * Retries within bounds. Rejects with a `TrialFault` (`candidate` for a context overflow, else `provider`),
+   * or with what the meter or the signal gave.
+   */
+  complete(request: ModelRequest, signal: AbortSignal): Promise<Reply>;
+  gateway(options: { maxOutputTokens: number; observer: GatewayObserver }, signal: AbortSignal): Gateway;
+}
