@@ -1,0 +1,37 @@
+import { command } from './kinds/command.ts';
+import { contains } from './kinds/contains.ts';
+import { equals } from './kinds/equals.ts';
+import { fileAbsent } from './kinds/file-absent.ts';
+import { fileContains } from './kinds/file-contains.ts';
+import { fileExists } from './kinds/file-exists.ts';
+import { fileRegex } from './kinds/file-regex.ts';
+import { json } from './kinds/json.ts';
+import { judge } from './kinds/judge.ts';
+import { maxCostUsd } from './kinds/max-cost-usd.ts';
+import { maxDuration } from './kinds/max-duration.ts';
+import { maxTurns } from './kinds/max-turns.ts';
+import { notContains } from './kinds/not-contains.ts';
+import { notRegex } from './kinds/not-regex.ts';
+import { regex } from './kinds/regex.ts';
+import { toolCalled } from './kinds/tool-called.ts';
+import { toolNotCalled } from './kinds/tool-not-called.ts';
+
+export const KINDS = {
+  contains,
+  not_contains: notContains,
+  equals,
+  regex,
+  not_regex: notRegex,
+  json,
+  file_exists: fileExists,
+  file_absent: fileAbsent,
+  file_contains: fileContains,
+  file_regex: fileRegex,
+  command,
+  tool_called: toolCalled,
+  tool_not_called: toolNotCalled,
+  max_cost_usd: maxCostUsd,
+  max_turns: maxTurns,
+  max_duration: maxDuration,
+  judge,
+};

@@ -1,0 +1,3 @@
+import { text } from '@evalq/core/fields';
+
+export const equals = { schema: text.describe('The final answer is this text, both trimmed.') };

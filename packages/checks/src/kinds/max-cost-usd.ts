@@ -1,0 +1,3 @@
+import { z } from 'zod';
+
+export const maxCostUsd = { schema: z.number().min(0) };

@@ -1,0 +1,3 @@
+import { toolMatcher } from '../tools/tool-matcher.ts';
+
+export const toolCalled = { schema: toolMatcher };

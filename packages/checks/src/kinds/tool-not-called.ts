@@ -1,0 +1,3 @@
+import { toolMatcher } from '../tools/tool-matcher.ts';
+
+export const toolNotCalled = { schema: toolMatcher };

@@ -1,0 +1,11 @@
+import type { Check } from './check.ts';
+
+/** The checks inside an `all` or an `any`; undefined for every other kind. */
+export function membersOf(check: Check): Check[] | undefined {
+  return check.kind === 'all' || check.kind === 'any' ? (check.spec as Check[]) : undefined;
+}
+
+/** The checks that are no group, at any depth, in the order written. */
+export function leavesOf(check: Check): Check[] {
+  return membersOf(check)?.flatMap(leavesOf) ?? [check];
+}

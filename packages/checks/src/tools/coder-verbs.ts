@@ -1,0 +1,22 @@
+export const CODER = '@coder';
+
+/**
+ * Each verb's tools: evalq's own first, then the names that agent programs give the same tool, or
+ * `tool_not_called: "@coder write"` would pass whatever such an agent wrote.
+ */
+const TOOLS_BY_VERB = {
+  exec: ['run_command', 'bash', 'shell', 'shell_command', 'exec_command'],
+  read: ['read_file', 'read'],
+  write: ['write_file', 'write'],
+  patch: ['patch_file', 'edit', 'multiedit', 'apply_patch'],
+};
+
+export const CODER_VERBS = Object.keys(TOOLS_BY_VERB);
+
+const VERB_BY_TOOL = new Map(
+  Object.entries(TOOLS_BY_VERB).flatMap(([verb, tools]) => tools.map((tool) => [tool, verb] as const)),
+);
+
+export function coderVerb(toolName: string): string | undefined {
+  return VERB_BY_TOOL.get(toolName.toLowerCase());
+}

@@ -1,0 +1,66 @@
+import { posix } from 'node:path';
+import type { ToolCall } from '@evalq/core';
+import { parseJson } from '../text/parse-json.ts';
+import { CODER, coderVerb } from './coder-verbs.ts';
+
+export interface CallView {
+  /** Set for a workspace tool. */
+  verb?: string;
+  /** The forms of its arguments that a check may match, the most telling first. */
+  texts: string[];
+}
+
+/** Splits off the first word. */
+export function firstWord(text: string): [word: string, rest: string] {
+  const trimmed = text.trim();
+  const end = trimmed.search(/\s/);
+  return end < 0 ? [trimmed, ''] : [trimmed.slice(0, end), trimmed.slice(end).trimStart()];
+}
+
+/** One spelling for `a`, `./a`, `b/../a` and `/workspace/a`. */
+export function plainPath(path: string): string {
+  return posix.normalize(path).replace(/^\/workspace\//, '');
+}
+
+export function readCall({ name, args }: ToolCall): CallView {
+  const value = typeof args === 'string' ? (parseJson(args)?.value ?? args) : args;
+  if (name.toLowerCase() === CODER) return readEnvelope(value);
+  const verb = coderVerb(name);
+  const subject = commandOrPath(value, verb);
+  if (subject === undefined) return { verb, texts: [asText(value)] };
+  return { verb, texts: verb ? [subject] : [subject, asText(value)] };
+}
+
+/** ChatCLI reports one tool, `@coder`, with the verb inside its arguments: a command line or `{cmd, args}`. */
+function readEnvelope(value: unknown): CallView {
+  const [word, rest] = firstWord(field(value, ['cmd', 'command', 'action', 'subcommand']) ?? asText(value));
+  const verb = word.toLowerCase();
+  const inner = isObject(value) ? (value.args ?? rest) : rest;
+  const subject = commandOrPath(inner, verb) ?? asText(inner).replace(/^--(cmd|file)[= ]["']?/, '');
+  return { verb, texts: [subject] };
+}
+
+function commandOrPath(value: unknown, verb: string | undefined): string | undefined {
+  // A file tool ignores a stray `command`, so that must not stand in for its path.
+  const command = verb && verb !== 'exec' ? undefined : commandOf(value);
+  const path = verb === 'exec' ? undefined : field(value, ['path', 'file_path', 'file']);
+  return command ?? (path ? plainPath(path) : undefined);
+}
+
+function commandOf(value: unknown): string | undefined {
+  if (!isObject(value) || !Array.isArray(value.command)) return field(value, ['command', 'cmd']);
+  return value.command.join(' ').replace(/^(ba|z)?sh -l?c /, '');
+}
+
+function field(value: unknown, keys: readonly string[]): string | undefined {
+  if (!isObject(value)) return undefined;
+  return keys.map((key) => value[key]).find((found) => typeof found === 'string');
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}
+
+function asText(value: unknown): string {
+  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
+}
