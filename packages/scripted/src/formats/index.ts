@@ -1,0 +1,15 @@
+import type { Api } from '../script.ts';
+import { anthropic } from './anthropic.ts';
+import type { Format } from './format.ts';
+import { gemini } from './gemini.ts';
+import { openaiChat } from './openai-chat.ts';
+import { openaiResponses } from './openai-responses.ts';
+
+export const FORMATS: Record<Api, Format> = {
+  'openai-chat': openaiChat,
+  'openai-responses': openaiResponses,
+  anthropic,
+  gemini,
+};
+
+export const formatAt = (path: string) => Object.values(FORMATS).find((format) => format.path.test(path));

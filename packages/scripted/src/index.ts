@@ -1,0 +1,3 @@
+export type { Api, Script, ScriptedCall, ScriptedReply, ScriptedRequest } from './script.ts';
+export { type ScriptedOptions, type ScriptedServer, startScripted } from './start-scripted.ts';
+export type { Bill } from './till.ts';

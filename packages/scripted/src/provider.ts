@@ -1,0 +1,117 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { z } from 'zod';
+import { countTokens } from './count-tokens.ts';
+import { deliver, pause, send } from './deliver.ts';
+import { type Format, InvalidRequest } from './formats/format.ts';
+import { callId } from './formats/reasoning-state.ts';
+import { requireAnsweredCalls } from './require-answered-calls.ts';
+import type { Completion, Rejection, Script, ScriptedRequest } from './script.ts';
+import { type Prices, Till } from './till.ts';
+
+export interface ProviderOptions {
+  script: Script;
+  /** The only key that is accepted. A wrong one gets a 401 that quotes it, as careless providers do. */
+  key?: string;
+  /** Default: 1 for input and 2 for output. */
+  prices?: Prices;
+  /** False leaves `requests` empty, for long runs. */
+  keepRequests?: boolean;
+  /** Replies carry reasoning state in each API's way, and a request that drops or alters it gets a 400. */
+  reasoningState?: boolean;
+}
+
+function rejectionFor(error: unknown): Rejection {
+  if (error instanceof z.ZodError) return { status: 400, error: z.prettifyError(error) };
+  if (error instanceof InvalidRequest) return { status: 400, error: error.message };
+  return { status: 500, error: `The script failed: ${String(error)}` };
+}
+
+function parseBody(bytes: Buffer): Record<string, unknown> {
+  try {
+    return JSON.parse(bytes.toString());
+  } catch {
+    throw new InvalidRequest('The request body is not JSON.');
+  }
+}
+
+/** Answers model requests from a script, and keeps the books. */
+export class Provider {
+  readonly requests: ScriptedRequest[] = [];
+  readonly till: Till;
+  readonly #options: ProviderOptions;
+  readonly #reasons: boolean;
+  #seen = 0;
+
+  constructor(options: ProviderOptions) {
+    this.#options = options;
+    this.#reasons = options.reasoningState ?? false;
+    this.till = new Till(options.prices ?? { input: 1, output: 2 });
+  }
+
+  async serve(
+    format: Format,
+    incoming: IncomingMessage,
+    bytes: Buffer,
+    response: ServerResponse,
+  ): Promise<void> {
+    this.till.opened();
+    response.once('close', () => this.till.closed());
+    const key = format.key(incoming.headers, incoming.url ?? '');
+    if (this.#options.key !== undefined && key !== this.#options.key) {
+      const error = key ? `Incorrect API key provided: ${key}` : 'No API key was provided.';
+      return this.#reject(format, { status: 401, error }, response);
+    }
+    try {
+      const request = this.#read(format, incoming, bytes);
+      const scripted = await this.#options.script(request);
+      const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
+      if ('status' in reply) await this.#reject(format, reply, response);
+      else await deliver(response, format, this.#complete(format, request, reply, bytes.length), reply);
+    } catch (error) {
+      await this.#reject(format, rejectionFor(error), response);
+    }
+  }
+
+  #read(format: Format, { url = '', headers }: IncomingMessage, bytes: Buffer): ScriptedRequest {
+    const body = parseBody(bytes);
+    const conversation = format.read(body, { url, headers, reasons: this.#reasons });
+    requireAnsweredCalls(conversation.messages);
+    const request = {
+      api: format.api,
+      prompt: conversation.messages.find((message) => message.role === 'user')?.text ?? '',
+      turn: conversation.messages.filter((message) => message.role === 'assistant').length,
+      body,
+      headers,
+      at: Date.now(),
+      index: this.#seen++,
+      ...conversation,
+    };
+    if (this.#options.keepRequests !== false) this.requests.push(request);
+    return request;
+  }
+
+  /** Bills before anything is sent: a client that hangs up has still spent the money. */
+  #complete(format: Format, request: ScriptedRequest, completion: Completion, requestBytes: number) {
+    const tokens = countTokens(completion, requestBytes, request.maxOutputTokens);
+    if (!format.reportsCacheWrites) tokens.cacheWrite = 0;
+    this.till.charge(tokens);
+    return {
+      request,
+      text: completion.text ?? '',
+      calls: (completion.calls ?? []).map((call, position) => ({
+        ...call,
+        id: callId(request.index, position),
+      })),
+      finish: completion.finish,
+      tokens: completion.usage === null ? undefined : tokens,
+      reasons: this.#reasons,
+    };
+  }
+
+  async #reject(format: Format, rejection: Rejection, response: ServerResponse): Promise<void> {
+    const { status, error = `Scripted error ${status}.`, code, body, headers, delayMs } = rejection;
+    this.till.rejected();
+    if (delayMs) await pause(response, delayMs);
+    send(response, status, body ?? format.error(status, error, code), headers);
+  }
+}
