@@ -1,26 +1,74 @@
 // Bundles the command with every dependency, split so that each subcommand loads only what it uses.
-import { rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+// dist/ is whole at every moment, so a build is safe beside running workers. With --clean, no old chunk is kept for them.
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { sourceStamp, stampFile } from './setup/bundle.mjs';
+import { withLock } from './setup/lock.mjs';
+import { root } from './setup/paths.mjs';
+import { thirdPartyLicenses } from './third-party-licenses.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
+const ENTRY_POINTS = { evalq: 'apps/cli/src/main.ts', 'scripted-provider': 'packages/scripted/src/main.ts' };
+const OLD_CHUNK_LIFE_MS = process.argv.includes('--clean') ? 0 : 24 * 60 * 60 * 1000;
+const dist = join(root, 'dist');
+const chunks = join(dist, 'chunks');
 
 // Bundled CommonJS dependencies expect these names.
-const commonJsNames = `import { createRequire as evalqCreateRequire } from 'node:module';
+const COMMON_JS_NAMES = `import { createRequire as evalqCreateRequire } from 'node:module';
 const require = evalqCreateRequire(import.meta.url), __dirname = import.meta.dirname;`;
 
-rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
-  entryPoints: { evalq: 'apps/cli/src/main.ts' },
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  external: ['*.node', 'cpu-features'],
-  banner: { js: commonJsNames },
-  logLevel: 'warning',
+function bundle() {
+  return build({
+    absWorkingDir: root,
+    entryPoints: Object.fromEntries(
+      Object.entries(ENTRY_POINTS).filter(([, path]) => existsSync(join(root, path))),
+    ),
+    outdir: dist,
+    chunkNames: 'chunks/[name]-[hash]',
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20.19',
+    // Optional native speed-ups; their callers fall back to JavaScript.
+    external: ['*.node', 'cpu-features', 'msgpackr-extract'],
+    banner: { js: COMMON_JS_NAMES },
+    legalComments: 'none',
+    metafile: true,
+    write: false,
+    logLevel: 'warning',
+  });
+}
+
+function replaceFile(path, content, mode = 0o644) {
+  const draft = join(dist, '.draft');
+  rmSync(draft, { force: true });
+  writeFileSync(draft, content, { mode });
+  renameSync(draft, path);
+}
+
+/** A running process loads chunks as it needs them, so those of earlier builds stay for a while. */
+function removeOldChunks(current) {
+  for (const path of readdirSync(chunks).map((name) => join(chunks, name)))
+    if (!current.has(path) && Date.now() - statSync(path).mtimeMs >= OLD_CHUNK_LIFE_MS) rmSync(path);
+}
+
+async function buildDist() {
+  const stamp = sourceStamp();
+  const { outputFiles, metafile } = await bundle();
+  mkdirSync(chunks, { recursive: true });
+  // Chunks first: an entry must never name one that is not there yet.
+  for (const { path, contents } of outputFiles.filter(({ path }) => dirname(path) === chunks))
+    replaceFile(path, contents);
+  for (const { path, text } of outputFiles.filter(({ path }) => dirname(path) === dist))
+    replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
+  replaceFile(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicenses(metafile, root));
+  replaceFile(stampFile, stamp);
+  removeOldChunks(new Set(outputFiles.map(({ path }) => path)));
+}
+
+await withLock(dist, buildDist).catch((error) => {
+  // esbuild has already printed its own errors.
+  if (!error.errors) throw error;
+  process.exitCode = 1;
 });

@@ -1,0 +1,64 @@
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { canInstall, distribution, install } from './apt.mjs';
+import { ensure } from './lock.mjs';
+import { SetupError, say } from './messages.mjs';
+import { cacheDirectory } from './paths.mjs';
+import { ask, findProgram, run } from './programs.mjs';
+
+const PLUGINS = ['docker-compose', 'docker-buildx'];
+const PLUGIN_PLACES = ['bin', 'lib/docker/cli-plugins', 'libexec/docker/cli-plugins'];
+
+const works = (env) => ['compose', 'buildx'].every((plugin) => ask(['docker', plugin, 'version'], { env }));
+
+/** Makes `docker compose` and `docker buildx` work under `env`, leaving the user's ~/.docker as it is. */
+export async function ensureCompose(env) {
+  const config = join(cacheDirectory(env), 'docker');
+  const isCached = () => PLUGINS.every((plugin) => existsSync(join(config, 'cli-plugins', plugin)));
+  if (!isCached()) {
+    if (works(env)) return;
+    if (!findProgram('micromamba')) return fromApt(env);
+    await ensure(config, isCached, () => fromCondaForge(join(cacheDirectory(env), 'compose'), config));
+  }
+  env.DOCKER_CONFIG = config;
+}
+
+function fromCondaForge(prefix, config) {
+  say(`installing Compose and buildx from conda-forge into ${prefix}`);
+  for (const stale of [prefix, config]) rmSync(stale, { recursive: true, force: true });
+  run([
+    'micromamba',
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    ...PLUGINS,
+  ]);
+  mkdirSync(join(config, 'cli-plugins'), { recursive: true });
+  for (const plugin of PLUGINS) {
+    const program = PLUGIN_PLACES.map((place) => join(prefix, place, plugin)).find(existsSync);
+    if (!program) throw new SetupError(`conda-forge's ${plugin} package put no such program in ${prefix}.`);
+    symlinkSync(program, join(config, 'cli-plugins', plugin));
+  }
+}
+
+async function fromApt(env) {
+  // Debian 12 has only Compose 1, which cannot read compose.yaml, and no buildx.
+  if (canInstall() && distribution().codename !== 'bookworm') {
+    await install([distribution().id === 'ubuntu' ? 'docker-compose-v2' : 'docker-compose', 'docker-buildx']);
+    if (works(env)) return;
+  }
+  throw new SetupError(
+    [
+      'Docker lacks its Compose (2.24 or later) or buildx plugin. Install them:',
+      '  Debian 13                sudo apt-get install docker-compose docker-buildx',
+      '  Ubuntu                   sudo apt-get install docker-compose-v2 docker-buildx',
+      "  Docker's own packages    docker-compose-plugin and docker-buildx-plugin",
+      '  Anywhere                 put micromamba on PATH, and the set-up takes them from conda-forge',
+    ].join('\n'),
+  );
+}

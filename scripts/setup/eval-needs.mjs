@@ -1,0 +1,12 @@
+/** What an `evalq` command line needs on this machine, so that `validate` or `--help` installs nothing. */
+export function evalNeeds(args, env) {
+  const words = args.flatMap((argument) => (argument.startsWith('--') ? argument.split('=') : [argument]));
+  const has = (...flags) => flags.some((flag) => words.includes(flag));
+  const command = words.find((word, index) => !word.startsWith('-') && !words[index - 1]?.startsWith('--'));
+  if (has('--help', '-h', '--dry-run')) return { redis: false, engine: false };
+
+  const onFleet = has('--redis') || Boolean(env.EVALQ_REDIS_URL);
+  const embedded = command === 'run' || (command === 'resume' && !onFleet) || has('--prove');
+  const inProcess = words.some((word, index) => word === '--sandbox' && words[index + 1] === 'process');
+  return { redis: embedded, engine: (embedded || command === 'worker') && !inProcess };
+}

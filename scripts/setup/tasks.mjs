@@ -1,0 +1,99 @@
+import { ensureBundle } from './bundle.mjs';
+import { ensureChromium } from './chromium.mjs';
+import { ensureCompose } from './compose.mjs';
+import { ensureDependencies } from './dependencies.mjs';
+import { ensureEngine, findEngine } from './engine.mjs';
+import { evalNeeds } from './eval-needs.mjs';
+import { ensureImages } from './images.mjs';
+import { attempt } from './messages.mjs';
+import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
+import { ensureRedis } from './redis.mjs';
+
+const TSX = 'node_modules/tsx/dist/cli.mjs';
+
+async function ensureCommand() {
+  await ensureDependencies();
+  ensureBundle();
+}
+
+async function ensureContainers(images, env) {
+  const engine = await ensureEngine(env);
+  await ensureImages(images, engine, env);
+  return engine;
+}
+
+async function ensureEverything(images, env) {
+  await ensureCommand();
+  await ensureRedis();
+  await ensureContainers(images, env);
+}
+
+/** evalq runs its embedded Redis in a container where none is installed, given an engine with a registry. */
+async function ensureEmbeddedRedis(engine) {
+  if (!engine || engine.isPrivate) return ensureRedis();
+  await attempt(ensureRedis, 'Going on: evalq will start Redis in a container.');
+}
+
+/** Each task provides what it needs, then gives the Node script to run, with its first arguments. */
+export const TASKS = {
+  async start(env) {
+    await ensureCommand();
+    const engine = await attempt(
+      () => ensureContainers(['base'], env),
+      'Going on without containers: this demo, and only it, falls back to the process sandbox.',
+    );
+    if (!engine) env.EVALQ_DEMO_SANDBOX = 'process';
+    await ensureEmbeddedRedis(engine);
+    return [TSX, 'scripts/demo.ts'];
+  },
+
+  async test(env) {
+    await ensureEverything(['base', 'busybox', 'redis'], env);
+    await attempt(() => ensureChromium(env), "Going on: the report page's tests will fail.");
+    await attempt(() => ensureCompose(env), 'Going on: the tests of compose.yaml will fail.');
+    return ['node_modules/vitest/vitest.mjs', 'run'];
+  },
+
+  async eval(env, args) {
+    await ensureCommand();
+    const needs = evalNeeds(args, env);
+    const engine = await (needs.engine ? ensureEngine(env) : findEngine(env));
+    if (needs.engine)
+      await attempt(
+        () => ensureImages(['base'], engine, env),
+        'Going on: cases that name an image do without it.',
+      );
+    if (needs.redis) await ensureEmbeddedRedis(engine);
+    return ['dist/evalq.js'];
+  },
+
+  async 'eval:e2e'(env) {
+    await ensureCommand();
+    await ensureEmbeddedRedis(await ensureContainers(['base'], env));
+    return ['scripts/eval-e2e.mjs'];
+  },
+
+  async chaos(env) {
+    await ensureEverything(['base', 'busybox'], env);
+    return [TSX, 'test/chaos/main.ts'];
+  },
+
+  async bench(env) {
+    await ensureEverything(['base', 'busybox'], env);
+    return [TSX, 'bench/main.ts'];
+  },
+
+  async build() {
+    await ensureDependencies();
+    return ['scripts/build.mjs'];
+  },
+
+  async schemas() {
+    await ensureDependencies();
+    return [TSX, 'scripts/schemas.ts'];
+  },
+
+  install: ensureDependencies,
+
+  'engine:stop': (env) => stopPrivateEngine(privateEngine(env)),
+};
