@@ -1,0 +1,121 @@
+import { clip, TrialFault, tail } from '@evalq/core';
+import type { Gateway } from '@evalq/models';
+import type { CommandResult, Sandbox } from '@evalq/sandbox';
+import type { Agent } from '@evalq/suite/manifest';
+import { timeoutFault } from '../activity.ts';
+import type { Stage } from '../candidates/candidate.ts';
+import { outputLimit } from '../candidates/request-settings.ts';
+import { WAITING_ALLOWANCE_MS } from '../workspace.ts';
+import { AgentClock } from './agent-clock.ts';
+import { applyRecord, readRecord } from './agent-record.ts';
+import { type Access, planLaunch } from './plan-launch.ts';
+import { watchTraffic } from './watch-traffic.ts';
+
+const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+const STDERR_CHARS = 2000;
+
+/** The longest delay that a timer can hold. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A program as the candidate, with its model behind a gateway. */
+export async function runAgent(stage: Stage, agent: Agent): Promise<void> {
+  const { case: testCase, target, sandbox, model, activity, signal } = stage;
+  if (!sandbox) throw new TrialFault('harness', 'an agent needs a sandbox, and this trial has none');
+  activity.transcript.push({ role: 'user', text: testCase.prompt[0] ?? '' });
+  if (!model) {
+    activity.claimed = {};
+    activity.turns = null;
+  }
+
+  const clock = new AgentClock(testCase.timeout_ms);
+  const observer = { requestStarted: () => clock.requestStarted(), exchanged: watchTraffic(activity) };
+  const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
+  let exit: CommandResult;
+  try {
+    exit = await launch(stage, agent, sandbox, clock, gateway);
+  } finally {
+    activity.ownMs = clock.stop();
+    await closeGateway(gateway);
+  }
+
+  await sandbox.killProcesses();
+  const record = await readRecord(sandbox, agent.record_env);
+  const claims = record instanceof TrialFault ? undefined : record;
+  if (claims) applyRecord(activity, claims);
+  activity.final = claims?.final ?? exit.stdout.trim();
+  const last = activity.transcript.findLast((entry) => entry.role === 'assistant');
+  if (last?.role !== 'assistant' || last.text.trim() !== activity.final) {
+    activity.transcript.push({ role: 'assistant', text: activity.final });
+  }
+
+  const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), lastWords(exit)].filter(Boolean).join('\n');
+  const detail = said && `: ${said}`;
+  if (clock.expired.aborted) throw timeoutFault(testCase.timeout_ms, detail);
+  if (exit.timedOut)
+    throw new TrialFault('harness', 'the agent was stopped after waiting a day for its requests');
+  if (exit.exitCode !== 0) throw await exitFault(exit, detail, stage, agent, sandbox);
+  if (record instanceof TrialFault) throw record;
+  if (claims?.error) throw new TrialFault('candidate', `the agent reported an error${detail}`);
+  // A check must never pass because the part that would fail it was dropped.
+  if (
+    typeof claims?.final !== 'string' &&
+    exit.truncated &&
+    Buffer.byteLength(exit.stdout) >= MAX_OUTPUT_BYTES
+  ) {
+    throw new TrialFault('candidate', "the agent's answer on stdout is over 4 MiB");
+  }
+}
+
+async function launch(
+  stage: Stage,
+  agent: Agent,
+  sandbox: Sandbox,
+  clock: AgentClock,
+  gateway: Gateway | undefined,
+): Promise<CommandResult> {
+  const access = gateway && (await connect(gateway, sandbox));
+  const { argv, env, homeFiles, harnessFiles } = planLaunch(stage, agent, sandbox.paths, access);
+  if (agent.memory) await sandbox.unpack('home', await stage.readBlob(agent.memory));
+  if (homeFiles.length > 0) await sandbox.place('home', homeFiles);
+  if (harnessFiles.length > 0) await sandbox.place('harness', harnessFiles);
+
+  const stop = gateway ? AbortSignal.any([clock.expired, gateway.stopped]) : clock.expired;
+  const timeoutMs = Math.min(stage.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);
+  clock.start();
+  return sandbox.run({ argv, env, timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES }, stop);
+}
+
+async function connect(gateway: Gateway, sandbox: Sandbox): Promise<Access> {
+  const port = await sandbox.listen((connection) => gateway.accept(connection));
+  return { ...gateway.environment(port), token: gateway.token };
+}
+
+/** The cap or an outage explains whatever else became of the agent, so it takes the place of any other error. */
+async function closeGateway(gateway: Gateway | undefined): Promise<void> {
+  const cause = await gateway?.close();
+  if (cause) throw cause;
+}
+
+/** Some agents print their errors on stdout. */
+function lastWords({ exitCode, stdout, stderr }: CommandResult): string {
+  return tail(stderr.trim() || (exitCode === 0 ? '' : stdout.trim()), STDERR_CHARS);
+}
+
+async function exitFault(
+  { exitCode, exhausted }: CommandResult,
+  detail: string,
+  stage: Stage,
+  agent: Agent,
+  sandbox: Sandbox,
+): Promise<TrialFault> {
+  const [program = ''] = agent.command[stage.case.mode] ?? [];
+  const isMissing = exitCode === 127 && !stage.activity.turns && !(await sandbox.hasProgram(program));
+  if (isMissing) {
+    return new TrialFault(
+      'setup',
+      `the image has no program "${program}"; give the target an image: that does${detail}`,
+    );
+  }
+  const what = exhausted ? `ran into the ${exhausted} limit and exited` : 'exited';
+  return new TrialFault('candidate', `the agent ${what} with ${exitCode}${detail}`);
+}

@@ -1,0 +1,23 @@
+import type { ModelRequest } from '@evalq/models';
+import type { Case, Target } from '@evalq/suite/manifest';
+import { toolsOf } from '../tools/tools-of.ts';
+
+export function outputLimit(testCase: Case, target: Target): number {
+  return target.max_output_tokens ?? testCase.max_output_tokens;
+}
+
+/** All that stays the same from one turn's request to the next. */
+export function requestSettings(
+  testCase: Case,
+  target: Target,
+  system: string | undefined,
+): Omit<ModelRequest, 'messages'> {
+  const tools = toolsOf(testCase).map((tool) => tool.definition);
+  return {
+    system,
+    tools: tools.length > 0 ? tools : undefined,
+    maxOutputTokens: outputLimit(testCase, target),
+    temperature: target.temperature,
+    params: target.params,
+  };
+}

@@ -1,0 +1,21 @@
+import { runAgent } from '../agent/run-agent.ts';
+import { playNothing, playSolution } from './built-in.ts';
+import type { Stage } from './candidate.ts';
+import { converse } from './converse.ts';
+import { givenTranscript } from './history.ts';
+
+export async function runCandidate(stage: Stage): Promise<void> {
+  const { target, system, activity } = stage;
+  if (system) activity.transcript.push({ role: 'system', text: system });
+  activity.transcript.push(...givenTranscript(stage.case));
+  switch (target.kind) {
+    case 'model':
+      return converse(stage);
+    case 'agent':
+      return runAgent(stage, target.agent);
+    case 'solution':
+      return playSolution(stage);
+    case 'nothing':
+      return playNothing(stage);
+  }
+}

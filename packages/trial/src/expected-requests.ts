@@ -1,0 +1,47 @@
+import { type Evidence, judgeRequest } from '@evalq/checks';
+import type { ModelRef } from '@evalq/core';
+import type { ModelRequest } from '@evalq/models';
+import { type Case, judgeFor, type RunSpec, type Target } from '@evalq/suite/manifest';
+import { newActivity } from './activity.ts';
+import { evidenceOf } from './attempt.ts';
+import { givenMessages, givenTranscript } from './candidates/history.ts';
+import { requestSettings } from './candidates/request-settings.ts';
+import { joinPrompts } from './system-prompt.ts';
+
+/**
+ * The candidate's first request and the judge's, as far as they are known before anything runs: files of
+ * `system`, an agent's own prompt and the answer to be judged can only make them larger.
+ */
+export function firstRequests(
+  run: Pick<RunSpec, 'judge'>,
+  testCase: Case,
+  target: Target,
+): { ref: ModelRef; request: ModelRequest }[] {
+  if (target.kind === 'solution' || target.kind === 'nothing') return [];
+  const judge = judgeFor(run, target);
+  const judged = judge ? judgeRequests(testCase).map((request) => ({ ref: judge, request })) : [];
+  if (!target.model) return judged;
+
+  const system = joinPrompts(
+    target.system,
+    typeof testCase.system === 'string' ? testCase.system : undefined,
+  );
+  const messages = [...givenMessages(testCase), { role: 'user', text: testCase.prompt[0] ?? '' } as const];
+  const request = { ...requestSettings(testCase, target, system), messages };
+  return [{ ref: target.model, request }, ...judged];
+}
+
+/** An agent is not held to `max_turns`; for one, that is the suite's own guess. */
+export function mostRequests(testCase: Case, target: Target): number {
+  if (target.kind === 'solution' || target.kind === 'nothing') return 0;
+  const loops = target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length);
+  const turns = loops ? testCase.max_turns : Math.min(testCase.prompt.length, testCase.max_turns);
+  return (target.model ? turns : 0) + judgeRequests(testCase).length;
+}
+
+function judgeRequests(testCase: Case): ModelRequest[] {
+  const prompts = testCase.prompt.map((text) => ({ role: 'user', text }) as const);
+  const activity = { ...newActivity(), transcript: [...givenTranscript(testCase), ...prompts] };
+  const evidence: Evidence = evidenceOf({ activity });
+  return testCase.checks.flatMap((check) => judgeRequest(check, evidence));
+}

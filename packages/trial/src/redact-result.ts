@@ -1,0 +1,42 @@
+import type { CheckResult, TrialResult } from '@evalq/core';
+
+// Lists of what may stay, so that a field added later is private until someone decides otherwise.
+
+const RESULT_FIELDS = [
+  'status',
+  'score',
+  'error_source',
+  'skip_reason',
+  'cut_short',
+  'duration_ms',
+  'cost',
+  'judge_cost',
+  'unconfirmed',
+  'unpriced',
+  'self_reported',
+  'turns',
+  'input_tokens',
+  'output_tokens',
+  'tool_call_count',
+  'sandbox',
+  'kept',
+] as const satisfies readonly (keyof TrialResult)[];
+
+/** In a redacted run a label is the check's `name`, else its kind and position. */
+const CHECK_FIELDS = [
+  'kind',
+  'label',
+  'passed',
+  'score',
+  'weight',
+  'failed_samples',
+] as const satisfies readonly (keyof CheckResult)[];
+
+export function redactResult(result: TrialResult): TrialResult {
+  return { ...pick(result, RESULT_FIELDS), checks: result.checks.map((check) => pick(check, CHECK_FIELDS)) };
+}
+
+function pick<T, K extends keyof T>(source: T, keys: readonly K[]): Pick<T, K> {
+  const present = keys.filter((key) => source[key] !== undefined);
+  return Object.fromEntries(present.map((key) => [key, source[key]])) as Pick<T, K>;
+}

@@ -1,0 +1,65 @@
+import { clip, formatDuration, TrialFault, tail } from '@evalq/core';
+import type { ReadBlob, Sandbox, SandboxFile } from '@evalq/sandbox';
+import { type Case, imageFor } from '@evalq/suite/manifest';
+import type { TrialInput, TrialServices } from './trial.ts';
+
+/** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */
+export const WAITING_ALLOWANCE_MS = 24 * 3_600_000;
+
+export function openSandbox(
+  { run, case: testCase, target, trialId }: TrialInput,
+  { engine, readBlob }: TrialServices,
+  signal: AbortSignal,
+): Promise<Sandbox> {
+  if (!engine) throw new TrialFault('harness', 'this trial needs a sandbox, and its worker has no engine');
+  const setupMs = testCase.setup_timeout_ms * (testCase.setup?.length ?? 0);
+  const spec = {
+    runId: run.run_id,
+    trialId,
+    image: imageFor(testCase, target),
+    readBlob,
+    resources: testCase.resources ?? {},
+    network: testCase.network !== 'none',
+    gateway: target.kind === 'agent' && target.model !== undefined,
+    keep: run.keep,
+    deadline: Date.now() + setupMs + testCase.timeout_ms + WAITING_ALLOWANCE_MS,
+  };
+  return engine.open(spec, signal);
+}
+
+export async function prepareWorkspace(sandbox: Sandbox, testCase: Case, readBlob: ReadBlob): Promise<void> {
+  try {
+    if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
+    await placeInWorkspace(sandbox, testCase.files);
+    for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
+    if (testCase.network === 'setup') await sandbox.cutNetwork();
+  } catch (error) {
+    // The sandbox blames its user's processes on the candidate, which has not run yet.
+    if (!(error instanceof TrialFault && error.source === 'candidate')) throw error;
+    throw new TrialFault('setup', `during setup: ${error.message}`, { cause: error });
+  }
+}
+
+/** In this order, so that nothing of the candidate's can see or change a grade file. */
+export async function sealWorkspace(sandbox: Sandbox, testCase: Case): Promise<void> {
+  await sandbox.killProcesses();
+  await placeInWorkspace(sandbox, testCase.grade_files);
+}
+
+async function placeInWorkspace(sandbox: Sandbox, contents: Record<string, string> = {}): Promise<void> {
+  const files: SandboxFile[] = Object.entries(contents).map(([path, content]) => ({ path, content }));
+  if (files.length > 0) await sandbox.place('workspace', files);
+}
+
+async function runSetupCommand(sandbox: Sandbox, line: string, testCase: Case): Promise<void> {
+  const timeoutMs = testCase.setup_timeout_ms;
+  const result = await sandbox.run({ argv: ['sh', '-c', line], env: testCase.env, timeoutMs });
+  if (result.exitCode === 0 && !result.timedOut) return;
+
+  let what = `exited with ${result.exitCode}`;
+  if (result.exitCode === 127) what += ' (is the program in the image? See image: and --image)';
+  if (result.exhausted) what = `ran into the ${result.exhausted} limit (raise it under resources:)`;
+  if (result.timedOut) what = `took more than ${formatDuration(timeoutMs)} (raise setup_timeout)`;
+  const output = tail(`${result.stdout}${result.stderr}`.trim(), 1000);
+  throw new TrialFault('setup', `setup command \`${clip(line, 200)}\` ${what}${output && `: ${output}`}`);
+}
