@@ -1,0 +1,65 @@
+import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { compare } from './compare.ts';
+import { GATE_RULES, type Standing } from './gate-rules.ts';
+import { gateWarnings } from './gate-warnings.ts';
+import { matchBaseline } from './match-baseline.ts';
+import { countOf } from './numbers.ts';
+import type { GatedReport, Report } from './report.ts';
+import { casesByTarget } from './report-targets.ts';
+import { casesNeeded } from './stats/significance.ts';
+import { isRunnable, isUnfinished } from './verdict.ts';
+
+/** Adds `comparison` and `gate`, in place of any that the report had. Under `advisory` the exit code is 0. */
+export function applyGate(report: Report, gate: GateSettings, baseline?: Report): GatedReport {
+  const { comparison: _comparison, gate: _gate, ...bare } = report;
+  const keys = new Set(report.cases.filter(isRunnable).map(caseKey));
+  const matches = matchBaseline({ targets: report.targets, keys }, gate, baseline);
+  const compared =
+    matches.length > 0 ? { ...bare, comparison: compare(bare, matches, gate, baseline) } : bare;
+  const failures = failuresOf(compared, gate);
+  const advisory = gate.advisory ?? false;
+  return {
+    ...compared,
+    gate: {
+      exit_code: advisory ? 0 : (failures[0]?.exit_code ?? 0),
+      advisory,
+      failures: failures.map(({ message }) => message),
+      warnings: gateWarnings(compared, matches, gate, baseline),
+    },
+  };
+}
+
+/** Two reports ask only whether things got worse, so there is no minimum pass rate unless one is given. */
+export function compareReports(before: Report, after: Report, gate: GateSettings): GatedReport {
+  return applyGate(after, { ...gate, min_pass_rate: gate.min_pass_rate ?? 0 }, before);
+}
+
+function failuresOf(report: Report, gate: GateSettings) {
+  const standings = standingsOf(report, gate);
+  const lacksBaseline = gate.mode === 'significant' && !report.comparison && report.schedule === undefined;
+  return GATE_RULES.flatMap(({ exit_code, rules }) => {
+    const messages = standings.flatMap(({ name, standing }) =>
+      rules.flatMap((rule) => rule(standing, gate) ?? []).map((reason) => `${name}: ${reason}`),
+    );
+    if (exit_code === 4 && lacksBaseline) {
+      messages.push('--gate significant had nothing to compare with; give --baseline or --baseline-target');
+    }
+    return messages.map((message) => ({ exit_code, message }));
+  });
+}
+
+function standingsOf(report: Report, gate: GateSettings): { name: string; standing: Standing }[] {
+  const casesOf = casesByTarget(report);
+  const comparisons = report.comparison?.targets ?? [];
+  return report.targets
+    .filter(({ name }) => name !== gate.baseline_target)
+    .map(({ name, summary }) => ({
+      name,
+      standing: {
+        summary,
+        unfinished: countOf(casesOf(name), isUnfinished),
+        compared: comparisons.find(({ target }) => target === name),
+        casesNeeded: gate.mode === 'significant' ? casesNeeded(comparisons.length) : 1,
+      },
+    }));
+}

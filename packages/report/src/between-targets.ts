@@ -1,0 +1,27 @@
+import type { CaseReport, Report } from './report.ts';
+import { casesByTarget } from './report-targets.ts';
+import { type CasePair, differences } from './stats/differences.ts';
+import { isFullyCounted } from './verdict.ts';
+
+/** Each target against every earlier one. All targets of a run hold the same cases in the same order. */
+export function betweenTargets(names: readonly string[], cases: CaseReport[]): Report['between_targets'] {
+  if (names.length < 2) return [];
+  const casesOf = casesByTarget({ cases });
+  const matches = names.flatMap((against, index) =>
+    names.slice(index + 1).map((target) => ({ target, against })),
+  );
+  const found = differences(matches.map(({ target, against }) => zip(casesOf(against), casesOf(target))));
+  return matches.flatMap((match, index) => {
+    const difference = found[index];
+    return difference ? [{ ...match, difference }] : [];
+  });
+}
+
+function zip(earlier: readonly CaseReport[], later: readonly CaseReport[]): CasePair[] {
+  const pairs: CasePair[] = [];
+  for (const [index, before] of earlier.entries()) {
+    const after = later[index];
+    if (after && isFullyCounted(before) && isFullyCounted(after)) pairs.push({ before, after });
+  }
+  return pairs;
+}

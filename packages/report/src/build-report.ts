@@ -1,0 +1,119 @@
+import { needsJudge } from '@evalq/checks/needs';
+import { emptyResult, type ModelRef, modelName, toUsd } from '@evalq/core';
+import { type Case, caseKey, type Manifest, type RunOutcome, type Target } from '@evalq/suite/manifest';
+import { betweenTargets } from './between-targets.ts';
+import { sumOf } from './numbers.ts';
+import type { RecordSet } from './record-set.ts';
+import { type CaseReport, REPORT_SCHEMA, type Report, type TargetReport } from './report.ts';
+import { reportCase } from './report-case.ts';
+import { reportTargets } from './report-targets.ts';
+import { reportTrial } from './report-trial.ts';
+import { summarize } from './summarize.ts';
+
+export interface ReportOptions {
+  /** Give each trial its transcript, as the page and `show` need. */
+  transcripts?: boolean;
+}
+
+export function buildReport(
+  manifest: Manifest,
+  records: RecordSet,
+  outcome: RunOutcome,
+  options: ReportOptions = {},
+): Report {
+  const cases = reportCases(manifest, records, outcome, options);
+  const identities = manifest.targets.map(({ name, kind, model }) => ({ name, kind, ...model }));
+  const targets = reportTargets(identities, cases);
+  const only = manifest.targets.length === 1 ? manifest.targets[0] : undefined;
+  const judged = manifest.cases.some(isJudged);
+  const judge = judged ? (manifest.judge ?? only?.model) : undefined;
+  return {
+    schema: REPORT_SCHEMA,
+    generator: 'evalq',
+    run_id: manifest.run_id,
+    ...(manifest.schedule && { schedule: manifest.schedule }),
+    suites: manifest.suites,
+    started_at: manifest.created_at,
+    finished_at: outcome.finished_at,
+    duration_ms: Math.max(0, Date.parse(outcome.finished_at) - Date.parse(manifest.created_at)),
+    ...(only?.model && { candidate: only.model }),
+    ...(judge && { judge }),
+    self_judged: judged && manifest.targets.some((target) => judgesItself(manifest, target)),
+    with_memory: manifest.with_memory,
+    redacted: manifest.redact,
+    process_sandbox: manifest.sandbox === 'process',
+    budget_exceeded: outcome.stop_reason === 'budget' || outcome.stop_reason === 'overrun',
+    ...(outcome.stop_reason && { stop_reason: outcome.stop_reason }),
+    budget: {
+      max_cost_usd: outcome.max_cost === null ? null : toUsd(outcome.max_cost),
+      spent_usd: toUsd(outcome.spent),
+      unconfirmed_usd: toUsd(outcome.unconfirmed),
+      overrun_usd: toUsd(outcome.overrun),
+    },
+    halted: Object.entries(outcome.halted).map(([model, reason]) =>
+      manifest.redact ? { model } : { model, reason },
+    ),
+    unpriced: unpricedModels(manifest, targets),
+    summary: (only && targets[0]?.summary) ?? summarize(cases),
+    targets,
+    between_targets: betweenTargets(
+      targets.map(({ name }) => name),
+      cases,
+    ),
+    cases,
+  };
+}
+
+function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome, options: ReportOptions) {
+  const { redact } = manifest;
+  const neverRan = emptyResult({ status: 'skipped', skip_reason: outcome.stop_reason });
+  return manifest.cases.flatMap((definition) => {
+    const key = caseKey(definition);
+    const weight = sumOf(definition.checks, (check) => check.weight);
+    const planned = definition.skip === undefined ? definition.trials : 0;
+    return manifest.targets.map((target) => {
+      const unpricedJudge = lacksPrice(manifest, judgeOf(manifest, target)) && isJudged(definition);
+      const view = { redact, transcripts: options.transcripts ?? false, unpricedJudge };
+      const trials = Array.from({ length: planned }, (_, index) =>
+        reportTrial(index + 1, records.get(key, target.name, index + 1) ?? neverRan, view),
+      );
+      const result = reportCase(definition, target.name, weight, trials);
+      return redact ? result : described(result, definition);
+    });
+  });
+}
+
+function described(result: CaseReport, { description, tags, skip }: Case): CaseReport {
+  result.tags = tags;
+  if (description !== undefined) result.description = description;
+  const reason = skip ?? (result.status === 'skipped' ? result.trials[0]?.skip_reason : undefined);
+  if (reason !== undefined) result.skip_reason = reason;
+  return result;
+}
+
+function isJudged({ skip, checks }: Case): boolean {
+  return skip === undefined && checks.some(needsJudge);
+}
+
+function judgeOf({ judge }: Manifest, target: Target): ModelRef | undefined {
+  return judge ?? target.model;
+}
+
+function judgesItself({ judge }: Manifest, { model }: Target): boolean {
+  return model !== undefined && modelName(judge ?? model) === modelName(model);
+}
+
+function lacksPrice({ prices }: Manifest, model: ModelRef | undefined): boolean {
+  return model !== undefined && !Object.hasOwn(prices, modelName(model));
+}
+
+function unpricedModels(manifest: Manifest, targets: readonly TargetReport[]): string[] {
+  const names = new Set<string>();
+  for (const [index, target] of manifest.targets.entries()) {
+    const summary = targets[index]?.summary;
+    const judge = judgeOf(manifest, target);
+    if (summary?.cost_usd === null) names.add(target.model ? modelName(target.model) : target.name);
+    if (summary?.judge_cost_usd === null && judge) names.add(modelName(judge));
+  }
+  return [...names];
+}

@@ -1,0 +1,108 @@
+import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import type { Match } from './match-baseline.ts';
+import { costOf, meanOf, tidy } from './numbers.ts';
+import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from './report.ts';
+import { casesByTarget } from './report-targets.ts';
+import { type CasePair, differences } from './stats/differences.ts';
+import { isDecided, isFullyCounted } from './verdict.ts';
+
+/** Without a baseline report, `matches` pairs targets of the run itself. */
+export function compare(
+  report: Report,
+  matches: readonly Match[],
+  gate: GateSettings,
+  baseline?: Report,
+): Comparison {
+  const [casesNow, casesThen] = [casesByTarget(report), casesByTarget(baseline ?? report)];
+  const sides = matches.map((match) => ({
+    match,
+    ...pairCases(casesThen(match.baseline.name), casesNow(match.target.name)),
+  }));
+  const found = differences(
+    sides.map(({ counted }) => counted),
+    gate.mode === 'significant',
+  );
+  const keys = (list: 'added' | 'removed' | 'changed') =>
+    [...new Set(sides.flatMap((side) => side[list]))].sort();
+  return {
+    ...(baseline?.run_id && { baseline_run_id: baseline.run_id }),
+    ...(gate.baseline_target !== undefined && { baseline_target: gate.baseline_target }),
+    regressions: sides.flatMap((side) => side.regressions),
+    fixes: sides.flatMap((side) => side.fixes),
+    added: keys('added'),
+    removed: keys('removed'),
+    changed: keys('changed'),
+    ...pairedRates(sides.flatMap(({ counted }) => counted)),
+    targets: sides.map(({ match, regressions, fixes, counted }, index) => ({
+      target: match.target.name,
+      baseline: match.baseline.name,
+      regressions: regressions.length,
+      fixes: fixes.length,
+      ...pairedRates(counted),
+      difference: found[index] ?? null,
+    })),
+    unmatched_targets: report.targets
+      .map(({ name }) => name)
+      .filter((name) => name !== gate.baseline_target && !matches.some(({ target }) => target.name === name)),
+  };
+}
+
+function pairCases(earlier: readonly CaseReport[], later: readonly CaseReport[]) {
+  const unseen = new Map(earlier.map((result) => [caseKey(result), result]));
+  const pairs: CasePair[] = [];
+  const added: string[] = [];
+  for (const after of later) {
+    const key = caseKey(after);
+    const before = unseen.get(key);
+    if (before) pairs.push({ before, after });
+    else added.push(key);
+    unseen.delete(key);
+  }
+  const decided = pairs.filter(({ before, after }) => isDecided(before) && isDecided(after));
+  const flipped = decided.filter(({ before, after }) => passed(before) !== passed(after));
+  return {
+    added,
+    removed: [...unseen.keys()],
+    changed: pairs.filter(wasRedefined).map(({ after }) => caseKey(after)),
+    regressions: flipped.filter(({ before }) => passed(before)).map(caseChange),
+    fixes: flipped.filter(({ after }) => passed(after)).map(caseChange),
+    // A cut run decides failures sooner than passes, so rates over merely decided cases would lean.
+    counted: decided.filter(({ before, after }) => isFullyCounted(before) && isFullyCounted(after)),
+  };
+}
+
+function passed({ status }: CaseReport): boolean {
+  return status === 'pass';
+}
+
+function wasRedefined({ before, after }: CasePair): boolean {
+  return Boolean(before.fingerprint && after.fingerprint) && before.fingerprint !== after.fingerprint;
+}
+
+function caseChange(pair: CasePair): CaseChange {
+  const { before, after } = pair;
+  return {
+    key: caseKey(after),
+    target: after.target,
+    before: before.status,
+    after: after.status,
+    score_delta: tidy((after.mean_score ?? 0) - (before.mean_score ?? 0)),
+    ...(wasRedefined(pair) && { changed: true }),
+  };
+}
+
+function pairedRates(pairs: readonly CasePair[]): PairedRates {
+  return {
+    common: pairs.length,
+    pass_rate_before: meanOf(pairs, ({ before }) => Number(passed(before))),
+    pass_rate_after: meanOf(pairs, ({ after }) => Number(passed(after))),
+    score_before: meanOf(pairs, ({ before }) => before.mean_score ?? 0),
+    score_after: meanOf(pairs, ({ after }) => after.mean_score ?? 0),
+    cost_before: costOf(pairs, ({ before }) => wholeCost(before)),
+    cost_after: costOf(pairs, ({ after }) => wholeCost(after)),
+  };
+}
+
+function wholeCost({ cost_usd, judge_cost_usd }: CaseReport): number | null {
+  return cost_usd === null || judge_cost_usd === null ? null : cost_usd + judge_cost_usd;
+}

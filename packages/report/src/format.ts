@@ -1,0 +1,46 @@
+import { formatUsd } from '@evalq/core';
+import type { Summary } from './report.ts';
+
+/** Never rounds a share to all or nothing unless it is. */
+export function percent(share: number | null): string {
+  if (share === null) return 'n/a';
+  const shown = Number((share * 100).toFixed(1));
+  if (shown === 100 && share < 1 - 1e-12) return '>99.9%';
+  return shown === 0 && share > 1e-12 ? '<0.1%' : `${shown}%`;
+}
+
+export function percentRange(low: number, high: number): string {
+  return `${percent(low)} to ${percent(high)}`;
+}
+
+/** A change of share, in percentage points. */
+export function signedPoints(change: number): string {
+  const shown = Number((change * 100).toFixed(1));
+  return shown > 0 ? `+${shown}` : String(shown);
+}
+
+export function decimal(value: number | null): string {
+  return value === null ? 'n/a' : String(Number(value.toFixed(2)));
+}
+
+export function points(scored: Pick<Summary, 'points' | 'points_possible'>): string {
+  return `${decimal(scored.points)}/${decimal(scored.points_possible)}`;
+}
+
+export function cost(usd: number | null): string {
+  return usd === null ? 'unknown' : formatUsd(usd);
+}
+
+export function pValue(p: number): string {
+  return p < 0.001 ? 'p < 0.001' : `p = ${Number(p.toFixed(3))}`;
+}
+
+export function whole(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+/** The first few of a list, and how many more there are. */
+export function someOf(items: readonly string[], limit: number): string {
+  const rest = items.length - limit;
+  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${whole(rest)} more` : '');
+}

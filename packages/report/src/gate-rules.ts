@@ -1,0 +1,70 @@
+import { plural } from '@evalq/core';
+import type { GateSettings } from '@evalq/suite/manifest';
+import { percent, points, pValue, signedPoints } from './format.ts';
+import { ratio, SLACK } from './numbers.ts';
+import type { Summary, TargetComparison } from './report.ts';
+import { isSignificant } from './stats/significance.ts';
+
+/** What the rules know of one gated target. */
+export interface Standing {
+  summary: Summary;
+  /** Cases that are incomplete, or skipped other than by their own `skip:`. */
+  unfinished: number;
+  compared: TargetComparison | undefined;
+  /** The fewest cases on which its comparison could fail. */
+  casesNeeded: number;
+}
+
+/** Gives the reason why a target fails, if it does. */
+type Rule = (standing: Standing, gate: GateSettings) => string | undefined;
+
+const tooManyRegressions: Rule = ({ compared }, { mode, max_regressions = 0 }) => {
+  if (mode === 'significant' || !compared || compared.regressions <= max_regressions) return undefined;
+  return `${plural(compared.regressions, 'regression')}; --max-regressions is ${max_regressions}`;
+};
+
+const passRateFell: Rule = ({ compared }, { mode, tolerance = 0 }) => {
+  const [before, after] = [compared?.pass_rate_before ?? 0, compared?.pass_rate_after ?? 0];
+  if (mode === 'significant' || before - after <= tolerance + SLACK) return undefined;
+  return `pass rate fell from ${percent(before)} to ${percent(after)}; --tolerance is ${tolerance}`;
+};
+
+const significantFall: Rule = ({ compared }, { mode }) => {
+  const difference = compared?.difference;
+  if (mode !== 'significant' || !difference || !isSignificant(difference.p_fall)) return undefined;
+  return `significantly worse than the baseline: ${signedPoints(difference.value)} pp, one-sided ${pValue(difference.p_fall)}`;
+};
+
+const tooIncomplete: Rule = ({ summary, unfinished }, { max_incomplete = 0 }) => {
+  if (unfinished > max_incomplete) {
+    return `${plural(unfinished, 'case')} without a verdict; --max-incomplete is ${max_incomplete}`;
+  }
+  return summary.pass_rate === null ? 'no case was decided' : undefined;
+};
+
+const tooLittleCompared: Rule = ({ compared, casesNeeded }) => {
+  if (!compared || compared.common >= casesNeeded) return undefined;
+  return compared.common === 0
+    ? 'no case was fully counted on both sides, so nothing was compared with the baseline'
+    : `only ${plural(compared.common, 'case')} fully counted on both sides; --gate significant needs ${casesNeeded}`;
+};
+
+const belowPassRate: Rule = ({ summary }, gate) => {
+  const otherwiseGated = gate.min_score !== undefined || gate.mode === 'significant';
+  const least = gate.min_pass_rate ?? (otherwiseGated ? 0 : 1);
+  if (summary.pass_rate === null || summary.pass_rate >= least - SLACK) return undefined;
+  return `pass rate ${percent(summary.pass_rate)} is below --min-pass-rate ${least}`;
+};
+
+const belowScore: Rule = ({ summary }, { min_score = 0 }) => {
+  const score = ratio(summary.points, summary.points_possible) ?? 0;
+  if (summary.pass_rate === null || score >= min_score - SLACK) return undefined;
+  return `score ${points(summary)} (${percent(score)}) is below --min-score ${min_score}`;
+};
+
+/** In the order in which exit codes apply. */
+export const GATE_RULES = [
+  { exit_code: 3, rules: [tooManyRegressions, passRateFell, significantFall] },
+  { exit_code: 4, rules: [tooIncomplete, tooLittleCompared] },
+  { exit_code: 1, rules: [belowPassRate, belowScore] },
+] as const;

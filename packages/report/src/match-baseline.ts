@@ -1,0 +1,88 @@
+import { plural, UsageError } from '@evalq/core';
+import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import type { Report } from './report.ts';
+import { casesByTarget, type TargetIdentity } from './report-targets.ts';
+import { casesNeeded } from './stats/significance.ts';
+import { isFullyCounted } from './verdict.ts';
+
+export interface Match {
+  target: TargetIdentity;
+  baseline: TargetIdentity;
+}
+
+/** What a run is to cover, which is known before it starts. */
+export interface Coverage {
+  targets: readonly TargetIdentity[];
+  /** Of the cases that will run. */
+  keys: ReadonlySet<string>;
+}
+
+/** Gives each gated target its baseline, and refuses a comparison that no outcome of the run could fail. */
+export function matchBaseline(run: Coverage, gate: GateSettings, baseline: Report | undefined): Match[] {
+  if (baseline && gate.baseline_target !== undefined) {
+    throw new UsageError('A baseline report and --baseline-target were both given. Choose one.');
+  }
+  const matches = baseline ? matchReport(run, baseline) : matchTarget(run, gate.baseline_target);
+  const baselineCases = baseline && casesByTarget(baseline);
+  for (const match of matches) {
+    const usable = baselineCases?.(match.baseline.name).filter(isFullyCounted);
+    const common = usable?.filter((result) => run.keys.has(caseKey(result))).length ?? run.keys.size;
+    if (usable && common === 0) throw nothingInCommon(match, run, usable.slice(0, 3).map(caseKey));
+    if (gate.mode === 'significant') requireEnoughCases(common, matches.length);
+  }
+  return matches;
+}
+
+export function requireEnoughCases(cases: number, targets: number): void {
+  const needed = casesNeeded(targets);
+  if (cases >= needed) return;
+  throw new UsageError(
+    `--gate significant needs at least ${needed} cases to compare${targets > 1 ? ` for ${targets} targets` : ''}, ` +
+      `and has ${plural(cases, 'case')}: no outcome could be significant at 5%. Add cases, or use --gate strict.`,
+  );
+}
+
+function matchTarget({ targets }: Coverage, name: string | undefined): Match[] {
+  if (name === undefined) return [];
+  const baseline = targets.find((target) => target.name === name);
+  if (!baseline) {
+    throw new UsageError(
+      `--baseline-target "${name}" is not a target of this run. Choose from ${names(targets)}.`,
+    );
+  }
+  if (targets.length === 1) {
+    throw new UsageError(
+      `--baseline-target "${name}" is the run's only target, so nothing would be gated. Add a --target or --model.`,
+    );
+  }
+  return targets.filter((target) => target !== baseline).map((target) => ({ target, baseline }));
+}
+
+function matchReport({ targets }: Coverage, report: Report): Match[] {
+  const oneEach = targets.length === 1 && report.targets.length === 1;
+  const matches = targets.flatMap((target) => {
+    const baseline = report.targets.find(({ name }) => oneEach || name === target.name);
+    return baseline ? [{ target, baseline }] : [];
+  });
+  if (matches.length > 0) return matches;
+  throw new UsageError(
+    `This run has no target in common with the baseline: it has ${names(targets)}, the baseline ` +
+      `${names(report.targets)}. Targets are matched by name; use a baseline of the same targets.`,
+  );
+}
+
+function nothingInCommon({ target }: Match, { keys }: Coverage, baselineKeys: string[]): UsageError {
+  const cause =
+    baselineKeys.length > 0
+      ? `Cases are matched by suite/id: this run has ${[...keys].slice(0, 3).join(', ') || 'none'}; ` +
+        `the baseline finished ${baselineKeys.join(', ')}.`
+      : 'The baseline has no case with all its trials counted.';
+  return new UsageError(
+    `Target "${target.name}" has no case in common with the baseline. ${cause} ` +
+      'Use a complete report of the same suites as the baseline.',
+  );
+}
+
+function names(targets: readonly TargetIdentity[]): string {
+  return targets.map(({ name }) => `"${name}"`).join(', ') || 'none';
+}

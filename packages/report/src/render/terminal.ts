@@ -1,0 +1,154 @@
+import { clip, formatDuration, plural } from '@evalq/core';
+import { caseKey } from '@evalq/suite/manifest';
+import { cost, someOf, whole } from '../format.ts';
+import type { Report, TargetReport } from '../report.ts';
+import { isRunnable, isUnfinished } from '../verdict.ts';
+import { caseTitle, outsideErrors, reasonsOf, thinned, trialTally, troubledCases } from './findings.ts';
+import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
+import * as words from './words.ts';
+
+/** How many entries of one list are printed; the JSON report has them all. */
+const SHOWN = 20;
+
+/** Details first and the verdict last, where the eye lands. */
+export function renderTerminal(report: Report, options?: TerminalOptions): string {
+  const screen = new Screen(options);
+  screen.line(`evalq ${words.runFacts(report)}`, 'bold');
+  writeCases(screen, report);
+  writeErrors(screen, report);
+  writeKept(screen, report);
+  for (const target of report.targets) writeTarget(screen, target);
+  writeBetweenTargets(screen, report);
+  writeComparison(screen, report);
+  screen.gap();
+  screen.line(words.spend(report));
+  for (const notice of words.notices(report)) screen.line(`! ${clip(notice, 600)}`, 'yellow');
+  writeGate(screen, report);
+  return screen.toString();
+}
+
+export function renderComparison(report: Report, options?: TerminalOptions): string {
+  const screen = new Screen(options);
+  writeComparison(screen, report);
+  writeGate(screen, report);
+  return screen.toString();
+}
+
+function writeCases(screen: Screen, report: Report): void {
+  screen.gap();
+  const troubled = troubledCases(report);
+  const clean = report.cases.filter((result) => result.status === 'pass' && !result.flaky);
+  const listed = report.cases.length <= 2 * SHOWN ? [...clean, ...troubled] : troubled;
+  screen.list(listed, 2 * SHOWN, 0, (result) => {
+    const title = `${result.status.toUpperCase().padEnd(5)} ${caseTitle(result, report)}  ${trialTally(result)}`;
+    screen.line(title, STATUS_STYLES[result.status]);
+    screen.list(reasonsOf(result), 8, 6, ({ what, detail }) => {
+      screen.line(`      ✗ ${clip(what, 300)}`);
+      if (detail) screen.excerpt(detail, 8);
+    });
+  });
+  const unfinished = report.cases.filter(isUnfinished).map((result) => caseTitle(result, report));
+  if (unfinished.length > 0) screen.line(`No verdict: ${someOf(unfinished, 8)}`, 'yellow');
+  const skipped = report.cases.filter(
+    (result) => !isRunnable(result) && result.target === report.targets[0]?.name,
+  );
+  screen.list(skipped, 5, 0, (result) => {
+    screen.line(`SKIP  ${caseKey(result)}  ${clip(result.skip_reason ?? '', 200)}`.trimEnd(), 'dim');
+  });
+  const [first] = troubled;
+  if (first && report.run_id)
+    screen.line(`Every trial of a case: evalq show ${report.run_id} ${caseKey(first)}`, 'dim');
+}
+
+function writeErrors(screen: Screen, report: Report): void {
+  const errors = outsideErrors(report);
+  if (errors.length > 0) screen.heading("Errors that are not the candidate's, and enter no rate");
+  screen.list(errors, SHOWN / 2, 2, ({ error, where }) => {
+    screen.line(`  ${where}`, 'yellow');
+    screen.excerpt(error, 4);
+  });
+}
+
+function writeKept(screen: Screen, report: Report): void {
+  const kept = report.cases.flatMap((result) =>
+    result.trials.flatMap(({ n, kept }) =>
+      kept ? [`  ${kept.name} on ${kept.host}: ${caseTitle(result, report)}, trial ${n}`] : [],
+    ),
+  );
+  if (kept.length > 0) screen.heading('Kept');
+  screen.list(kept, SHOWN, 2, (line) => screen.line(line));
+}
+
+function writeTarget(screen: Screen, target: TargetReport): void {
+  const { summary } = target;
+  const over = (cases: number) => `over ${plural(cases, 'case')}`;
+  const curves = [
+    ...thinned(target.pass_hat_k, 6).map((at) => [`pass^${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
+    ...target.pass_at_k
+      .slice(1)
+      .slice(-1)
+      .map((at) => [`pass@${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
+  ];
+  const judge = summary.judge_cost_usd === 0 ? '' : `; judge ${cost(summary.judge_cost_usd)}`;
+  const tokens = `${whole(summary.input_tokens)} tokens in, ${whole(summary.output_tokens)} out`;
+  screen.heading(words.targetTitle(target));
+  screen.table(
+    [
+      ['cases', words.caseCounts(summary)],
+      ['pass rate', words.passRate(summary)],
+      ['points', words.score(summary)],
+      ...curves,
+      [
+        'cost',
+        `${cost(summary.cost_usd)}; per passed trial ${words.costPerPass(summary)}${judge}; ${tokens}`,
+      ],
+      ['time', `p50 ${formatDuration(summary.p50_ms)}, p95 ${formatDuration(summary.p95_ms)}`],
+    ],
+    2,
+  );
+}
+
+function writeBetweenTargets(screen: Screen, { between_targets, comparison }: Report): void {
+  if (between_targets.length === 0 || comparison?.baseline_target !== undefined) return;
+  screen.heading('Between targets (change in pass share, with its 95% interval)');
+  screen.list(between_targets, SHOWN, 2, ({ target, against, difference }) => {
+    screen.line(`  ${target} against ${against}`);
+    screen.line(`    ${words.difference(difference)}`);
+  });
+}
+
+function writeComparison(screen: Screen, { comparison }: Report): void {
+  if (!comparison) return;
+  for (const compared of comparison.targets) {
+    const figures = words.beforeAndAfter(compared);
+    screen.heading(`${words.comparisonTitle(compared)}, over ${plural(compared.common, 'case')} in common`);
+    screen.table(
+      [
+        [
+          'cases',
+          `${plural(compared.regressions, 'regression')}, ${whole(compared.fixes)} fix${compared.fixes === 1 ? '' : 'es'}`,
+        ],
+        ['pass rate', figures.passRate],
+        ['mean score', figures.score],
+        ['cost', figures.cost],
+        ['pass share', words.difference(compared.difference)],
+      ],
+      2,
+    );
+  }
+  screen.gap();
+  screen.list(comparison.regressions, SHOWN, 0, (found) =>
+    screen.line(`Regressed ${words.change(found)}`, 'red'),
+  );
+  screen.list(comparison.fixes, SHOWN, 0, (found) => screen.line(`Fixed ${words.change(found)}`, 'green'));
+  if (comparison.added.length > 0) screen.line(`Added: ${someOf(comparison.added, 8)}`);
+  if (comparison.removed.length > 0) screen.line(`Only in the baseline: ${someOf(comparison.removed, 8)}`);
+}
+
+function writeGate(screen: Screen, { gate }: Report): void {
+  if (!gate) return;
+  for (const warning of gate.warnings) screen.line(`! ${warning}`, 'yellow');
+  const unmet = gate.advisory ? 'yellow' : 'red';
+  screen.heading(words.gateVerdict(gate), gate.failures.length > 0 ? unmet : 'green');
+  for (const failure of gate.failures) screen.line(`  ${failure}`, unmet);
+}

@@ -1,0 +1,177 @@
+import { type CutShort, formatDuration, formatUsd, modelName, plural, type StopReason } from '@evalq/core';
+import {
+  cost,
+  decimal,
+  percent,
+  percentRange,
+  points,
+  pValue,
+  signedPoints,
+  someOf,
+  whole,
+} from '../format.ts';
+import { ratio } from '../numbers.ts';
+import type {
+  CaseChange,
+  Difference,
+  Estimate,
+  GateResult,
+  Report,
+  Summary,
+  TargetComparison,
+  TargetReport,
+  TrialReport,
+} from '../report.ts';
+
+// The sentences that every output shares. They are plain text; each renderer escapes them.
+
+const STOPS: Record<StopReason, string> = {
+  budget: 'The cost cap stopped the run. Go on with: evalq resume <id> --max-cost <USD>',
+  overrun: "A bill above its reservation stopped the run. Check the model's price and output limit.",
+  cancelled: 'The run was cancelled. Go on with: evalq resume <id>',
+  deadline: 'The deadline stopped the run. Go on with: evalq resume <id>',
+  leak: 'The redaction self-check stopped the run.',
+};
+
+export const CUT_SHORT: Record<CutShort, string> = {
+  output_limit: 'cut by the output limit',
+  filtered: "refused by the provider's filter",
+  max_turns: 'stopped at max_turns',
+};
+
+const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
+
+export function runFacts({ run_id, suites, schedule, duration_ms, judge }: Report): string {
+  const facts = [
+    run_id && `run ${run_id}`,
+    someOf(suites, 6),
+    schedule && `schedule ${schedule}`,
+    judge && `judge ${modelName(judge)}`,
+    formatDuration(duration_ms),
+  ];
+  return facts.filter(Boolean).join(' · ');
+}
+
+export function targetTitle({ name, provider, model }: TargetReport): string {
+  const runs = provider && model ? modelName({ provider, model }) : name;
+  return runs === name ? name : `${name} (${runs})`;
+}
+
+export function caseCounts(summary: Summary): string {
+  const kinds = (['passed', 'failed', 'errored', 'incomplete', 'skipped'] as const)
+    .filter((kind) => kind === 'passed' || summary[kind] > 0)
+    .map((kind) => `${whole(summary[kind])} ${kind}`);
+  return `${kinds.join(', ')}${summary.flaky > 0 ? ` (${whole(summary.flaky)} flaky)` : ''}`;
+}
+
+function withBounds(figure: string, bounds: Summary['score_bounds'] | undefined): string {
+  return bounds ? `${figure} (partial: ${percentRange(...bounds)})` : figure;
+}
+
+export function passRate({ pass_rate, pass_rate_bounds, partial }: Summary): string {
+  return withBounds(percent(pass_rate), partial ? pass_rate_bounds : null);
+}
+
+export function score(summary: Summary): string {
+  if (summary.partial) return withBounds(points(summary), summary.score_bounds);
+  return `${points(summary)} (${percent(ratio(summary.points, summary.points_possible))})`;
+}
+
+export function estimate({ value, low, high, bounds }: Estimate): string {
+  return withBounds(`${percent(value)} [${percent(low)}, ${percent(high)}]`, bounds);
+}
+
+export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
+  return cost_usd !== null && cost_per_pass_usd === null ? 'n/a' : cost(cost_per_pass_usd);
+}
+
+export function spend({ budget, summary, unpriced }: Report): string {
+  const spent = formatUsd(budget.spent_usd);
+  const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
+  const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
+  const parts = [
+    summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
+    budget.unconfirmed_usd > 0 &&
+      `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,
+  ].filter(Boolean);
+  return `${unpriced.length > 0 ? known : `Spent ${spent}`}${cap}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}`;
+}
+
+/** What a reader must know before trusting the figures. */
+export function notices(report: Report): string[] {
+  const { summary, budget, stop_reason, unpriced } = report;
+  const uncounted = summary.planned_trials - summary.counted_trials;
+  return [
+    stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
+    budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
+    ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
+    uncounted > 0 &&
+      `${whole(uncounted)} of ${plural(summary.planned_trials, 'trial')} did not count, so rates are partial: ` +
+        'their bounds take those trials as all failing, then as all passing.',
+    unpriced.length > 0 &&
+      `The cost of ${someOf(unpriced, 6)} is unknown. Give models a price in evalq.yaml.`,
+    report.cases.some(({ trials }) => trials.some((trial) => trial.self_reported)) &&
+      "Some turns, tokens and costs are an agent's own claim, and are not in the spend.",
+    report.self_judged &&
+      'A model judged its own answers, which tends to flatter it. Name another with --judge-model.',
+    summary.failed_judge_samples > 0 &&
+      `${plural(summary.failed_judge_samples, 'judge sample')} failed or could not be read, and scored zero.`,
+    summary.cut_short > 0 &&
+      `${plural(summary.cut_short, 'trial')} ended early: by the output limit, a filter or max_turns.`,
+    report.process_sandbox && 'Trials ran in the process sandbox, with no isolation.',
+    report.with_memory && 'Agents ran with their memory, so the run is not hermetic.',
+    report.redacted && 'Redacted: prompts, answers and details are left out.',
+  ].filter((notice) => typeof notice === 'string');
+}
+
+export function difference(found: Difference | null): string {
+  if (!found) return 'nothing to compare';
+  const { verdict, value, low, high, p_value, p_fall, cases, smallest_detectable } = found;
+  const p = verdict === 'worse' && p_value > 0.05 ? `one-sided ${pValue(p_fall)}` : pValue(p_value);
+  const reach =
+    smallest_detectable === null
+      ? 'too few to show any difference'
+      : `this run could show about ${signedPoints(smallest_detectable).slice(1)} pp or more`;
+  const interval = `[${signedPoints(low)}, ${signedPoints(high)}]`;
+  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${p}, over ${plural(cases, 'case')}; ${reach}`;
+}
+
+export function comparisonTitle({ target, baseline }: TargetComparison): string {
+  return `${target} against ${baseline === target ? 'the baseline' : baseline}`;
+}
+
+export function beforeAndAfter(compared: TargetComparison) {
+  return {
+    passRate: `${percent(compared.pass_rate_before)} → ${percent(compared.pass_rate_after)}`,
+    score: `${decimal(compared.score_before)} → ${decimal(compared.score_after)}`,
+    cost: compared.common > 0 ? `${cost(compared.cost_before)} → ${cost(compared.cost_after)}` : 'n/a',
+  };
+}
+
+export function change({ key, target, before, after, changed }: CaseChange): string {
+  return `${key} (${target}): ${before} → ${after}${changed ? ', definition changed' : ''}`;
+}
+
+export function gateVerdict({ exit_code, failures }: GateResult): string {
+  if (exit_code !== 0) return `Gate failed: ${EXIT_MEANINGS[exit_code]} (exit ${exit_code})`;
+  return failures.length > 0 ? 'Warning: the gate is not met, but is advisory (exit 0)' : 'Gate passed';
+}
+
+export function trialError({ error, error_source }: TrialReport): string {
+  return `${error_source ?? 'harness'} error${error ? `: ${error}` : ''}`;
+}
+
+export function trialFacts(trial: TrialReport): string {
+  const facts = [
+    `score ${decimal(trial.score)}`,
+    formatDuration(trial.duration_ms),
+    plural(trial.turns, 'turn'),
+    `${whole(trial.input_tokens)} tokens in, ${whole(trial.output_tokens)} out`,
+    `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
+    trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
+    trial.cut_short && CUT_SHORT[trial.cut_short],
+    trial.skip_reason && `skipped: ${trial.skip_reason}`,
+    trial.kept && `kept ${trial.kept.name} on ${trial.kept.host}`,
+  ];
+  return facts.filter(Boolean).join(' · ');
+}

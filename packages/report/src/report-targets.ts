@@ -1,0 +1,20 @@
+import { groupBy } from './group-by.ts';
+import type { CaseReport, Report, TargetReport } from './report.ts';
+import { passCurves } from './stats/pass-k.ts';
+import { summarize } from './summarize.ts';
+
+export type TargetIdentity = Pick<TargetReport, 'name' | 'kind' | 'provider' | 'model'>;
+
+export function casesByTarget({ cases }: Pick<Report, 'cases'>): (target: string) => CaseReport[] {
+  const groups = groupBy(cases, ({ target }) => target);
+  return (target) => groups.get(target) ?? [];
+}
+
+export function reportTargets(targets: readonly TargetIdentity[], cases: CaseReport[]): TargetReport[] {
+  const casesOf = casesByTarget({ cases });
+  return targets.map((target) => ({
+    ...target,
+    summary: summarize(casesOf(target.name)),
+    ...passCurves(casesOf(target.name)),
+  }));
+}

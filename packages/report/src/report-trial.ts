@@ -1,0 +1,49 @@
+import { type CheckResult, type TrialResult, toUsd } from '@evalq/core';
+import type { TrialReport } from './report.ts';
+
+export interface TrialView {
+  redact: boolean;
+  transcripts: boolean;
+  /** The case has a judge check, and its judge has no price. */
+  unpricedJudge: boolean;
+}
+
+/** Shares its checks and texts with the record. Optional fields stay absent, which keeps large runs small. */
+export function reportTrial(n: number, record: TrialResult, view: TrialView): TrialReport {
+  const judgeCostUnknown = view.unpricedJudge && record.checks.length > 0;
+  const trial: TrialReport = {
+    n,
+    status: record.status,
+    score: record.status === 'pass' || record.status === 'fail' ? record.score : 0,
+    duration_ms: record.duration_ms,
+    cost_usd: record.unpriced ? null : toUsd(record.cost),
+    judge_cost_usd: judgeCostUnknown ? null : toUsd(record.judge_cost),
+    turns: record.turns,
+    input_tokens: record.input_tokens,
+    output_tokens: record.output_tokens,
+    tool_call_count: record.tool_call_count,
+    sandbox: record.sandbox,
+    checks: view.redact && record.checks.some(hasDetail) ? record.checks.map(withoutDetail) : record.checks,
+  };
+  if (record.error_source) trial.error_source = record.error_source;
+  if (record.skip_reason) trial.skip_reason = record.skip_reason;
+  if (record.cut_short) trial.cut_short = record.cut_short;
+  if (record.self_reported) trial.self_reported = true;
+  if (record.kept) trial.kept = record.kept;
+  // Workers have redacted already; a record that slipped past one still shows nothing.
+  if (view.redact) return trial;
+
+  if (record.tool_calls?.length) trial.tool_calls = [...new Set(record.tool_calls.map(({ name }) => name))];
+  if (record.final !== undefined) trial.final = record.final;
+  if (record.error !== undefined) trial.error = record.error;
+  if (view.transcripts && record.transcript) trial.transcript = record.transcript;
+  return trial;
+}
+
+function hasDetail({ detail }: CheckResult): boolean {
+  return detail !== undefined;
+}
+
+function withoutDetail({ kind, label, passed, score, weight, failed_samples }: CheckResult): CheckResult {
+  return { kind, label, passed, score, weight, ...(failed_samples && { failed_samples }) };
+}

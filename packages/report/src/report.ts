@@ -1,0 +1,22 @@
+import type { z } from 'zod';
+import type * as schema from './schema.ts';
+
+// Types alone come from the schemas, so that building and printing a report never loads zod.
+
+export const REPORT_SCHEMA = 1;
+
+export type Report = z.infer<typeof schema.reportSchema>;
+export type TargetReport = z.infer<typeof schema.targetReport>;
+export type CaseReport = z.infer<typeof schema.caseReport>;
+export type CaseStatus = z.infer<typeof schema.caseStatus>;
+export type TrialReport = z.infer<typeof schema.trialReport>;
+export type Summary = z.infer<typeof schema.summary>;
+export type Estimate = z.infer<typeof schema.estimate>;
+export type Difference = z.infer<typeof schema.difference>;
+export type CaseChange = z.infer<typeof schema.caseChange>;
+export type PairedRates = z.infer<typeof schema.pairedRates>;
+export type TargetComparison = z.infer<typeof schema.targetComparison>;
+export type Comparison = z.infer<typeof schema.comparison>;
+export type GateResult = z.infer<typeof schema.gateResult>;
+
+export type GatedReport = Report & { gate: GateResult };

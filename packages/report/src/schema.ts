@@ -1,0 +1,241 @@
+import { z } from 'zod';
+import { REPORT_SCHEMA } from './report.ts';
+
+const count = z.int().min(0);
+const share = z.number().min(0).max(1);
+const usd = z.number().min(0);
+const cost = usd.nullable().describe('US dollars; null where a model has no price');
+const bounds = z
+  .tuple([share, share])
+  .nullable()
+  .describe('The figure if every uncounted trial had failed, and if every one had passed');
+const mark = z.literal(true).optional();
+
+const modelRef = z.object({ provider: z.string(), model: z.string() });
+const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
+
+export const trialStatus = z.enum(['pass', 'fail', 'error', 'skipped']);
+export const caseStatus = z.enum([...trialStatus.options, 'incomplete']);
+export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'harness']);
+export const passPolicy = z.enum(['all', 'any', 'majority']);
+export const caseMode = z.enum(['chat', 'coder']);
+
+export const checkResult = z.object({
+  kind: z.string(),
+  label: z.string(),
+  passed: z.boolean(),
+  score: z.number(),
+  weight: z.number(),
+  detail: z.string().optional(),
+  failed_samples: count.optional(),
+});
+
+const transcriptEntry = z.union([
+  z.object({ role: z.enum(['system', 'user', 'assistant']), text: z.string(), given: mark }),
+  z.object({
+    role: z.literal('tool'),
+    call: z.object({
+      name: z.string(),
+      args: z.unknown().default(null),
+      exit_code: z.number().optional(),
+      denied: z.string().optional(),
+      self_reported: mark,
+    }),
+    result: z.string(),
+    given: mark,
+  }),
+]);
+
+export const trialReport = z.object({
+  n: count,
+  status: trialStatus,
+  score: z.number(),
+  duration_ms: z.number(),
+  cost_usd: cost,
+  judge_cost_usd: cost,
+  turns: z.number(),
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  tool_call_count: count,
+  tool_calls: z.array(z.string()).optional().describe('The distinct tools called, in order of first use'),
+  final: z.string().optional(),
+  error: z.string().optional(),
+  error_source: errorSource.optional(),
+  skip_reason: stopReason.optional(),
+  cut_short: z.enum(['output_limit', 'filtered', 'max_turns']).optional(),
+  self_reported: mark.describe("Turns, tokens and cost are an unmetered agent's own claim"),
+  sandbox: z.enum(['docker', 'process', 'none']),
+  kept: z.object({ name: z.string(), host: z.string() }).optional().describe('What --keep left, and where'),
+  checks: z.array(checkResult),
+  transcript: z.array(transcriptEntry).optional(),
+});
+
+export const caseReport = z.object({
+  suite: z.string(),
+  id: z.string(),
+  target: z.string(),
+  fingerprint: z.string().optional().describe("Changes with the case's definition"),
+  description: z.string().optional(),
+  tags: z.array(z.string()).optional(),
+  mode: caseMode,
+  status: caseStatus,
+  skip_reason: z.string().optional(),
+  pass_policy: passPolicy,
+  pass_rate: share.nullable().describe('Passed trials over counted trials'),
+  pass_at_k: z.boolean().describe('Some trial passed'),
+  pass_hat_k: z.boolean().describe('Every trial passed'),
+  flaky: z.boolean(),
+  mean_score: z.number().nullable(),
+  points: z.number(),
+  points_possible: z.number(),
+  planned_trials: count.describe('0 for a case skipped by its own skip:'),
+  counted_trials: count,
+  passed_trials: count,
+  cost_usd: cost,
+  judge_cost_usd: cost,
+  trials: z.array(trialReport),
+});
+
+export const summary = z.object({
+  cases: count,
+  passed: count,
+  failed: count,
+  errored: count,
+  skipped: count,
+  incomplete: count,
+  flaky: count,
+  partial: z.boolean().describe('Some trials are uncounted, so read the rates with their bounds'),
+  pass_rate: share.nullable(),
+  pass_rate_bounds: bounds,
+  mean_score: z.number().nullable(),
+  points: z.number(),
+  points_possible: z.number().describe('Over the cases with a counted trial'),
+  score_bounds: bounds,
+  trials: count.describe('Trials that were not skipped'),
+  planned_trials: count,
+  counted_trials: count,
+  passed_trials: count,
+  cut_short: count,
+  failed_judge_samples: count,
+  cost_usd: cost,
+  judge_cost_usd: cost,
+  cost_per_pass_usd: usd.nullable().describe("The candidate's cost of counted trials over passed trials"),
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  p50_ms: z.number(),
+  p95_ms: z.number(),
+});
+
+export const estimate = z.object({
+  k: count,
+  value: share,
+  low: share.describe('Of the 95% interval over cases'),
+  high: share,
+  cases: count,
+  bounds: bounds.optional(),
+});
+
+export const targetReport = z.object({
+  name: z.string(),
+  kind: z.enum(['model', 'agent', 'solution', 'nothing']),
+  provider: z.string().optional(),
+  model: z.string().optional(),
+  summary,
+  pass_hat_k: z.array(estimate),
+  pass_at_k: z.array(estimate),
+});
+
+export const difference = z.object({
+  cases: count.describe('Fully counted on both sides'),
+  value: z.number().describe('The mean change in per-case pass share'),
+  low: z.number(),
+  high: z.number(),
+  p_value: share.describe('Two-sided, corrected for the number of comparisons'),
+  p_fall: share.describe('One-sided, corrected likewise; what --gate significant reads'),
+  method: z.enum(['exact', 'sampled']),
+  verdict: z.enum(['better', 'worse', 'not distinguishable']),
+  smallest_detectable: z.number().nullable().describe('Null with too few cases to show any difference'),
+});
+
+export const caseChange = z.object({
+  key: z.string(),
+  target: z.string(),
+  before: caseStatus,
+  after: caseStatus,
+  score_delta: z.number(),
+  changed: mark.describe("The case's definition changed too"),
+});
+
+export const pairedRates = z.object({
+  common: count.describe('Cases fully counted on both sides; the rates and costs cover only these'),
+  pass_rate_before: share.nullable(),
+  pass_rate_after: share.nullable(),
+  score_before: z.number().nullable(),
+  score_after: z.number().nullable(),
+  cost_before: cost,
+  cost_after: cost,
+});
+
+export const targetComparison = z.object({
+  target: z.string(),
+  baseline: z.string(),
+  regressions: count,
+  fixes: count,
+  ...pairedRates.shape,
+  difference: difference.nullable(),
+});
+
+export const comparison = z.object({
+  baseline_run_id: z.string().optional(),
+  baseline_target: z.string().optional(),
+  regressions: z.array(caseChange),
+  fixes: z.array(caseChange),
+  added: z.array(z.string()),
+  removed: z.array(z.string()),
+  changed: z.array(z.string()).describe('Keys of the cases whose definition changed'),
+  ...pairedRates.shape,
+  targets: z.array(targetComparison),
+  unmatched_targets: z.array(z.string()),
+});
+
+export const gateResult = z.object({
+  exit_code: z.literal([0, 1, 3, 4]),
+  advisory: z.boolean(),
+  failures: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+
+export const reportSchema = z.object({
+  schema: z.literal(REPORT_SCHEMA),
+  generator: z.literal('evalq'),
+  run_id: z.string(),
+  schedule: z.string().optional(),
+  suites: z.array(z.string()),
+  started_at: z.string(),
+  finished_at: z.string(),
+  duration_ms: z.number(),
+  candidate: modelRef.optional(),
+  judge: modelRef.optional(),
+  self_judged: z.boolean(),
+  with_memory: z.boolean(),
+  redacted: z.boolean(),
+  process_sandbox: z.boolean().describe('Trials ran with no isolation'),
+  budget_exceeded: z.boolean().describe('The cap, or a bill above its reservation, stopped the run'),
+  stop_reason: stopReason.optional(),
+  budget: z.object({
+    max_cost_usd: usd.nullable(),
+    spent_usd: usd.describe(
+      'Everything with a price: judge, abandoned attempts and unconfirmed requests too',
+    ),
+    unconfirmed_usd: usd,
+    overrun_usd: usd,
+  }),
+  halted: z.array(z.object({ model: z.string(), reason: z.string().optional() })),
+  unpriced: z.array(z.string()).describe('Models whose cost is not known'),
+  summary,
+  targets: z.array(targetReport),
+  between_targets: z.array(z.object({ target: z.string(), against: z.string(), difference })),
+  cases: z.array(caseReport),
+  comparison: comparison.optional(),
+  gate: gateResult.optional(),
+});

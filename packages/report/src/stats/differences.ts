@@ -1,0 +1,94 @@
+import { clamp, countOf, sumOf, tidy } from '../numbers.ts';
+import type { CaseReport, Difference } from '../report.ts';
+import { tCritical } from './distributions.ts';
+import { type Change, signFlip, type Tails } from './sign-flip.ts';
+import { ALPHA, casesNeeded, holm, isSignificant } from './significance.ts';
+
+/** The same case on both sides of a comparison. */
+export interface CasePair {
+  before: CaseReport;
+  after: CaseReport;
+}
+
+/**
+ * The paired difference in pass share of each comparison, corrected for there being several; null for one
+ * with no cases. Every pair is fully counted. With `fallAlone`, "worse" is the significant gate's one-sided call.
+ */
+export function differences(
+  family: readonly (readonly CasePair[])[],
+  fallAlone = false,
+): (Difference | null)[] {
+  const tested = family.map((pairs) => ({ pairs, tails: test(pairs) }));
+  const made = tested.filter(({ pairs }) => pairs.length > 0).map(({ tails }) => tails);
+  const [eitherWay, falls] = [made.map(twoSided), made.map(({ fall }) => fall)];
+  return tested.map(({ pairs, tails }) => {
+    if (pairs.length === 0) return null;
+    const { value, margin } = meanChange(pairs);
+    const reach = margin(ALPHA);
+    const [p_value, p_fall] = [holm(twoSided(tails), eitherWay), holm(tails.fall, falls)];
+    const shown = isSignificant(p_value) || (fallAlone && isSignificant(p_fall));
+    return {
+      cases: pairs.length,
+      value,
+      low: clamp(value - reach, -1, 1),
+      high: clamp(value + reach, -1, 1),
+      p_value,
+      p_fall,
+      method: tails.method,
+      verdict: shown ? (value > 0 ? 'better' : 'worse') : 'not distinguishable',
+      smallest_detectable: smallestDetectable(pairs, margin, made.length * (fallAlone ? 1 : 2)),
+    };
+  });
+}
+
+function twoSided({ fall, rise }: Tails): number {
+  return Math.min(1, 2 * Math.min(fall, rise));
+}
+
+function changeOf({ before, after }: CasePair): Change {
+  return {
+    change: after.passed_trials * before.counted_trials - before.passed_trials * after.counted_trials,
+    of: before.counted_trials * after.counted_trials,
+  };
+}
+
+/**
+ * Flipping signs is fair only between equal numbers of trials: against a one-trial baseline, a good model
+ * shows many small falls and few large rises. So the result must also hold on the trials that both sides have.
+ */
+function test(pairs: readonly CasePair[]): Tails {
+  const whole = signFlip(pairs.map(changeOf));
+  if (pairs.every(({ before, after }) => before.counted_trials === after.counted_trials)) return whole;
+  const even = signFlip(pairs.map(evenChangeOf));
+  return {
+    fall: Math.max(whole.fall, even.fall),
+    rise: Math.max(whole.rise, even.rise),
+    method: whole.method === 'exact' ? even.method : 'sampled',
+  };
+}
+
+function evenChangeOf({ before, after }: CasePair): Change {
+  const of = Math.min(before.counted_trials, after.counted_trials);
+  const passes = (side: CaseReport) =>
+    side.counted_trials === of
+      ? side.passed_trials
+      : countOf(side.trials.slice(0, of), ({ status }) => status === 'pass');
+  return { change: passes(after) - passes(before), of };
+}
+
+/** A paired t interval, with one imagined case that flipped outright so that agreement is never certainty. */
+function meanChange(pairs: readonly CasePair[]) {
+  const changes = pairs.map(changeOf).map(({ change, of }) => change / of);
+  const value = tidy(sumOf(changes, (change) => change) / changes.length);
+  const error = Math.sqrt(sumOf(changes, (change) => (change - value) ** 2) + 1) / changes.length;
+  return { value, margin: (alpha: number) => tCritical(alpha, Math.max(1, changes.length - 1)) * error };
+}
+
+/** The larger of what the spread between cases hides and what the fewest cases that can be significant add up to. */
+function smallestDetectable(pairs: readonly CasePair[], margin: (alpha: number) => number, tails: number) {
+  const needed = casesNeeded(tails);
+  if (pairs.length < needed) return null;
+  const steps = pairs.map(({ before, after }) => 1 / Math.min(before.counted_trials, after.counted_trials));
+  const fewest = sumOf(steps.sort((a, b) => a - b).slice(0, needed), (step) => step) / pairs.length;
+  return Math.min(1, Math.max(fewest, margin((2 * ALPHA) / tails)));
+}
