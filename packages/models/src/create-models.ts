@@ -1,0 +1,101 @@
+import { keyScrubber, type ModelRef, modelName, type Price, TrialFault } from '@evalq/core';
+import { Endpoint } from './endpoint.ts';
+import { MeteredSender } from './metered-sender.ts';
+import type { Meter, Model, ModelRequest } from './model.ts';
+import type { Provider } from './providers.ts';
+import { requestBody, reservedParams, unboundedParams } from './request-body.ts';
+
+export interface ModelSettings {
+  ref: ModelRef;
+  price: Price | undefined;
+  capped: boolean;
+  meter: Meter;
+  caseTimeoutMs: number;
+}
+
+export interface Models {
+  /** Throws a `TrialFault` where this process lacks the provider or its key, or a cap lacks the price. */
+  open(settings: ModelSettings): Model;
+  close(): Promise<void>;
+}
+
+const SHORTEST_TIMEOUT_MS = 30_000;
+const LONGEST_TIMEOUT_MS = 600_000;
+
+/** One for each process: the models that it opens share their connections. */
+export function createModels(
+  providers: ReadonlyMap<string, Provider>,
+  { firstBackOffMs = 500 } = {},
+): Models {
+  const endpoints = new Map([...providers].map(([name, provider]) => [name, new Endpoint(provider)]));
+  const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
+  const scrub = keyScrubber(keys);
+
+  return {
+    open(settings) {
+      const { ref, price, meter, caseTimeoutMs } = settings;
+      const endpoint = usableEndpoint(endpoints, settings);
+      const { provider } = endpoint;
+      const timeoutMs = requestTimeout(provider, caseTimeoutMs);
+      const sender = new MeteredSender({ ref, endpoint, price, meter, timeoutMs, firstBackOffMs, scrub });
+      return {
+        ref,
+        api: provider.api,
+        priced: price !== undefined,
+        tally: sender.tally,
+        async complete(request, signal) {
+          checkParams(request, provider, settings);
+          const body = requestBody(request, ref, provider.api);
+          return (await sender.send({ body, limit: request.maxOutputTokens, signal })).reply;
+        },
+        gateway: () => {
+          throw new Error('the gateway is not built yet');
+        },
+      };
+    },
+    async close() {
+      await Promise.all([...endpoints.values()].map((endpoint) => endpoint.close()));
+    },
+  };
+}
+
+/** Longer than the case's own limit, so that a slow candidate is told apart from a provider that hangs. */
+export function requestTimeout({ requestTimeoutMs }: Provider, caseTimeoutMs: number): number {
+  return requestTimeoutMs ?? Math.min(Math.max(2 * caseTimeoutMs, SHORTEST_TIMEOUT_MS), LONGEST_TIMEOUT_MS);
+}
+
+function usableEndpoint(endpoints: Map<string, Endpoint>, { ref, price, capped }: ModelSettings): Endpoint {
+  const endpoint = endpoints.get(ref.provider);
+  if (!endpoint)
+    throw new TrialFault(
+      'harness',
+      `this worker has no provider "${ref.provider}". Add it to its evalq.yaml.`,
+    );
+  if (!endpoint.provider.ready)
+    throw new TrialFault(
+      'provider',
+      `${endpoint.provider.keyEnv} is not set on this worker. Set it and resume.`,
+    );
+  if (capped && !price) {
+    const problem = `${modelName(ref)} has no price, so --max-cost cannot bound it`;
+    throw new TrialFault('harness', `${problem}. Add it under prices: in evalq.yaml.`);
+  }
+  return endpoint;
+}
+
+function checkParams({ params }: ModelRequest, { api }: Provider, { ref, capped }: ModelSettings): void {
+  if (!params) return;
+  const reserved = reservedParams(api, params);
+  if (reserved.length > 0) {
+    const problem = `params of ${modelName(ref)} may not set ${reserved.join(', ')}`;
+    throw new TrialFault(
+      'setup',
+      `${problem}. Use the target's model, system and max_output_tokens instead.`,
+    );
+  }
+  const unbounded = capped ? unboundedParams(api, params) : [];
+  if (unbounded.length > 0) {
+    const problem = `--max-cost cannot bound these params of ${modelName(ref)}: ${unbounded.join(', ')}`;
+    throw new TrialFault('setup', `${problem}. Remove them, or run without a cap.`);
+  }
+}

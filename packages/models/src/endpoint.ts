@@ -1,0 +1,48 @@
+import type { Dispatcher } from 'undici';
+import type { LimitField, Provider } from './providers.ts';
+import { connect, type Outcome, type Post, post } from './transport.ts';
+import { FORMATS } from './wire/formats.ts';
+
+/** One provider as this process reaches it: its connections, and what it has shown of its ways. */
+export class Endpoint {
+  /** Narrows to one field once the server has turned down the other. */
+  limitFields: readonly LimitField[];
+  readonly #url: URL;
+  readonly #basePath: string;
+  readonly #headers: Record<string, string>;
+  #dispatcher?: Promise<Dispatcher>;
+
+  constructor(readonly provider: Provider) {
+    this.limitFields = provider.limitFields;
+    this.#url = new URL(provider.baseUrl);
+    this.#basePath = this.#url.pathname.replace(/\/+$/, '');
+    this.#headers = {
+      'content-type': 'application/json',
+      'user-agent': 'evalq',
+      ...FORMATS[provider.api].headers(provider.key),
+    };
+  }
+
+  /** Gives the function that sends. Loading the HTTP client first keeps that time off a candidate's clock. */
+  async open(model: string): Promise<(request: Omit<Post, 'path'>) => Promise<Outcome>> {
+    this.#dispatcher ??= connect(this.provider);
+    const dispatcher = await this.#dispatcher;
+    return (request) =>
+      post(dispatcher, this.#url.origin, {
+        ...request,
+        path: this.#path(model, request.onStream !== undefined),
+        headers: { ...this.#headers, ...request.headers },
+      });
+  }
+
+  async close(): Promise<void> {
+    const dispatcher = await this.#dispatcher?.catch(() => undefined);
+    await dispatcher?.destroy();
+  }
+
+  #path(model: string, stream: boolean): string {
+    const path = FORMATS[this.provider.api].path(this.#basePath, model, stream);
+    const { search } = this.#url;
+    return path + (path.includes('?') ? search.replace('?', '&') : search);
+  }
+}

@@ -1,0 +1,147 @@
+import { clip, modelName, TrialFault } from '@evalq/core';
+import { isObject, type Json, object, objects, string } from './json.ts';
+import type { LimitField, Provider } from './providers.ts';
+import { retryAfter } from './retry-delay.ts';
+import type { Outcome } from './transport.ts';
+
+/**
+ * `transient`: worth another try. `refusal`: no request to this model can succeed. `overflow`: the
+ * conversation outgrew the context. `invalid`: this one request is at fault.
+ */
+export type FailureKind = 'transient' | 'refusal' | 'overflow' | 'invalid';
+
+export class RequestFailure extends TrialFault {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+    /** The provider's error status and scrubbed JSON body, where it gave them. */
+    readonly response: { status?: number; body?: string; retryAfterMs?: number } = {},
+  ) {
+    super(kind === 'overflow' ? 'candidate' : 'provider', message);
+  }
+}
+
+interface Context {
+  provider: Provider;
+  model: string;
+  scrub(text: string): string;
+}
+
+const LONGEST_DETAIL = 600;
+
+const OVERFLOW =
+  /context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum prompt length|too many (input )?tokens|reduce the length of the messages/i;
+const NO_QUOTA =
+  /insufficient_quota|billing_(hard_limit|not_active|error)|credit balance is too low|API usage limits/i;
+const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error/i;
+const NO_MODEL =
+  /model_not_found|not a valid model|model not exist|(invalid|unknown) model|supported API model names/i;
+const MODERATED = /flagged|moderation/i;
+const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/;
+const UNKNOWN_FIELD =
+  /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra|not (permitted|allowed)|both/i;
+
+/** Whether the provider certainly did not bill this try. A 502 or 504 may hide a request that went through. */
+export function wasRejected({ sent, status }: Outcome): boolean {
+  return !sent || (status >= 300 && status < 502) || status === 503 || status === 529;
+}
+
+/** Says what went wrong with a try that gave no reply, whose fault it is, and what to do next. */
+export function readFailure(outcome: Outcome, parsed: unknown, context: Context): RequestFailure {
+  const { provider, model, scrub } = context;
+  const name = modelName({ provider: provider.name, model });
+  if (outcome.error && outcome.status < 300) {
+    const { kind, text } = readNetworkError(outcome.error, outcome.sent, provider);
+    return new RequestFailure(kind, scrub(`${name}: ${text}`));
+  }
+  const error = errorOf(parsed);
+  const said = scrub(parsed === undefined ? outcome.text : JSON.stringify(parsed));
+  const detail = clip((scrub(string(error?.message)) || said).replace(/\s+/g, ' ').trim(), LONGEST_DETAIL);
+  const rejected = outcome.status >= 300;
+  // Routers answer 200 at once and put the upstream status in the body.
+  const status = rejected ? outcome.status : typeof error?.code === 'number' ? error.code : undefined;
+  const { kind, advice } = diagnose(status, rejected ? said : JSON.stringify(error ?? ''), context);
+  const what = rejected ? `HTTP ${outcome.status}` : `HTTP ${outcome.status} without a finished reply`;
+  return new RequestFailure(
+    kind,
+    [`${name}: ${what}${detail && `: ${detail}`}`, advice].filter(Boolean).join(' — '),
+    {
+      status: outcome.status >= 400 ? outcome.status : undefined,
+      body: error && rejected ? said : undefined,
+      retryAfterMs: retryAfter(outcome.headers, error, Date.now()),
+    },
+  );
+}
+
+/** The field to keep, where a server turned a request down for carrying both limit fields. */
+export function acceptedLimitField({ kind, response, message }: RequestFailure): LimitField | undefined {
+  const said = response.body ?? message;
+  if (kind !== 'invalid' || !UNKNOWN_FIELD.test(said) || /too (large|high)|less than|at most/i.test(said))
+    return undefined;
+  // The first field named is the one complained of: "max_tokens is not supported, use max_completion_tokens".
+  const named = /max_(completion_)?tokens/.exec(said);
+  if (!named) return undefined;
+  return named[1] ? 'max_tokens' : 'max_completion_tokens';
+}
+
+/** All four APIs nest an error under `error`; compatible servers also send it bare, as text or in a list. */
+function errorOf(parsed: unknown): Json | undefined {
+  const body = Array.isArray(parsed) ? object(parsed[0]) : object(parsed);
+  const error = body.error ?? objects(body.choices)[0]?.error;
+  if (isObject(error)) return error;
+  const message = string(error) || string(body.message);
+  return message ? { message, code: body.code } : undefined;
+}
+
+function diagnose(
+  status: number | undefined,
+  said: string,
+  { provider, model }: Context,
+): { kind: FailureKind; advice?: string } {
+  const refusal = (advice: string) => ({ kind: 'refusal' as const, advice });
+  const { keyEnv, name } = provider;
+  const key = keyEnv ? `the key in ${keyEnv}` : `api_key_env of provider "${name}" (no key is set)`;
+  if (status === 402 || NO_QUOTA.test(said))
+    return refusal(`the account is out of credit or quota: add some, or change ${key}, then resume the run`);
+  if (status !== undefined && (status >= 500 || [408, 409, 429].includes(status))) {
+    const overflow = status === 500 && /exceeds? .{0,30}context/i.test(said);
+    return { kind: overflow ? 'overflow' : 'transient' };
+  }
+  if (status === 403 && MODERATED.test(said)) return { kind: 'invalid' };
+  if (status === 401 || BAD_KEY.test(said)) return refusal(`check ${key}, then resume the run`);
+  if (status === 403) return refusal(`check that ${key} may use this model, then resume the run`);
+  if (status === 404 || NO_MODEL.test(said))
+    return refusal(
+      `check the model id "${model}", the provider's base URL and that ${key} may use the model`,
+    );
+  if (status !== undefined && status >= 300 && status < 400)
+    return refusal(`redirects are not followed: set base_url of provider "${name}" to the final address`);
+  if (OVERFLOW.test(said) || (status === 413 && !/rate_limit/.test(said)))
+    return { kind: 'overflow', advice: "the conversation does not fit the model's context" };
+  return { kind: status !== undefined && status >= 400 ? 'invalid' : 'transient' };
+}
+
+function readNetworkError(
+  error: Error,
+  sent: boolean,
+  provider: Provider,
+): { kind: FailureKind; text: string } {
+  const code = 'code' in error ? string(error.code) : '';
+  const cause = error.message.trim() || code;
+  if (sent) return { kind: 'transient', text: `the request broke off: ${cause}` };
+  if (code === 'UND_ERR_INVALID_ARG' && provider.keyEnv)
+    return {
+      kind: 'refusal',
+      text: `${cause} — check ${provider.keyEnv} for line breaks or stray characters`,
+    };
+  const where = `cannot reach ${new URL(provider.baseUrl).origin}: ${cause}`;
+  if (UNTRUSTED.test(code))
+    return {
+      kind: 'refusal',
+      text: `${where} — check the base URL, or name a private CA in NODE_EXTRA_CA_CERTS`,
+    };
+  return {
+    kind: 'transient',
+    text: `${where} — check that the server is up and the provider's base URL is right`,
+  };
+}

@@ -1,0 +1,40 @@
+// Providers and agents send JSON of loosely kept shapes. These read one value each and never throw.
+
+export type Json = Record<string, unknown>;
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function object(value: unknown): Json {
+  return isObject(value) ? value : {};
+}
+
+export function objects(value: unknown): Json[] {
+  return Array.isArray(value) ? value.filter(isObject) : [];
+}
+
+export function string(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Content that is either a string or a list of parts, as text. */
+export function contentText(content: unknown, separator = ''): string {
+  if (typeof content === 'string') return content;
+  return objects(content)
+    .map((part) => string(part.text))
+    .filter(Boolean)
+    .join(separator);
+}
+
+export function without(source: Json, keys: readonly string[]): Json {
+  return Object.fromEntries(Object.entries(source).filter(([key]) => !keys.includes(key)));
+}

@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ModelRef, Money, Price } from '@evalq/core';
+import type { Endpoint } from './endpoint.ts';
+import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure.ts';
+import { type Json, object, parseJson } from './json.ts';
+import type { Meter, Reply, Settlement, Tally } from './model.ts';
+import { type Bound, costOf, inputTokens, mostCostOf, type Usage } from './price/cost.ts';
+import { serialise } from './request-body.ts';
+import { backOff } from './retry-delay.ts';
+import type { Outcome } from './transport.ts';
+import type { ReadReply } from './wire/format.ts';
+import { FORMATS } from './wire/formats.ts';
+
+/** Reads the event stream of one try. */
+export interface StreamReader {
+  feed(chunk: Buffer): void;
+  /** The stream as one unstreamed reply or error; undefined where it ended early. */
+  finish(): Json | undefined;
+  /** Some of it has been passed on, so the request cannot be tried again. */
+  readonly begun: boolean;
+}
+
+export interface Call {
+  body: Json;
+  limit: number;
+  headers?: Record<string, string>;
+  /** Ends the waits for money, capacity and retries. */
+  signal: AbortSignal;
+  /** Ends a request in flight; by default `signal` does. */
+  flightSignal?: AbortSignal;
+  openStream?(): StreamReader;
+  onSent?(): void;
+  onFailure?(failure: RequestFailure): void;
+}
+
+export interface Answer {
+  reply: Reply;
+  body: Json;
+  streamed: boolean;
+}
+
+export interface SenderSettings {
+  ref: ModelRef;
+  endpoint: Endpoint;
+  price: Price | undefined;
+  meter: Meter;
+  timeoutMs: number;
+  firstBackOffMs: number;
+  scrub(text: string): string;
+}
+
+const NO_CHARGE: Settlement = { cost: 0, tokens: 0, unconfirmed: false };
+
+/** The one path to a provider. Every try reserves its worst case before it is sent, and settles once. */
+export class MeteredSender {
+  readonly tally: Tally = { cost: 0, unconfirmed: 0, inputTokens: 0, outputTokens: 0 };
+
+  constructor(readonly settings: SenderSettings) {}
+
+  /** Rejects with a `RequestFailure`, or with what the meter or a signal gave. */
+  async send(call: Call): Promise<Answer> {
+    const { endpoint, firstBackOffMs } = this.settings;
+    for (let retry = 0; ; ) {
+      const stream = call.openStream?.();
+      const sendsBothLimits = endpoint.provider.api === 'openai-chat' && endpoint.limitFields.length > 1;
+      const result = await this.#tryOnce(call, stream);
+      if (!(result instanceof RequestFailure)) return result;
+
+      call.onFailure?.(result);
+      const field = sendsBothLimits && acceptedLimitField(result);
+      if (field) {
+        endpoint.limitFields = [field];
+        continue;
+      }
+      if (result.kind !== 'transient' || stream?.begun || retry >= endpoint.provider.maxRetries) {
+        if (retry > 0) result.message += ` (after ${retry + 1} tries)`;
+        throw result;
+      }
+      const delay = backOff(retry++, firstBackOffMs, result.response.retryAfterMs);
+      await sleep(delay, undefined, { signal: call.signal }).catch(() => call.signal.throwIfAborted());
+    }
+  }
+
+  async #tryOnce(call: Call, stream: StreamReader | undefined): Promise<Answer | RequestFailure> {
+    const { ref, endpoint, price, meter, timeoutMs, scrub } = this.settings;
+    const { provider } = endpoint;
+    const format = FORMATS[provider.api];
+    const { text, bound } = serialise(call.body, provider.api, call.limit, endpoint.limitFields);
+    const amount = price ? mostCostOf(bound, price) : 0;
+    const tokens = bound.input + bound.output;
+    const post = await endpoint.open(ref.model);
+    call.signal.throwIfAborted();
+    const reservation = await meter.reserve(
+      { model: ref, amount, tokens, limits: provider.limits },
+      call.signal,
+    );
+
+    let settlement = NO_CHARGE;
+    try {
+      call.signal.throwIfAborted();
+      call.onSent?.();
+      const signal = call.flightSignal ?? call.signal;
+      const startedAt = Date.now();
+      const clock = performance.now();
+      // From here on the request is charged in full, unless the provider's answer says otherwise.
+      settlement = { cost: amount, tokens, unconfirmed: true };
+      const onStream = stream && ((chunk: Buffer) => stream.feed(chunk));
+      const outcome = await post({ body: text, headers: call.headers ?? {}, timeoutMs, signal, onStream });
+      const ownMs = performance.now() - clock;
+
+      const parsed = outcome.error
+        ? undefined
+        : outcome.streamed
+          ? stream?.finish()
+          : parseJson(outcome.text);
+      const body = object(parsed);
+      const succeeded = outcome.status < 300;
+      if (wasRejected(outcome)) settlement = NO_CHARGE;
+      else if (succeeded) settlement = this.#bill(format.readUsage(body), bound, startedAt) ?? settlement;
+
+      const read = succeeded && !body.error ? format.readReply(body) : undefined;
+      if (read) return { reply: { ...scrubbed(read, scrub), ownMs }, body, streamed: outcome.streamed };
+      if (outcome.error) signal.throwIfAborted();
+      const failure = readFailure(outcome, parsed, { provider, model: ref.model, scrub });
+      settlement = { ...settlement, ...newsForFleet(failure, outcome) };
+      return failure;
+    } finally {
+      this.tally.cost += settlement.cost;
+      if (settlement.unconfirmed) this.tally.unconfirmed += settlement.cost;
+      reservation.settle(settlement);
+    }
+  }
+
+  /** Undefined where the usage is missing or makes no sense. */
+  #bill(reported: Usage, bound: Bound, startedAt: number): Settlement | undefined {
+    const input = inputTokens(reported);
+    const tokens = input + reported.output;
+    if (tokens === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
+    this.tally.inputTokens += input;
+    this.tally.outputTokens += reported.output;
+    // Only Anthropic's own format says how long a cache write is kept.
+    const unsplit = bound.longCache && this.settings.endpoint.provider.api !== 'anthropic';
+    const usage = unsplit ? { ...reported, cacheWrite: 0, cacheWrite1h: reported.cacheWrite } : reported;
+    return { cost: this.#cost(usage, startedAt), tokens, unconfirmed: false };
+  }
+
+  /** Providers differ on whether a request's start or its end decides the rate, so the dearer one counts. */
+  #cost(usage: Usage, startedAt: number): Money {
+    const { price } = this.settings;
+    if (!price) return 0;
+    const atStart = costOf(usage, price, startedAt);
+    return price.periods ? Math.max(atStart, costOf(usage, price, Date.now())) : atStart;
+  }
+}
+
+/** No request holds a billion tokens; such a count would also take the ledger past exact integers. */
+function isTokenCount(value: number): boolean {
+  return Number.isInteger(value) && value >= 0 && value < 1e9;
+}
+
+function newsForFleet(failure: RequestFailure, { status }: Outcome): Pick<Settlement, 'refusal' | 'pauseMs'> {
+  if (failure.kind === 'refusal') return { refusal: failure.message };
+  const pauseMs = failure.response.retryAfterMs;
+  return status === 429 && pauseMs ? { pauseMs } : {};
+}
+
+/** `native` stays as it came: it goes back to the provider alone, and its signatures must still hold. */
+function scrubbed({ message, cutShort }: ReadReply, scrub: (text: string) => string): ReadReply {
+  const calls = message.calls.map(({ id, name, arguments: args }) => ({
+    id,
+    name: scrub(name),
+    arguments: scrub(args),
+  }));
+  return { message: { ...message, text: scrub(message.text), calls }, ...(cutShort && { cutShort }) };
+}

@@ -1,0 +1,79 @@
+import { type ModelRef, modelName, type Price, type PricePeriod, type Rates, type Tariff } from '@evalq/core';
+import type { ConditionalPrice, ModelPrice } from '@pydantic/genai-prices';
+
+/** Ollama passes models with this suffix on to its paid service. */
+const OLLAMA_CLOUD = /[:-]cloud$/;
+
+/** OpenRouter variants that cost more than the model's list price: web search, or the fastest host. */
+const OPENROUTER_SURCHARGE = /:(online|nitro)(:|$)/;
+
+/** The price to freeze for a model: from evalq.yaml, else from the price library. */
+export async function findPrice(
+  ref: ModelRef,
+  overrides: Record<string, Rates>,
+  now = Date.now(),
+): Promise<Price | undefined> {
+  const configured = overrides[modelName(ref)];
+  if (configured) return { ...configured, source: 'config' };
+  if (ref.provider === 'ollama')
+    return OLLAMA_CLOUD.test(ref.model) ? undefined : { input: 0, output: 0, source: 'local' };
+  if (OPENROUTER_SURCHARGE.test(ref.model)) return undefined;
+
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  const providerId = ref.provider === 'gemini' ? 'google' : ref.provider;
+  const listed = calcPrice({}, ref.model.replace(/^models\//, ''), { providerId })?.model.prices;
+  if (!listed) return undefined;
+  return freeze(Array.isArray(listed) ? listed : [{ prices: listed }], now);
+}
+
+function freeze(entries: ConditionalPrice[], now: number): Price | undefined {
+  if (!entries.every(({ prices }) => isByTextToken(prices))) return undefined;
+  const all = entries.map(({ constraint, prices }) => ({ ...tariffOf(prices), ...timeOf(constraint) }));
+  const current = all.findLastIndex(({ from = 0, daily }) => !daily && from <= now);
+  const [base, ...periods] = all.slice(Math.max(0, current));
+  if (!base) return undefined;
+  const { from: _from, daily: _daily, ...tariff } = base;
+  return { ...tariff, ...(periods.length > 0 && { periods }), source: 'library' };
+}
+
+/** A model billed by the request or the hour has no price that tokens can express. An empty list means free. */
+function isByTextToken(prices: ModelPrice): boolean {
+  if (prices.requests_kcount || prices.output_reasoning_mtok || prices.output_citation_mtok) return false;
+  return Object.keys(prices).length === 0 || prices.input_mtok !== undefined;
+}
+
+function timeOf(constraint: ConditionalPrice['constraint']): Pick<PricePeriod, 'from' | 'daily'> {
+  if (!constraint) return {};
+  if (constraint.type === 'start_date') return { from: Date.parse(constraint.start_date) };
+  const sinceMidnight = (time: string) => Date.parse(`1970-01-02T${time}`) % 86_400_000;
+  return { daily: { start: sinceMidnight(constraint.start_time), end: sinceMidnight(constraint.end_time) } };
+}
+
+function tariffOf(prices: ModelPrice): Tariff {
+  const starts = Object.values(prices).flatMap((rate) =>
+    typeof rate === 'object' ? rate.tiers.map(({ start }) => start) : [],
+  );
+  const tiers = [...new Set(starts)]
+    .sort((a, b) => a - b)
+    .map((above) => ({ above, ...ratesAt(prices, above + 1) }));
+  return { ...ratesAt(prices, 0), ...(tiers.length > 0 && { tiers }) };
+}
+
+function ratesAt(prices: ModelPrice, tokens: number): Rates {
+  const rate = (key: string) => {
+    const listed = prices[key];
+    if (typeof listed !== 'object') return listed;
+    const passed = listed.tiers.filter(({ start }) => tokens > start).sort((a, b) => b.start - a.start);
+    return passed[0]?.price ?? listed.base;
+  };
+  const input = rate('input_mtok') ?? 0;
+  const longWrite = rate('cache_write_1h_mtok');
+  return {
+    input,
+    output: rate('output_mtok') ?? 0,
+    // The library lists a cache rate wherever the provider has one, so here a gap means the input rate.
+    cached_input: rate('cache_read_mtok') ?? input,
+    cache_write: rate('cache_write_mtok') ?? input,
+    ...(longWrite !== undefined && { cache_write_1h: longWrite }),
+  };
+}

@@ -1,0 +1,140 @@
+import { type Api, type ProviderLimits, type ProviderSettings, UsageError } from '@evalq/core';
+
+export type LimitField = NonNullable<ProviderSettings['output_limit_field']>;
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface Provider {
+  name: string;
+  api: Api;
+  baseUrl: string;
+  key?: string;
+  keyEnv?: string;
+  /** It has its key, or needs none. */
+  ready: boolean;
+  limits: ProviderLimits;
+  /** For `openai-chat`: the fields that carry the output limit. Both, where the server is not known. */
+  limitFields: readonly LimitField[];
+  requestTimeoutMs?: number;
+  maxRetries: number;
+  proxy?: { url: string; except: string };
+}
+
+interface BuiltIn extends ProviderSettings {
+  model?: string;
+  keyOptional?: true;
+}
+
+const BUILT_IN = new Map<string, BuiltIn>(
+  Object.entries({
+    openai: {
+      api: 'openai-chat',
+      base_url: 'https://api.openai.com/v1',
+      output_limit_field: 'max_completion_tokens',
+      model: 'gpt-5.4-mini',
+    },
+    anthropic: { api: 'anthropic', base_url: 'https://api.anthropic.com', model: 'claude-haiku-4-5' },
+    gemini: {
+      api: 'gemini',
+      base_url: 'https://generativelanguage.googleapis.com',
+      model: 'gemini-3.5-flash',
+    },
+    deepseek: {
+      api: 'openai-chat',
+      base_url: 'https://api.deepseek.com',
+      output_limit_field: 'max_tokens',
+      model: 'deepseek-v4-flash',
+    },
+    openrouter: {
+      api: 'openai-chat',
+      base_url: 'https://openrouter.ai/api/v1',
+      output_limit_field: 'max_tokens',
+    },
+    ollama: {
+      api: 'openai-chat',
+      base_url: 'http://127.0.0.1:11434/v1',
+      output_limit_field: 'max_tokens',
+      keyOptional: true,
+    },
+  } satisfies Record<string, BuiltIn>),
+);
+
+const DEFAULT_RETRIES = 4;
+const OPENAI_HOST = /(^|\.)(api\.openai\.com|openai\.azure\.com)$/;
+const LOOPBACK_HOST = /^(localhost|.+\.localhost|127(\.\d+){3}|\[::1\])$/;
+
+/** The built-in providers and those of evalq.yaml, each with its key from the environment. */
+export function resolveProviders(
+  settings: Record<string, ProviderSettings>,
+  env: Environment,
+): Map<string, Provider> {
+  const configured = new Map(Object.entries(settings));
+  const names = new Set([...BUILT_IN.keys(), ...configured.keys()]);
+  return new Map([...names].map((name) => [name, resolveProvider(name, configured.get(name) ?? {}, env)]));
+}
+
+/** The model that a bare `--model <provider>` means. */
+export function defaultModel(provider: string, env: Environment): string | undefined {
+  return read(env, variable(provider, 'MODEL_ID')) ?? BUILT_IN.get(provider)?.model;
+}
+
+function resolveProvider(name: string, settings: ProviderSettings, env: Environment): Provider {
+  const builtIn = BUILT_IN.get(name);
+  const api = settings.api ?? builtIn?.api;
+  const urlEnv = variable(name, 'BASE_URL');
+  const baseUrl = settings.base_url ?? (builtIn && (read(env, urlEnv) ?? builtIn.base_url));
+  if (!api || !baseUrl) {
+    throw new UsageError(
+      `provider "${name}" is not built in, so it needs both api and base_url in evalq.yaml. ` +
+        `Built in: ${[...BUILT_IN.keys()].join(', ')}.`,
+    );
+  }
+  const url = parseBaseUrl(baseUrl, settings.base_url ? `base_url of provider "${name}"` : urlEnv);
+  const keyEnv = settings.api_key_env ?? (builtIn && variable(name, 'API_KEY'));
+  const key = keyEnv && read(env, keyEnv);
+  const { requests_per_minute, tokens_per_minute, max_concurrent } = settings;
+  return {
+    name,
+    api,
+    baseUrl,
+    key,
+    keyEnv,
+    ready: Boolean(key || !keyEnv || (builtIn?.keyOptional && !settings.api_key_env)),
+    limits: { requests_per_minute, tokens_per_minute, max_concurrent },
+    limitFields: limitFields(settings.output_limit_field ?? builtIn?.output_limit_field, url),
+    requestTimeoutMs: settings.request_timeout,
+    maxRetries: settings.max_retries ?? DEFAULT_RETRIES,
+    proxy: proxyFor(url, env),
+  };
+}
+
+/** A server that ignores the one field it is sent has no limit, and OpenAI rejects a request with both. */
+function limitFields(known: LimitField | undefined, url: URL): LimitField[] {
+  if (known) return [known];
+  return OPENAI_HOST.test(url.hostname) ? ['max_completion_tokens'] : ['max_tokens', 'max_completion_tokens'];
+}
+
+function parseBaseUrl(text: string, where: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:')
+    throw new UsageError(`${where} is not an http or https URL. Write it like http://127.0.0.1:8080/v1.`);
+  if (url.username || url.password)
+    throw new UsageError(`${where} holds a user name or password. Give the key through api_key_env instead.`);
+  return url;
+}
+
+function proxyFor({ hostname, protocol }: URL, env: Environment): Provider['proxy'] {
+  const either = (name: string) => read(env, name) ?? read(env, name.toUpperCase());
+  const url = either(protocol === 'https:' ? 'https_proxy' : 'http_proxy');
+  if (!url || LOOPBACK_HOST.test(hostname)) return undefined;
+  return { url: url.includes('://') ? url : `http://${url}`, except: either('no_proxy') ?? '' };
+}
+
+function variable(provider: string, suffix: string): string {
+  return `${provider.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_${suffix}`;
+}
+
+/** CI systems set a missing secret to the empty string, and a pasted one often ends in a newline. */
+function read(env: Environment, name: string): string | undefined {
+  return env[name]?.trim() || undefined;
+}

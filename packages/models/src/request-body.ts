@@ -1,0 +1,67 @@
+import type { Api, ModelRef, Money, Price } from '@evalq/core';
+import { isObject, type Json } from './json.ts';
+import type { ModelRequest } from './model.ts';
+import { type Bound, mostCostOf } from './price/cost.ts';
+import type { LimitField } from './providers.ts';
+import { FORMATS } from './wire/formats.ts';
+
+/** Tokens that providers add to every request: chat templates and their instructions for tool use. */
+const ALLOWANCE = 1024;
+
+/** An image is billed by its pixels, which a few bytes can describe. This covers the dearest known count. */
+const IMAGE_ALLOWANCE = 50_000;
+
+// Quotes inside a JSON string are escaped, so no text can match these two.
+const INLINE_IMAGE = /":"data:image\/|"(?:media_type|mime_type|mimeType)":"image\//g;
+const LONG_CACHE = '"ttl":"1h"';
+
+const LIMIT_FIELDS: LimitField[] = ['max_tokens', 'max_completion_tokens'];
+
+/** The body of one of evalq's own requests, without its output limit. */
+export function requestBody(request: ModelRequest, ref: ModelRef, api: Api): Json {
+  const body = FORMATS[api].writeRequest(request, ref);
+  return request.params ? merge(body, normalised(api, request.params)) : body;
+}
+
+/** The exact text to send, and the most that it can use. A token is at least one byte. */
+export function serialise(
+  body: Json,
+  api: Api,
+  limit: number,
+  fields: readonly LimitField[],
+): { text: string; bound: Bound } {
+  const text = JSON.stringify(FORMATS[api].withLimit(body, limit, fields));
+  const images = text.match(INLINE_IMAGE)?.length ?? 0;
+  const input = Buffer.byteLength(text) + ALLOWANCE + images * IMAGE_ALLOWANCE;
+  return { text, bound: { input, output: limit, longCache: text.includes(LONG_CACHE) } };
+}
+
+/** What `complete` reserves for this request; a few tokens more where the provider takes one limit field. */
+export function worstCase(request: ModelRequest, ref: ModelRef, api: Api, price: Price): Money {
+  const { bound } = serialise(requestBody(request, ref, api), api, request.maxOutputTokens, LIMIT_FIELDS);
+  return mostCostOf(bound, price);
+}
+
+/** The `params` that no run may set, because they would replace the model, the messages or the output limit. */
+export function reservedParams(api: Api, params: Json = {}): string[] {
+  return FORMATS[api].reserved(normalised(api, params));
+}
+
+/** The `params` that a capped run must refuse. */
+export function unboundedParams(api: Api, params: Json = {}): string[] {
+  return [...new Set([...reservedParams(api, params), ...FORMATS[api].unbounded(normalised(api, params))])];
+}
+
+export function normalised(api: Api, body: Json): Json {
+  return FORMATS[api].normalise?.(body) ?? body;
+}
+
+/** Objects merge, `tools` add to the case's own, and anything else replaces. */
+function merge(base: Json, extra: Json): Json {
+  const merged = Object.entries(extra).map(([key, value]) => {
+    const own = base[key];
+    if (key === 'tools' && Array.isArray(own)) return [key, own.concat(value ?? [])];
+    return [key, isObject(own) && isObject(value) ? merge(own, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}

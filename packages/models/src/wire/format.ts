@@ -1,0 +1,27 @@
+import type { ModelRef } from '@evalq/core';
+import type { Json } from '../json.ts';
+import type { ModelRequest, Reply } from '../model.ts';
+import type { Usage } from '../price/cost.ts';
+import type { LimitField } from '../providers.ts';
+
+export type ReadReply = Omit<Reply, 'ownMs'>;
+
+/** One model API, as pure converters. */
+export interface WireFormat {
+  /** The generation endpoint, given the path of the base URL without a final slash. */
+  path(base: string, model: string, stream: boolean): string;
+  headers(key: string | undefined): Record<string, string>;
+  /** The body, without `params` and the output limit. */
+  writeRequest(request: ModelRequest, ref: ModelRef): Json;
+  /** Gives every field its one spelling, where the API takes several. */
+  normalise?(body: Json): Json;
+  /** Those of the body's fields that evalq alone sets. */
+  reserved(body: Json): string[];
+  /** What the body asks for that the worst case does not cover. */
+  unbounded(body: Json): string[];
+  withLimit(body: Json, limit: number, fields: readonly LimitField[]): Json;
+  /** Undefined where the body holds no finished reply. */
+  readReply(body: Json): ReadReply | undefined;
+  /** Unchecked: a count that is missing or no number is NaN. */
+  readUsage(body: Json): Usage;
+}

@@ -1,0 +1,169 @@
+import { contentText, isObject, type Json, object, objects, string } from '../json.ts';
+import type { AssistantMessage, Message } from '../model.ts';
+import type { WireFormat } from './format.ts';
+import {
+  alternating,
+  argumentObject,
+  argumentText,
+  count,
+  LIST_PRICE_TIERS,
+  openedByUser,
+  optionalCount,
+  present,
+  safeName,
+  unless,
+} from './shared.ts';
+
+/** Google's documented stand-in for the signature of a call that the model did not make. */
+const NO_SIGNATURE = 'skip_thought_signature_validator';
+
+/** Marks ids of our own making, which the API must not get back. */
+const LOCAL_ID = 'evalq-call-';
+
+const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
+const BAD_CALL = /MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL/;
+
+export const gemini: WireFormat = {
+  path(base, model, stream) {
+    const versioned = /\/v1(alpha|beta\d*)?(\/|$)/.test(base) ? base : `${base}/v1beta`;
+    const id = encodeURIComponent(bareModel(model));
+    return `${versioned}/models/${id}:${stream ? 'streamGenerateContent?alt=sse' : 'generateContent'}`;
+  },
+
+  headers: (key) => ({ ...(key && { 'x-goog-api-key': key }) }),
+
+  writeRequest({ system, messages, tools, temperature }) {
+    const functionDeclarations = tools?.map(({ name, description, parameters }) => ({
+      name,
+      description,
+      // `parameters` takes only a subset of JSON Schema, and rejects the rest.
+      parametersJsonSchema: parameters,
+    }));
+    return {
+      systemInstruction: system ? { parts: [{ text: system }] } : undefined,
+      contents: alternating(openedByUser(messages).map(writeTurn)),
+      tools: functionDeclarations?.length ? [{ functionDeclarations }] : undefined,
+      generationConfig: { temperature },
+    };
+  },
+
+  normalise(body) {
+    const top = camelKeys(body);
+    return 'generationConfig' in top
+      ? { ...top, generationConfig: camelKeys(object(top.generationConfig)) }
+      : top;
+  },
+
+  reserved: (body) => [
+    ...['model', 'contents', 'systemInstruction', 'maxOutputTokens'].filter((field) => field in body),
+    ...('maxOutputTokens' in object(body.generationConfig) ? ['generationConfig.maxOutputTokens'] : []),
+  ],
+
+  unbounded(body) {
+    const config = object(body.generationConfig);
+    const modalities = [config.responseModalities ?? []].flat();
+    return [
+      ...present(body, ['cachedContent']),
+      ...unless(body, 'serviceTier', LIST_PRICE_TIERS),
+      ...unless(config, 'candidateCount', [1]),
+      ...(modalities.some((kind) => string(kind).toUpperCase() !== 'TEXT') ? ['responseModalities'] : []),
+      ...repeated(body.tools)
+        .flatMap((tool) => Object.keys(tool))
+        .flatMap((kind) => unless({ tools: kind }, 'tools', ['functionDeclarations'])),
+      ...[...repeated(body.contents), ...repeated(body.systemInstruction)].flatMap(unboundedParts),
+    ];
+  },
+
+  withLimit: (body, limit) => ({
+    ...body,
+    generationConfig: { ...object(body.generationConfig), maxOutputTokens: limit },
+  }),
+
+  readReply(body) {
+    const candidate = objects(body.candidates)[0];
+    const parts = objects(object(candidate?.content).parts);
+    const message = { ...readGeminiTurn(parts), native: parts };
+    const reason = string(candidate?.finishReason);
+    if (object(body.promptFeedback).blockReason || FILTERED.test(reason))
+      return { message, cutShort: 'filtered' };
+    if (reason === 'MAX_TOKENS') return { message, cutShort: 'output_limit' };
+    if (BAD_CALL.test(reason) && message.calls.length === 0) {
+      // The API withholds the call. Standing in for it lets the tool loop tell the model, as with other APIs.
+      const call = { id: `${LOCAL_ID}0`, name: reason.toLowerCase(), arguments: '{}' };
+      return { message: { role: 'assistant', text: message.text, calls: [call] } };
+    }
+    return reason === 'STOP' || (parts.length > 0 && reason !== 'OTHER') ? { message } : undefined;
+  },
+
+  readUsage(body) {
+    const usage = object(body.usageMetadata);
+    const prompt = count(usage.promptTokenCount) + optionalCount(usage.toolUsePromptTokenCount);
+    const cached = optionalCount(usage.cachedContentTokenCount);
+    // A count of zero is left out, so only the total shows that the output was reported at all.
+    const total = count(usage.totalTokenCount ?? (usage.candidatesTokenCount == null ? undefined : 0));
+    const listed = optionalCount(usage.candidatesTokenCount) + optionalCount(usage.thoughtsTokenCount);
+    return {
+      input: prompt - cached,
+      cached,
+      cacheWrite: 0,
+      cacheWrite1h: 0,
+      output: Math.max(listed, total - prompt),
+    };
+  },
+};
+
+export function bareModel(model: string): string {
+  return model.replace(/^models\//, '');
+}
+
+/** The API takes a single object wherever it takes a list, and field names in snake case too. */
+export function repeated(value: unknown): Json[] {
+  return (isObject(value) ? [value] : objects(value)).map(camelKeys);
+}
+
+export function readGeminiTurn(parts: Json[]): AssistantMessage {
+  const calls = parts
+    .map(({ functionCall }) => functionCall)
+    .filter(isObject)
+    .map(({ id, name, args }, index) => ({
+      id: geminiCallId(id, index),
+      name: string(name),
+      arguments: argumentText(args),
+    }));
+  return { role: 'assistant', text: contentText(parts.filter(({ thought }) => !thought)), calls };
+}
+
+export function geminiCallId(id: unknown, index: number): string {
+  return string(id) || `${LOCAL_ID}${index}`;
+}
+
+function camelKeys(source: Json): Json {
+  const camel = (key: string) => key.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+  return Object.fromEntries(Object.entries(source).map(([key, value]) => [camel(key), value]));
+}
+
+function writeTurn(message: Message): { role: string; parts: unknown[] } {
+  const sentId = (id: string) => (id.startsWith(LOCAL_ID) ? undefined : id);
+  if (message.role === 'user') return { role: 'user', parts: [{ text: message.text }] };
+  if (message.role === 'tool') {
+    const response = { [message.isError ? 'error' : 'output']: message.text };
+    const functionResponse = { id: sentId(message.callId), name: safeName(message.name), response };
+    return { role: 'user', parts: [{ functionResponse }] };
+  }
+  if (Array.isArray(message.native)) return { role: 'model', parts: message.native };
+  const calls = message.calls.map(({ id, name, arguments: args }) => ({
+    functionCall: { id: sentId(id), name: safeName(name), args: argumentObject(args) },
+    thoughtSignature: NO_SIGNATURE,
+  }));
+  return { role: 'model', parts: [...(message.text ? [{ text: message.text }] : []), ...calls] };
+}
+
+function unboundedParts(holder: Json): string[] {
+  return repeated(holder.parts).flatMap((part) => [
+    ...present(part, ['fileData']),
+    ...repeated(part.inlineData)
+      .filter(({ mimeType }) => !/^(image|text)\//.test(string(mimeType)))
+      .map(({ mimeType }) => `inlineData: ${JSON.stringify(mimeType)}`),
+    ...repeated(part.functionResponse).flatMap(unboundedParts),
+  ]);
+}

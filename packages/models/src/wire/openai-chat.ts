@@ -1,0 +1,155 @@
+import type { ModelRef } from '@evalq/core';
+import { contentText, isObject, type Json, object, objects, string, without } from '../json.ts';
+import type { Message, RequestedCall } from '../model.ts';
+import type { ReadReply, WireFormat } from './format.ts';
+import {
+  argumentText,
+  count,
+  isInlineImage,
+  LIST_PRICE_TIERS,
+  optionalCount,
+  present,
+  safeName,
+  unless,
+} from './shared.ts';
+
+/** Every field that some server of this format reads an output limit from. */
+export const CHAT_LIMITS = [
+  'max_tokens',
+  'max_completion_tokens',
+  'max_output_tokens',
+  'max_new_tokens',
+  'n_predict',
+];
+
+const UNBOUNDED = [
+  ...['web_search_options', 'search_parameters', 'enable_search', 'plugins', 'data_sources'],
+  ...['models', 'route', 'fallbacks', 'preset', 'prediction', 'audio', 'extra_body'],
+];
+
+/** The server gave up part-way, and says so in a reply with status 200. */
+const BROKEN_OFF = ['error', 'insufficient_system_resource'];
+
+const CUT_SHORT = new Map<unknown, ReadReply['cutShort']>([
+  ['length', 'output_limit'],
+  ['model_length', 'output_limit'],
+  ['content_filter', 'filtered'],
+]);
+
+export const openaiChat: WireFormat = {
+  path: (base) => `${base}/chat/completions`,
+
+  headers: (key) => ({ ...(key && { authorization: `Bearer ${key}` }) }),
+
+  writeRequest: ({ system, messages, tools, temperature }, ref) => ({
+    model: ref.model,
+    messages: [
+      ...(system ? [{ role: 'system', content: system }] : []),
+      ...messages.map((message) => writeMessage(message, ref)),
+    ],
+    tools: tools?.length
+      ? tools.map(({ name, description, parameters }) => ({
+          type: 'function',
+          function: { name, description, parameters },
+        }))
+      : undefined,
+    temperature,
+  }),
+
+  reserved: (body) => ['model', 'messages', 'stream', ...CHAT_LIMITS].filter((field) => field in body),
+
+  unbounded: (body) => [
+    ...present(body, UNBOUNDED),
+    ...unless(body, 'n', [1]),
+    ...unless(body, 'best_of', [1]),
+    ...unless(body, 'service_tier', LIST_PRICE_TIERS),
+    ...(Array.isArray(body.modalities) && body.modalities.some((kind) => kind !== 'text')
+      ? ['modalities']
+      : []),
+    ...objects(body.tools).flatMap((tool) => unless({ tools: tool.type }, 'tools', ['function', 'custom'])),
+    ...objects(body.messages).flatMap((message) => [
+      ...present(message, ['audio']),
+      ...objects(message.content).flatMap(unboundedPart),
+    ]),
+  ],
+
+  withLimit(body, limit, fields) {
+    const limited = without(body, CHAT_LIMITS);
+    for (const field of fields) limited[field] = limit;
+    return limited;
+  },
+
+  readReply(body) {
+    const choice = objects(body.choices)[0];
+    if (!choice || choice.error || BROKEN_OFF.includes(string(choice.finish_reason))) return undefined;
+    const message = object(choice.message);
+    const cutShort = message.refusal ? 'filtered' : CUT_SHORT.get(choice.finish_reason);
+    if (!cutShort && !isObject(choice.message)) return undefined;
+    const calls = readChatCalls(message);
+    const text = contentText(message.content) || string(message.refusal);
+    if (!text && calls.length === 0 && !choice.finish_reason) return undefined;
+    return { message: { role: 'assistant', text, calls, native: sendable(message, text, calls) }, cutShort };
+  },
+
+  readUsage(body) {
+    const usage = object(body.usage);
+    const details = object(usage.prompt_tokens_details);
+    const prompt = count(usage.prompt_tokens);
+    const cached = Math.max(
+      optionalCount(details.cached_tokens),
+      optionalCount(usage.prompt_cache_hit_tokens),
+    );
+    const cacheWrite = optionalCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
+    // Some compatible servers leave reasoning out of completion_tokens; it then shows in the total alone.
+    const output = Math.max(count(usage.completion_tokens), optionalCount(usage.total_tokens) - prompt);
+    return { input: prompt - cached - cacheWrite, cached, cacheWrite, cacheWrite1h: 0, output };
+  },
+};
+
+export function readChatCalls(message: Json): RequestedCall[] {
+  return objects(message.tool_calls).map((call, index) => {
+    const called = object(call.function ?? call.custom);
+    return {
+      id: string(call.id) || `call_${index}`,
+      name: string(called.name),
+      arguments: argumentText(called.arguments ?? called.input),
+    };
+  });
+}
+
+/** The message as it came, but for what servers send and then refuse to take back. */
+function sendable(message: Json, text: string, calls: RequestedCall[]): Json {
+  if (calls.length === 0)
+    return { ...message, role: 'assistant', content: message.content ?? text, tool_calls: undefined };
+  const tool_calls = objects(message.tool_calls).map((call, index) => ({
+    type: 'function',
+    ...call,
+    id: calls[index]?.id,
+    function: call.function && { ...object(call.function), arguments: calls[index]?.arguments },
+  }));
+  return { ...message, role: 'assistant', tool_calls };
+}
+
+function writeMessage(message: Message, ref: ModelRef): unknown {
+  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
+  if (message.native) return message.native;
+  if (message.calls.length === 0) return { role: 'assistant', content: message.text };
+  return {
+    role: 'assistant',
+    content: message.text || null,
+    // DeepSeek's thinking mode rejects a tool call that comes without this field.
+    reasoning_content: ref.provider === 'deepseek' || ref.model.startsWith('deepseek-') ? '' : undefined,
+    tool_calls: message.calls.map(({ id, name, arguments: args }) => ({
+      id,
+      type: 'function',
+      function: { name: safeName(name), arguments: args },
+    })),
+  };
+}
+
+function unboundedPart(part: Json): string[] {
+  if (part.type !== 'image_url')
+    return unless({ content: part.type }, 'content', ['text', 'refusal', 'thinking']);
+  return isInlineImage(object(part.image_url).url ?? part.image_url) ? [] : ['image_url (an image by URL)'];
+}

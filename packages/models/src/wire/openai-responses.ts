@@ -1,0 +1,149 @@
+import { type Json, object, objects, string } from '../json.ts';
+import type { Message, RequestedCall } from '../model.ts';
+import type { ReadReply, WireFormat } from './format.ts';
+import { openaiChat } from './openai-chat.ts';
+import {
+  argumentText,
+  count,
+  isInlineImage,
+  LIST_PRICE_TIERS,
+  optionalCount,
+  present,
+  safeName,
+  unless,
+} from './shared.ts';
+
+const RESERVED = ['model', 'input', 'instructions', 'stream', 'max_output_tokens', 'max_tokens'];
+
+const UNBOUNDED = [
+  ...['previous_response_id', 'conversation', 'prompt', 'background', 'context_management'],
+  ...['models', 'route', 'fallbacks', 'preset', 'plugins'],
+];
+
+/** Tools that the caller runs, and the items that record their calls. */
+const CLIENT_TOOLS = ['function', 'custom', 'local_shell', 'apply_patch', 'namespace'];
+const CALL_ITEMS = ['function_call', 'custom_tool_call', 'local_shell_call', 'apply_patch_call'];
+const SPELLED_OUT_ITEMS = [
+  'message',
+  'reasoning',
+  ...CALL_ITEMS,
+  ...CALL_ITEMS.map((type) => `${type}_output`),
+];
+const TEXT_PARTS = ['input_text', 'output_text', 'text', 'refusal', 'reasoning_text'];
+
+export const openaiResponses: WireFormat = {
+  path: (base) => `${base}/responses`,
+
+  headers: openaiChat.headers,
+
+  writeRequest: ({ system, messages, tools, temperature }, ref) => ({
+    model: ref.model,
+    instructions: system || undefined,
+    input: messages.flatMap(writeItems),
+    tools: tools?.length
+      ? tools.map(({ name, description, parameters }) => ({
+          type: 'function',
+          name,
+          description,
+          parameters,
+          strict: false,
+        }))
+      : undefined,
+    temperature,
+    // Nothing is stored, so reasoning travels in the requests, where the worst case can count it.
+    store: false,
+    include: ['reasoning.encrypted_content'],
+  }),
+
+  reserved: (body) => RESERVED.filter((field) => field in body),
+
+  unbounded: (body) => [
+    ...present(body, UNBOUNDED),
+    ...unless(body, 'service_tier', LIST_PRICE_TIERS),
+    ...objects(body.tools)
+      .flatMap((tool) => [tool, ...objects(tool.tools)])
+      .filter((tool) => !(tool.type === 'tool_search' && tool.execution === 'client'))
+      .flatMap((tool) => unless({ tools: tool.type }, 'tools', CLIENT_TOOLS)),
+    ...objects(body.input).flatMap(unboundedItem),
+  ],
+
+  withLimit: (body, limit) => ({ ...body, max_output_tokens: limit }),
+
+  readReply(body) {
+    const items = objects(body.output);
+    const finished = body.status === 'completed' || body.status === 'incomplete';
+    if (!Array.isArray(body.output) || !(finished || (body.status == null && items.length > 0)))
+      return undefined;
+    const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => objects(content));
+    const text = parts.map((part) => string(part.text ?? part.refusal)).join('');
+    // Reasoning that was cut off before any answer cannot be sent back.
+    const native = items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1);
+    return {
+      message: { role: 'assistant', text, calls: items.flatMap(readResponsesCall), native },
+      cutShort: parts.some(({ type }) => type === 'refusal') ? 'filtered' : incompleteReason(body),
+    };
+  },
+
+  readUsage(body) {
+    const usage = object(body.usage);
+    const details = object(usage.input_tokens_details);
+    const prompt = count(usage.input_tokens);
+    const cached = optionalCount(details.cached_tokens);
+    const cacheWrite = optionalCount(details.cache_write_tokens);
+    const output = Math.max(count(usage.output_tokens), optionalCount(usage.total_tokens) - prompt);
+    return { input: prompt - cached - cacheWrite, cached, cacheWrite, cacheWrite1h: 0, output };
+  },
+};
+
+export function readResponsesCall(item: Json): RequestedCall[] {
+  const type = string(item.type);
+  if (!CALL_ITEMS.includes(type)) return [];
+  return [
+    {
+      id: string(item.call_id ?? item.id),
+      name: string(item.name) || type.replace(/_call$/, ''),
+      arguments: argumentText(item.arguments ?? item.input ?? item.action ?? item.operation),
+    },
+  ];
+}
+
+function incompleteReason(body: Json): ReadReply['cutShort'] {
+  if (body.status !== 'incomplete') return undefined;
+  return object(body.incomplete_details).reason === 'content_filter' ? 'filtered' : 'output_limit';
+}
+
+function writeItems(message: Message): unknown[] {
+  if (message.role === 'user') return [{ role: 'user', content: message.text }];
+  if (message.role === 'tool')
+    return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+  if (Array.isArray(message.native)) return message.native;
+  return [
+    ...(message.text ? [{ role: 'assistant', content: message.text }] : []),
+    ...message.calls.map(({ id, name, arguments: args }) => ({
+      type: 'function_call',
+      call_id: id,
+      name: safeName(name),
+      arguments: args,
+    })),
+  ];
+}
+
+function unboundedItem(item: Json): string[] {
+  const type = item.type ?? (item.role ? 'message' : 'item_reference');
+  if (
+    type === 'reasoning' &&
+    item.id &&
+    !item.encrypted_content &&
+    !item.content &&
+    !objects(item.summary).length
+  )
+    return ['input: stored reasoning'];
+  if (item.execution === 'client') return [];
+  return [
+    ...unless({ input: type }, 'input', SPELLED_OUT_ITEMS),
+    ...[...objects(item.content), ...objects(item.output)].flatMap((part) => {
+      if (part.type !== 'input_image') return unless({ content: part.type }, 'content', TEXT_PARTS);
+      return isInlineImage(part.image_url) && !part.file_id ? [] : ['input_image (an image by URL or id)'];
+    }),
+  ];
+}

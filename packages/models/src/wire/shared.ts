@@ -1,0 +1,63 @@
+import { isObject, type Json, parseJson } from '../json.ts';
+import type { Message } from '../model.ts';
+
+/** Some servers hand over a call's arguments parsed, and some send nothing for a call that has none. */
+export function argumentText(value: unknown): string {
+  if (typeof value === 'string') return value === '' ? '{}' : value;
+  return JSON.stringify(value ?? {});
+}
+
+/** For the APIs that take a call's arguments only as an object. */
+export function argumentObject(text: string): Json {
+  const parsed = parseJson(text);
+  return isObject(parsed) ? parsed : { input: parsed ?? text };
+}
+
+/** A given history may name a tool in ways that no API accepts, such as `@coder`. */
+export function safeName(name: string): string {
+  return name.replace(/[^\w-]/g, '_').slice(0, 64);
+}
+
+/** For the APIs whose conversations must open with the user. */
+export function openedByUser(messages: readonly Message[]): readonly Message[] {
+  return messages[0]?.role === 'user' ? messages : [{ role: 'user', text: '(start)' }, ...messages];
+}
+
+/** For the APIs whose roles must alternate: drops empty turns and joins neighbours of one role. */
+export function alternating(
+  turns: { role: string; parts: unknown[] }[],
+): { role: string; parts: unknown[] }[] {
+  const joined: typeof turns = [];
+  for (const { role, parts } of turns) {
+    const last = joined.at(-1);
+    if (last?.role === role) last.parts.push(...parts);
+    else if (parts.length > 0) joined.push({ role, parts: [...parts] });
+  }
+  return joined;
+}
+
+/** A count that the provider must report. */
+export function count(value: unknown): number {
+  return typeof value === 'number' && value >= 0 ? value : Number.NaN;
+}
+
+export function optionalCount(value: unknown): number {
+  return count(value ?? 0);
+}
+
+export function present(body: Json, fields: readonly string[]): string[] {
+  return fields.filter((field) => body[field] != null && body[field] !== false);
+}
+
+/** Names a field that is set to anything but the given values. */
+export function unless(body: Json, field: string, allowed: readonly unknown[]): string[] {
+  const value = body[field];
+  return value == null || allowed.includes(value) ? [] : [`${field}: ${JSON.stringify(value)}`];
+}
+
+/** The service tiers that cost no more than the list price. */
+export const LIST_PRICE_TIERS = ['auto', 'default', 'flex', 'standard', 'standard_only'];
+
+export function isInlineImage(url: unknown): boolean {
+  return typeof url === 'string' && url.startsWith('data:image/');
+}
