@@ -1,0 +1,59 @@
+import type { Api } from '@evalq/core';
+import { type Needs, QUEUE_FORMAT } from './plan.ts';
+
+/** What a worker offers. It names its providers and their key variables; URLs and keys stay with it. */
+export interface Abilities {
+  format: number;
+  providers: Record<string, { api: Api; ready: boolean; keyEnv?: string }>;
+  sandboxes: Needs['sandbox'][];
+  network: boolean;
+}
+
+export interface Lack {
+  message: string;
+  /** Set where all that is missing is this variable. */
+  keyEnv?: string;
+}
+
+/** Why a worker cannot take trials with these needs; undefined if it can. */
+export function lackOf(worker: Abilities, needs: Needs, format = QUEUE_FORMAT): Lack | undefined {
+  if (worker.format < format) {
+    return {
+      message: `the run has job format ${format} and the worker knows ${worker.format}; upgrade evalq there`,
+    };
+  }
+  for (const { provider: name } of needs.models) {
+    const provider = Object.hasOwn(worker.providers, name) ? worker.providers[name] : undefined;
+    if (!provider) {
+      const known = Object.keys(worker.providers).join(', ');
+      return {
+        message: `there is no provider "${name}"; add it to providers: in evalq.yaml, or use one of ${known}`,
+      };
+    }
+    if (!provider.ready) {
+      const { keyEnv } = provider;
+      return {
+        message: `${keyEnv} is not set; put the key for ${name} in the environment or in .env`,
+        keyEnv,
+      };
+    }
+  }
+  if (!worker.sandboxes.includes(needs.sandbox)) {
+    return {
+      message:
+        needs.sandbox === 'docker'
+          ? 'the worker cannot reach a Docker engine; start one or set DOCKER_HOST there'
+          : 'the process sandbox runs only on a worker started with --sandbox process',
+    };
+  }
+  if (needs.network && !worker.network) {
+    return { message: 'a case opens the network, which needs --allow-network where its trials run' };
+  }
+  return undefined;
+}
+
+/** What the first worker lacks, where there are workers and none of them can take such trials. */
+export function fleetLack(workers: readonly Abilities[], needs: Needs): Lack | undefined {
+  const lacks = workers.map((worker) => lackOf(worker, needs));
+  return lacks.includes(undefined) ? undefined : lacks[0];
+}

@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf, UsageError } from '@evalq/core';
+import { Redis } from 'ioredis';
+import { keys } from './keys.ts';
+
+export type { Redis };
+
+const CONNECT_TIMEOUT_MS = 4000;
+
+/** The address without its password, for messages. */
+export function describeAddress(address: string): string {
+  return address.replace(/^(\w+:\/\/).*@/, '$1').replace(/\?.*/, '');
+}
+
+/**
+ * Connects to a `redis://` or `rediss://` URL or a socket path. The first attempt fails fast; after it the
+ * client reconnects for ever and holds its commands meanwhile.
+ */
+export async function connectRedis(address: string): Promise<Redis> {
+  if (!address.startsWith('/') && !(/^rediss?:\/\//.test(address) && URL.canParse(address))) {
+    throw new UsageError('The Redis address must be a redis:// or rediss:// URL, or the path of a socket.');
+  }
+  let established = false;
+  const redis = new Redis(address, {
+    lazyConnect: true,
+    maxRetriesPerRequest: null,
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    keepAlive: 10_000,
+    retryStrategy: (times) => (established ? Math.min(100 * times, 1000) : null),
+  });
+  let cause: unknown;
+  redis.on('error', (error) => {
+    cause = error;
+  });
+  const silence = setTimeout(() => {
+    cause = new Error('no answer');
+    redis.stream.destroy();
+  }, CONNECT_TIMEOUT_MS);
+  try {
+    await redis.connect();
+    await redis.ping();
+  } catch (error) {
+    redis.disconnect();
+    throw new UsageError(
+      `Cannot use Redis at ${describeAddress(address)}: ${messageOf(cause ?? error) || 'connection refused'}. ` +
+        'Start it or correct --redis (EVALQ_REDIS_URL); `evalq run` needs no Redis of yours.',
+    );
+  } finally {
+    clearTimeout(silence);
+  }
+  established = true;
+  return redis;
+}
+
+/** Names everything that shares this Redis, so that workers reap only their own fleet's containers. */
+export async function deploymentId(redis: Redis): Promise<string> {
+  const fresh = randomUUID();
+  await redis.set(keys.deployment, fresh, 'NX');
+  return (await redis.get(keys.deployment)) ?? fresh;
+}

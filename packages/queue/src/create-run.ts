@@ -1,0 +1,117 @@
+import type { Money, TrialStatus } from '@evalq/core';
+import type { RunOutcome } from '@evalq/suite/manifest';
+import type { Redis } from 'ioredis';
+import { batches } from './batches.ts';
+import { holdBlobs } from './blobs.ts';
+import { QUEUING_LEASE_MS } from './enqueue.ts';
+import { keys, RUN_PARTS } from './keys.ts';
+import { SHARED } from './ledger/shared.ts';
+import { type Plan, QUEUE_FORMAT, type Submission, type Trial, trialId, trialsInOrder } from './plan.ts';
+import { execute, script } from './script.ts';
+
+/** What a resumed run carries over. */
+export interface Earlier extends Pick<RunOutcome, 'generation' | 'spent' | 'unconfirmed' | 'overrun'> {
+  max_cost: Money | null;
+  /** The status of a trial that counts already. */
+  counted(trial: Trial): TrialStatus | undefined;
+}
+
+const FRESH: Omit<Earlier, 'max_cost'> = {
+  generation: 0,
+  spent: 0,
+  unconfirmed: 0,
+  overrun: 0,
+  counted: () => undefined,
+};
+
+/** Until its ledger opens, what was written for a run expires by itself, should the writer die. */
+const DRAFT_SECONDS = 3600;
+
+// Opens the ledger and makes the run visible, unless this generation has one.
+// Arguments: run, generation, deadline in ms or '', then the ledger's fields and values. Result: none.
+const open = script<null>(`${SHARED}
+local run = P .. 'run:' .. ARGV[1]
+if call('HGET', run, 'generation') == ARGV[2] then return end
+call('DEL', run)
+call('HSET', run, 'state', 'running', 'generation', ARGV[2], 'queuing_until', now + ${QUEUING_LEASE_MS},
+  'reserved', 0, 'open', 0, 'committed', 0, 'largest', 0, unpack(ARGV, 4))
+if ARGV[3] ~= '' then call('HSET', run, 'deadline_at', now + ARGV[3]) end
+for _, part in ipairs({'plan', 'cases', 'lanes', 'done'}) do call('PERSIST', run .. ':' .. part) end
+call('ZADD', '${keys.activeRuns}', now, ARGV[1])
+`);
+
+/** Freezes a run in Redis, its blobs being there already, and gives its generation. No trial is queued yet. */
+export async function createRun(redis: Redis, submission: Submission, earlier?: Earlier): Promise<number> {
+  const { cases, ...spec } = submission.manifest;
+  const id = spec.run_id;
+  const { max_cost, ...carried } = earlier ?? { ...FRESH, max_cost: spec.max_cost };
+  const { counts, laneFigures, done } = countTrials(submission, carried.counted);
+  const write = (part: 'plan' | 'cases' | 'lanes' | 'done', command: string, values: (string | number)[]) => {
+    const key = keys.runPart(id, part);
+    return execute(
+      redis
+        .pipeline()
+        .call(command, [key, ...values])
+        .expire(key, DRAFT_SECONDS),
+    );
+  };
+
+  await redis.del(keys.parcel(id), ...RUN_PARTS.map((part) => keys.runPart(id, part)));
+  await write('plan', 'SET', [JSON.stringify({ spec, lanes: submission.lanes } satisfies Plan)]);
+  await write('lanes', 'HSET', Object.entries(laneFigures).flat());
+  for (const batch of batches(done, 5000)) await write('done', 'SADD', batch);
+  for (const batch of batches(cases.entries(), 500)) {
+    await write(
+      'cases',
+      'HSET',
+      batch.flatMap(([index, frozen]) => [index, JSON.stringify(frozen)]),
+    );
+  }
+
+  const generation = carried.generation + 1;
+  const ledger = {
+    format: QUEUE_FORMAT,
+    lanes: submission.lanes.length,
+    cases: cases.length,
+    spent: carried.spent,
+    unconfirmed: carried.unconfirmed,
+    overrun: carried.overrun,
+    done: done.length,
+    ...counts,
+    ...(max_cost !== null && { cap: max_cost }),
+    ...(spec.schedule && { schedule: spec.schedule }),
+  };
+  await holdBlobs(redis, spec.blobs, id);
+  await open(redis, id, generation, spec.deadline_ms ?? '', ...Object.entries(ledger).flat());
+  return generation;
+}
+
+function countTrials(submission: Submission, counted: Earlier['counted']) {
+  const counts = { total: 0, pass: 0, fail: 0, error: 0, skipped: 0 };
+  const figures = submission.lanes.map(({ cases, guess }) => ({
+    cases: cases.length,
+    guess,
+    trials: 0,
+    started: 0,
+    position: Number.MAX_SAFE_INTEGER,
+  }));
+  const done: string[] = [];
+  for (const { lane, trial } of trialsInOrder(submission)) {
+    const own = figures[lane.index];
+    if (!own) continue;
+    const status = counted(trial);
+    counts.total++;
+    own.trials++;
+    if (status) {
+      counts[status]++;
+      own.started++;
+      done.push(trialId(trial));
+    } else {
+      own.position = Math.min(own.position, trial.n - 1 + trial.case / submission.manifest.cases.length);
+    }
+  }
+  const laneFigures = Object.fromEntries(
+    figures.flatMap((own, index) => Object.entries(own).map(([name, value]) => [`${index}:${name}`, value])),
+  );
+  return { counts, laneFigures, done };
+}

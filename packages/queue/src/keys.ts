@@ -1,0 +1,34 @@
+/** Every key starts with this. Scripts derive their keys from ids, which is why Redis Cluster will not do. */
+export const PREFIX = 'evalq:';
+
+export const keys = {
+  deployment: `${PREFIX}deployment`,
+  events: `${PREFIX}events`,
+  bull: `${PREFIX}bull`,
+  activeRuns: `${PREFIX}runs`,
+  workers: `${PREFIX}workers`,
+  collector: `${PREFIX}collector`,
+  requests: `${PREFIX}requests`,
+  worker: (id: string) => `${PREFIX}worker:${id}`,
+  blob: (hash: string) => `${PREFIX}blob:${hash}`,
+  parcel: (id: string) => `${PREFIX}parcel:${id}`,
+  schedule: (name: string) => `${PREFIX}schedule:${name}`,
+  /** The run's ledger and counters. */
+  run: (id: string) => `${PREFIX}run:${id}`,
+  runPart: (id: string, part: RunPart) => `${PREFIX}run:${id}:${part}`,
+};
+
+/** What a run holds beside its ledger while it is unfinished. */
+export const RUN_PARTS = [
+  'plan',
+  'cases',
+  'lanes',
+  'done',
+  'records',
+  'attempts',
+  'leases',
+  'lapsed',
+  'halts',
+] as const;
+
+type RunPart = (typeof RUN_PARTS)[number];

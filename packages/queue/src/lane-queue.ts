@@ -1,0 +1,139 @@
+import { createRedisBackend, type Job, Queue, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { keys } from './keys.ts';
+import { type Trial, trialId } from './plan.ts';
+
+export interface LaneAddress {
+  run: string;
+  generation: number;
+  lane: number;
+}
+
+function queueName({ run, generation, lane }: LaneAddress): string {
+  return `${run}-g${generation}-l${lane}`;
+}
+
+function queueOptions(redis: Redis) {
+  return { connection: redis, prefix: keys.bull, skipVersionCheck: true };
+}
+
+/** The submitting side of a lane. */
+export class LaneQueue {
+  private readonly queue: Queue<Trial>;
+
+  constructor(
+    redis: Redis,
+    private readonly address: LaneAddress,
+  ) {
+    // Nothing reads BullMQ's events.
+    this.queue = new Queue(queueName(address), {
+      ...queueOptions(redis),
+      streams: { events: { maxLen: 10 } },
+    });
+    this.queue.on('error', () => {});
+  }
+
+  /** A trial that is queued already is left as it is. */
+  async add(trials: readonly Trial[]): Promise<void> {
+    const jobId = (trial: Trial) => `g${this.address.generation}-${trialId(trial)}`;
+    await this.queue.addBulk(trials.map((data) => ({ name: 'trial', data, opts: { jobId: jobId(data) } })));
+  }
+
+  unfinished(): Promise<number> {
+    return this.queue.getJobCountByTypes('waiting', 'active', 'delayed');
+  }
+
+  remove(): Promise<void> {
+    return this.queue.obliterate({ force: true });
+  }
+
+  close(): Promise<void> {
+    return this.queue.close();
+  }
+}
+
+/** A trial that a worker holds the lock of. */
+export class TakenJob {
+  constructor(
+    private readonly job: Job<Trial>,
+    private readonly token: string,
+    private readonly lockMs: number,
+  ) {}
+
+  get trial(): Trial {
+    return this.job.data;
+  }
+
+  /** How often a worker died or froze while it held this job. */
+  get losses(): number {
+    return this.job.stalledCounter;
+  }
+
+  /** How often it was put back with `retry`. */
+  get retries(): number {
+    return this.job.attemptsMade;
+  }
+
+  async renew(): Promise<boolean> {
+    return (await this.job.extendLock(this.token, this.lockMs)) === 1;
+  }
+
+  async complete(): Promise<void> {
+    this.job.opts.removeOnComplete = true;
+    await this.job.moveToCompleted(undefined, this.token, false);
+  }
+
+  /** Back to the front of its lane. */
+  async handBack(): Promise<void> {
+    await this.job.moveToWait(this.token);
+  }
+
+  /** To the back of its lane, a second from now. */
+  async postpone(): Promise<void> {
+    await this.job.moveToDelayed(Date.now() + 1000, this.token);
+  }
+
+  /** As `postpone`, but counted in `retries`. */
+  async retry(): Promise<void> {
+    Object.assign(this.job.opts, {
+      attempts: Number.MAX_SAFE_INTEGER,
+      backoff: { type: 'fixed', delay: 1000 },
+    });
+    await this.job.moveToFailed(new Error('harness error'), this.token, false);
+  }
+}
+
+/** The working side of a lane. Jobs are fetched by hand, since a worker's slots serve all its lanes. */
+export class LaneSource {
+  private readonly worker: Worker<Trial>;
+
+  constructor(
+    redis: Redis,
+    address: LaneAddress,
+    private readonly lockMs: number,
+  ) {
+    const options = {
+      ...queueOptions(redis),
+      lockDuration: lockMs,
+      stalledInterval: Math.ceil(lockMs / 3),
+      // BullMQ would fail such a job with no record; the worker decides instead.
+      maxStalledCount: 1_000_000,
+    };
+    // Nothing blocks on a lane, so it can do without the connection that BullMQ opens for that.
+    this.worker = new Worker(queueName(address), null, options, (name, opts) =>
+      createRedisBackend(name, opts),
+    );
+    this.worker.on('error', () => {});
+    void this.worker.startStalledCheckTimer();
+  }
+
+  async take(token: string): Promise<TakenJob | undefined> {
+    await this.worker.waitUntilReady();
+    const job: Job<Trial> | undefined = await this.worker.getNextJob(token, { block: false });
+    return job && new TakenJob(job, token, this.lockMs);
+  }
+
+  close(): Promise<void> {
+    return this.worker.close(true);
+  }
+}

@@ -1,0 +1,108 @@
+import { modelName } from '@evalq/core';
+import type { Redis } from 'ioredis';
+import { type Lane, type Trial, trialId } from '../plan.ts';
+import { script } from '../script.ts';
+import { SHARED } from './shared.ts';
+
+export interface Attempt {
+  /** Starts with the lane's index. */
+  id: string;
+  run: string;
+  generation: number;
+  lane: Lane;
+  trial: Trial;
+}
+
+/**
+ * `go`, with the case as JSON and the ledger's time. `hold`: not yet. `moot`: recorded already, or its run has
+ * ended. `stopped`: its run takes no more trials. `halted`, with the case, the model and the cause.
+ */
+export type Admission =
+  ['go', string, number] | ['hold'] | ['moot'] | ['stopped'] | ['halted', string, string, string];
+
+/** Once this many requests of a run wait for a provider, more trials would only hold slots. */
+const LONGEST_LINE = 2;
+
+// Decides whether a trial may start, and if so leases an attempt at it.
+// Arguments: run, generation, attempt, trial id, lane, case index, trial number, lease in ms, then provider and
+// model of each model that it needs. Result: an Admission.
+const run = script<Admission>(`${SHARED}
+local run, attempt, lane = P .. 'run:' .. ARGV[1], ARGV[3], ARGV[5]
+local lanes = run .. ':lanes'
+local state, generation, stopped, deadline, cap, laneCount, caseCount = unpack(call('HMGET', run,
+  'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases'))
+local function case() return call('HGET', run .. ':cases', ARGV[6]) end
+
+if state ~= 'running' or generation ~= ARGV[2] or call('SISMEMBER', run .. ':done', ARGV[4]) == 1 then
+  return {'moot'}
+end
+if call('HEXISTS', run .. ':attempts', attempt) == 1 then return {'go', case(), now} end
+if stopReason(run, stopped, deadline) then return {'stopped'} end
+
+for i = 9, #ARGV, 2 do
+  local halt = call('HGET', run .. ':halts', ARGV[i + 1])
+  if halt then return {'halted', case(), ARGV[i + 1], halt} end
+  local provider, waiting = P .. 'provider:' .. ARGV[i], 0
+  if (tonumber(call('HGET', provider, 'paused_until')) or 0) > now then return {'hold'} end
+  for _, waiter in ipairs(waitersBefore(provider)) do
+    if waiter.run == ARGV[1] then waiting = waiting + 1 end
+  end
+  if waiting >= ${LONGEST_LINE} then return {'hold'} end
+end
+
+-- Between the mean and the dearest of the lane's finished trials; nil before the first.
+local function usualCost(of)
+  local count, sum, most = unpack(call('HMGET', lanes, of .. ':count', of .. ':sum', of .. ':most'))
+  return count and math.ceil((sum / count + most) / 2)
+end
+
+-- What the lanes behind this one need to catch up. Leaving it to them keeps targets level when money runs out.
+local function owed(position, ownCost)
+  local total = 0
+  for other = 0, laneCount - 1 do
+    local at, cases, trials, started = unpack(call('HMGET', lanes,
+      other .. ':position', other .. ':cases', other .. ':trials', other .. ':started'))
+    if tonumber(at) < position then
+      local behind = math.floor(math.min(trials, cases * position) - started)
+      if behind > 0 then total = total + behind * (usualCost(other) or ownCost) end
+    end
+  end
+  return total
+end
+
+local expected = 0
+if cap and #ARGV > 8 then
+  lapseReservations(now)
+  lapseAttempts(run, now)
+  local position = string.format('%.8f', ARGV[7] - 1 + ARGV[6] / caseCount)
+  call('HSET', lanes, lane .. ':position', position)
+  expected = usualCost(lane) or tonumber(call('HGET', lanes, lane .. ':guess'))
+  local spent, committed, largest = unpack(call('HMGET', run, 'spent', 'committed', 'largest'))
+  local debt = owed(tonumber(position), expected)
+  -- With nothing under way, the trial furthest behind gets whatever is left.
+  local alone = debt == 0 and call('EXISTS', run .. ':attempts') == 0
+  if not alone and expected > 0 and cap - spent < committed + debt + expected + largest then return {'hold'} end
+  call('HINCRBY', run, 'committed', expected)
+end
+call('HSET', run .. ':attempts', attempt, expected)
+call('ZADD', run .. ':leases', now + ARGV[8], attempt)
+call('HINCRBY', lanes, lane .. ':started', 1)
+return {'go', case(), now}
+`);
+
+export function admit(redis: Redis, attempt: Attempt, leaseMs: number): Promise<Admission> {
+  const { id, generation, lane, trial } = attempt;
+  const models = lane.models.flatMap((model) => [model.provider, modelName(model)]);
+  return run(
+    redis,
+    attempt.run,
+    generation,
+    id,
+    trialId(trial),
+    lane.index,
+    trial.case,
+    trial.n,
+    leaseMs,
+    ...models,
+  );
+}

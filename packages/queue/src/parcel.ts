@@ -1,0 +1,56 @@
+import type { Redis } from 'ioredis';
+import { keys } from './keys.ts';
+import { execute } from './script.ts';
+
+// A parcel is a head and any number of rows, stored in chunks, since a report can outgrow one Redis value.
+
+export interface Parcel<Head, Row> {
+  head: Head;
+  rows: Row[];
+}
+
+const CHUNK_CHARACTERS = 1 << 20;
+
+export async function sendParcel(
+  redis: Redis,
+  id: string,
+  { head, rows }: Parcel<unknown, unknown>,
+  keepSeconds: number,
+): Promise<void> {
+  const [key, draft] = [keys.parcel(id), `${keys.parcel(id)}:draft`];
+  let count = 0;
+  const store = (chunk: string) => execute(redis.pipeline().hset(draft, count++, chunk).expire(draft, 3600));
+  await redis.del(draft);
+  await store(JSON.stringify(head));
+  let pending = '';
+  for (const [index, row] of rows.entries()) {
+    pending += `${pending && ','}${JSON.stringify(row)}`;
+    if (pending.length < CHUNK_CHARACTERS && index < rows.length - 1) continue;
+    await store(`[${pending}]`);
+    pending = '';
+  }
+  await execute(
+    redis.multi().rename(draft, key).expire(key, keepSeconds).publish(keys.events, `parcel:${id}`),
+  );
+}
+
+/** Undefined where there is none, or it expired or was replaced while it was being read. */
+export async function readParcel<Head, Row>(
+  redis: Redis,
+  id: string,
+): Promise<Parcel<Head, Row> | undefined> {
+  const key = keys.parcel(id);
+  const [count, head] = await Promise.all([redis.hlen(key), redis.hget(key, '0')]);
+  if (!head || count === 0) return undefined;
+  const rows: Row[] = [];
+  for (let index = 1; index < count; index++) {
+    const chunk = await redis.hget(key, String(index));
+    if (!chunk) return undefined;
+    for (const row of JSON.parse(chunk)) rows.push(row);
+  }
+  return (await redis.hget(key, '0')) === head ? { head: JSON.parse(head), rows } : undefined;
+}
+
+export async function dropParcel(redis: Redis, id: string): Promise<void> {
+  await redis.unlink(keys.parcel(id));
+}

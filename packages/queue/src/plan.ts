@@ -1,0 +1,56 @@
+import type { ModelRef, Money } from '@evalq/core';
+import type { Manifest, RunSpec } from '@evalq/suite/manifest';
+
+/** Of a run's keys and jobs in Redis. A worker or collector leaves a run of a higher one alone. */
+export const QUEUE_FORMAT = 1;
+
+/** What a worker must have to take a trial. */
+export interface Needs {
+  /** The candidate's first, then the judge's. */
+  models: ModelRef[];
+  sandbox: 'none' | 'docker' | 'process';
+  network: boolean;
+}
+
+/** The trials of one target that need the same things. Each lane is a BullMQ queue of its own. */
+export interface Lane extends Needs {
+  index: number;
+  target: number;
+  cases: number[];
+  /** The most that one trial should cost; admission goes by it until some have finished. */
+  guess: Money;
+}
+
+/** A run ready to be queued. */
+export interface Submission {
+  manifest: Manifest;
+  lanes: Lane[];
+}
+
+/** A run as workers read it: the cases come one at a time, with admission. */
+export interface Plan {
+  spec: RunSpec;
+  lanes: Lane[];
+}
+
+/** All that a job carries: indexes into the manifest, and the trial's number from 1. */
+export interface Trial {
+  case: number;
+  target: number;
+  n: number;
+}
+
+export function trialId(trial: Trial): string {
+  return `c${trial.case}-t${trial.target}-n${trial.n}`;
+}
+
+/** Trial 1 of every case and target, then trial 2, so that a run cut short still compares like with like. */
+export function* trialsInOrder({ manifest, lanes }: Submission): Generator<{ lane: Lane; trial: Trial }> {
+  let pairs = lanes
+    .flatMap((lane) => lane.cases.map((index) => ({ lane, index })))
+    .sort((a, b) => a.index - b.index || a.lane.target - b.lane.target);
+  for (let n = 1; pairs.length > 0; n++) {
+    for (const { lane, index } of pairs) yield { lane, trial: { case: index, target: lane.target, n } };
+    pairs = pairs.filter(({ index }) => (manifest.cases[index]?.trials ?? 0) > n);
+  }
+}

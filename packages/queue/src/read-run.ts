@@ -1,0 +1,92 @@
+import type { Money, StopReason, TrialStatus } from '@evalq/core';
+import type { Case } from '@evalq/suite/manifest';
+import type { Redis } from 'ioredis';
+import { keys } from './keys.ts';
+import type { Plan, Submission } from './plan.ts';
+
+export interface RunStatus extends Record<TrialStatus, number> {
+  id: string;
+  /** `sealed`: nothing more can be spent or recorded, and the collector is writing the report. */
+  state: 'running' | 'sealed' | 'finished';
+  format: number;
+  generation: number;
+  stop?: StopReason;
+  schedule?: string;
+  total: number;
+  done: number;
+  running: number;
+  cap: Money | null;
+  spent: Money;
+  reserved: Money;
+  unconfirmed: Money;
+  overrun: Money;
+  /** Epoch milliseconds. */
+  queuingUntil: number;
+  finishedAt: number;
+  halted: Record<string, string>;
+}
+
+export function activeRunIds(redis: Redis): Promise<string[]> {
+  return redis.zrange(keys.activeRuns, '0', '-1');
+}
+
+export async function activeRuns(redis: Redis): Promise<RunStatus[]> {
+  const statuses = await Promise.all((await activeRunIds(redis)).map((id) => readStatus(redis, id)));
+  return statuses.filter((status) => status !== undefined);
+}
+
+export async function readStatus(redis: Redis, id: string): Promise<RunStatus | undefined> {
+  const [ledger, running, halted] = await Promise.all([
+    redis.hgetall(keys.run(id)),
+    redis.hlen(keys.runPart(id, 'attempts')),
+    redis.hgetall(keys.runPart(id, 'halts')),
+  ]);
+  if (!ledger.state) return undefined;
+  const figure = (name: string) => Number(ledger[name] ?? 0);
+  return {
+    id,
+    state: ledger.state as RunStatus['state'],
+    format: figure('format'),
+    generation: figure('generation'),
+    stop: ledger.stop as StopReason | undefined,
+    schedule: ledger.schedule,
+    total: figure('total'),
+    done: figure('done'),
+    running,
+    pass: figure('pass'),
+    fail: figure('fail'),
+    error: figure('error'),
+    skipped: figure('skipped'),
+    cap: ledger.cap === undefined ? null : figure('cap'),
+    spent: figure('spent'),
+    reserved: figure('reserved'),
+    unconfirmed: figure('unconfirmed'),
+    overrun: figure('overrun'),
+    queuingUntil: figure('queuing_until'),
+    finishedAt: figure('finished_at'),
+    halted,
+  };
+}
+
+export async function readPlan(redis: Redis, id: string): Promise<Plan | undefined> {
+  const stored = await redis.get(keys.runPart(id, 'plan'));
+  return stored ? JSON.parse(stored) : undefined;
+}
+
+export async function readSubmission(redis: Redis, id: string): Promise<Submission> {
+  const plan = await readPlan(redis, id);
+  if (!plan) throw new Error(`run ${id} has lost its manifest in Redis`);
+  const cases: Case[] = [];
+  const count = await redis.hlen(keys.runPart(id, 'cases'));
+  while (cases.length < count) {
+    const indexes = Array.from(
+      { length: Math.min(1000, count - cases.length) },
+      (_, i) => `${cases.length + i}`,
+    );
+    for (const stored of await redis.hmget(keys.runPart(id, 'cases'), ...indexes)) {
+      if (!stored) throw new Error(`run ${id} has lost a case in Redis`);
+      cases.push(JSON.parse(stored));
+    }
+  }
+  return { manifest: { ...plan.spec, cases }, lanes: plan.lanes };
+}

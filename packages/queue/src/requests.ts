@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import { Bell, LeakError, messageOf, UsageError } from '@evalq/core';
+import type { Redis } from 'ioredis';
+import { announce, type Events } from './events.ts';
+import { keys } from './keys.ts';
+import { dropParcel, type Parcel, readParcel, sendParcel } from './parcel.ts';
+import { readCollector } from './presence.ts';
+
+// Questions for the collector, which alone has the stored runs.
+
+type Answer<Head> = { value: Head } | { error: string; name: string };
+
+const ANSWER_SECONDS = 300;
+
+const ERRORS: Record<string, ErrorConstructor | typeof UsageError> = { UsageError, LeakError };
+
+export async function askCollector<Head, Row>(
+  redis: Redis,
+  events: Events,
+  question: object,
+): Promise<Parcel<Head, Row>> {
+  const id = randomUUID();
+  const bell = new Bell();
+  const stopListening = events.on(`parcel:${id}`, bell.ring);
+  try {
+    await redis.hset(keys.requests, id, JSON.stringify(question));
+    await announce(redis, 'requests');
+    // A collector that is busy with a large report can miss a heartbeat or two.
+    for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {
+      await bell.wait(500);
+      const answer = await readParcel<Answer<Head>, Row>(redis, id);
+      if (!answer) continue;
+      if ('value' in answer.head) return { head: answer.head.value, rows: answer.rows };
+      throw new (ERRORS[answer.head.name] ?? Error)(answer.head.error);
+    }
+    throw new UsageError(
+      'No collector is running, and only it has the stored runs. Start `evalq collector`.',
+    );
+  } finally {
+    stopListening();
+    await Promise.all([redis.hdel(keys.requests, id), dropParcel(redis, id)]);
+  }
+}
+
+/** Answers every open question. One is dropped only once answered, so a collector's successor takes it up. */
+export async function answerQuestions<Question>(
+  redis: Redis,
+  answer: (question: Question) => Promise<Parcel<unknown, unknown>>,
+): Promise<void> {
+  for (const [id, question] of Object.entries(await redis.hgetall(keys.requests))) {
+    const parcel = await answer(JSON.parse(question)).then(
+      ({ head, rows }) => ({ head: { value: head }, rows }),
+      (error) => ({ head: { error: messageOf(error), name: error?.name }, rows: [] }),
+    );
+    await sendParcel(redis, id, parcel, ANSWER_SECONDS);
+    await redis.hdel(keys.requests, id);
+  }
+}

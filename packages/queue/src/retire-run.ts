@@ -1,0 +1,35 @@
+import type { Redis } from 'ioredis';
+import { releaseBlobs } from './blobs.ts';
+import { withLaneQueues } from './enqueue.ts';
+import { keys, RUN_PARTS } from './keys.ts';
+import type { Plan } from './plan.ts';
+import type { RunStatus } from './read-run.ts';
+import { execute } from './script.ts';
+
+/** Clears a run that is safe on disk out of Redis. Its status and report stay for `keepSeconds`. */
+export async function retireRun(
+  redis: Redis,
+  { id, generation, total, done }: RunStatus,
+  plan: Plan,
+  keepSeconds: number,
+): Promise<void> {
+  await withLaneQueues(redis, { id, generation, lanes: plan.lanes }, (queues) =>
+    Promise.all(queues.map((queue) => queue.remove())),
+  );
+  await releaseBlobs(redis, plan.spec.blobs, id, keepSeconds);
+  const skipped = Number(await redis.hget(keys.run(id), 'skipped')) + total - done;
+  await execute(
+    redis
+      .multi()
+      .hset(keys.run(id), { state: 'finished', done: total, skipped })
+      .expire(keys.run(id), keepSeconds)
+      .unlink(RUN_PARTS.map((part) => keys.runPart(id, part)))
+      .zrem(keys.activeRuns, id)
+      .publish(keys.events, 'runs'),
+  );
+}
+
+/** For a run whose ledger has vanished: it can never go on, so nothing should wait for it. */
+export async function forgetRun(redis: Redis, id: string): Promise<void> {
+  await redis.zrem(keys.activeRuns, id);
+}

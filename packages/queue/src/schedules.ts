@@ -1,0 +1,85 @@
+import { messageOf, UsageError } from '@evalq/core';
+import { Queue, Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { holdBlobs, releaseBlobs } from './blobs.ts';
+import { keys } from './keys.ts';
+import type { Submission } from './plan.ts';
+
+export interface Schedule {
+  name: string;
+  cron: string;
+  tz: string;
+  /** Epoch milliseconds. */
+  next?: number;
+}
+
+const QUEUE = 'schedules';
+
+async function withQueue<Result>(redis: Redis, use: (queue: Queue) => Promise<Result>): Promise<Result> {
+  const queue = new Queue(QUEUE, {
+    connection: redis,
+    prefix: keys.bull,
+    streams: { events: { maxLen: 10 } },
+  });
+  try {
+    return await use(queue);
+  } finally {
+    await queue.close();
+  }
+}
+
+/** The submission as it was frozen when the schedule was added. */
+export async function readSchedule(redis: Redis, name: string): Promise<Submission | undefined> {
+  const stored = await redis.get(keys.schedule(name));
+  return stored ? JSON.parse(stored) : undefined;
+}
+
+/** Adds a schedule or replaces the one of that name. Its blobs are in Redis already. */
+export async function saveSchedule(redis: Redis, { name, cron, tz }: Schedule, frozen: Submission) {
+  const replaced = (await readSchedule(redis, name))?.manifest.blobs ?? [];
+  const opts = { removeOnComplete: true, removeOnFail: true, attempts: 5, backoff: 5000 };
+  await withQueue(redis, async (queue) => {
+    const job = await queue.upsertJobScheduler(name, { pattern: cron, tz }, { name, opts }).catch((error) => {
+      throw new UsageError(`--cron "${cron}": ${messageOf(error)}. Use five fields, such as "0 2 * * *".`);
+    });
+    if (!job) throw new UsageError(`--cron "${cron}" never fires. Use five fields, such as "0 2 * * *".`);
+  });
+  await holdBlobs(redis, frozen.manifest.blobs, keys.schedule(name));
+  await redis.set(keys.schedule(name), JSON.stringify(frozen));
+  const unused = replaced.filter((hash) => !frozen.manifest.blobs.includes(hash));
+  await releaseBlobs(redis, unused, keys.schedule(name));
+}
+
+export async function removeSchedule(redis: Redis, name: string): Promise<boolean> {
+  const frozen = await readSchedule(redis, name);
+  const removed = await withQueue(redis, (queue) => queue.removeJobScheduler(name));
+  await releaseBlobs(redis, frozen?.manifest.blobs ?? [], keys.schedule(name));
+  await redis.del(keys.schedule(name));
+  return removed || frozen !== undefined;
+}
+
+export async function listSchedules(redis: Redis): Promise<Schedule[]> {
+  const schedulers = await withQueue(redis, (queue) => queue.getJobSchedulers(0, -1, true));
+  return schedulers.map(({ key, pattern = '', tz = 'UTC', next }) => ({
+    name: key,
+    cron: pattern,
+    tz,
+    next,
+  }));
+}
+
+/** Calls `fire` when a schedule is due, at least once for each `firing`; gives the function that stops it. */
+export function serveSchedules(
+  redis: Redis,
+  fire: (name: string, firing: string) => Promise<void>,
+  onError: (error: unknown) => void,
+): () => Promise<void> {
+  const worker = new Worker(QUEUE, (job) => fire(job.name, String(job.id)), {
+    connection: redis,
+    prefix: keys.bull,
+  });
+  worker.on('failed', (_job, error) => onError(error));
+  // The connection's own failures are reported where it was made.
+  worker.on('error', () => {});
+  return () => worker.close(true);
+}
