@@ -5,6 +5,7 @@ import {
   existsSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   realpathSync,
   rmSync,
   symlinkSync,
@@ -20,12 +21,12 @@ const PATH = 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/
 /** The distribution's own; a third party's source could not be verified inside a new system. */
 const APT_SOURCES = ['sources.list', 'sources.list.d/debian.sources', 'sources.list.d/ubuntu.sources'];
 
-export async function baseFromHost(name) {
+export async function baseFromHost(name, env) {
   await installMissing({ mmdebstrap: 'mmdebstrap' });
   // The distribution's own node is spread over many packages, and must be installed rather than copied.
   const nodeIsPackaged = libraries(process.execPath).some((path) => path.includes('libnode'));
   const packages = ['git', 'python3', 'ca-certificates', 'libatomic1', ...(nodeIsPackaged ? ['nodejs'] : [])];
-  importImage(name, (files, tar) => {
+  importImage(name, env, (files, tar) => {
     run([
       'mmdebstrap',
       '--variant=apt',
@@ -39,15 +40,15 @@ export async function baseFromHost(name) {
   });
 }
 
-export async function busyboxFromHost(name) {
+export async function busyboxFromHost(name, env) {
   await installStaticBusybox();
-  importImage(name, addBusybox);
+  importImage(name, env, addBusybox);
 }
 
-export async function redisFromHost(name) {
+export async function redisFromHost(name, env) {
   await installStaticBusybox();
   const flavour = findProgram('redis-server') ? 'redis' : 'valkey';
-  importImage(name, (files) => {
+  importImage(name, env, (files) => {
     addBusybox(files);
     for (const part of ['server', 'cli']) {
       const program = findProgram(`${flavour}-${part}`);
@@ -58,7 +59,7 @@ export async function redisFromHost(name) {
 }
 
 /** `fill` puts files in a directory; they are added to the tar, which it may also have begun. */
-function importImage(name, fill) {
+function importImage(name, env, fill) {
   const scratch = mkdtempSync(join(tmpdir(), 'evalq-image-'));
   const [files, tar] = [join(scratch, 'files'), join(scratch, 'image.tar')];
   const umask = process.umask(0o022);
@@ -66,12 +67,21 @@ function importImage(name, fill) {
     chmodSync(scratch, 0o755);
     mkdirSync(files);
     fill(files, tar);
-    run(['tar', '--append', '--file', tar, '--owner=0', '--group=0', '--directory', files, '.']);
-    run(['docker', 'import', '--change', PATH, tar, name]);
+    appendToTar(tar, files);
+    run(['docker', 'import', '--change', PATH, tar, name], { env });
   } finally {
     process.umask(umask);
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** Docker refuses a tar that names a path twice, a directory included. */
+function appendToTar(tar, files) {
+  const present = new Set(existsSync(tar) ? run(['tar', '--list', '--file', tar]).split(/\/?\n/) : []);
+  const paths = readdirSync(files, { recursive: true }).map((path) => `./${path}`);
+  const input = paths.filter((path) => !present.has(path)).join('\n');
+  const flags = ['--owner=0', '--group=0', '--no-recursion', '--directory', files, '--files-from=-'];
+  run(['tar', '--append', '--file', tar, ...flags], { input });
 }
 
 function addNode(files) {

@@ -16,18 +16,18 @@ const IMAGES = {
 };
 
 const nameOf = (kind) => `evalq-${kind}:local`;
-const exist = (...kinds) =>
-  ask(['docker', 'image', 'inspect', '--format', '{{.Id}}', ...kinds.map(nameOf)]) !== undefined;
+const exist = (kinds, env) =>
+  ask(['docker', 'image', 'inspect', '--format', '{{.Id}}', ...kinds.map(nameOf)], { env }) !== undefined;
 
 export async function ensureImages(kinds, engine, env) {
-  if (exist(...kinds)) return;
+  if (exist(kinds, env)) return;
   await installMissing({ docker: 'docker-cli' });
   const hasRegistry = !engine.isPrivate && env.EVALQ_REGISTRY !== 'none';
   for (const kind of kinds)
     await ensure(
       `${nameOf(kind)} on ${env.DOCKER_HOST ?? 'the current context'}`,
-      () => exist(kind),
-      () => (hasRegistry ? fromRegistry(kind, env) : fromHost(kind)),
+      () => exist([kind], env),
+      () => (hasRegistry ? fromRegistry(kind, env) : fromHost(kind, env)),
     );
 }
 
@@ -36,19 +36,19 @@ async function fromRegistry(kind, env) {
   const source = env.EVALQ_REGISTRY ? `${env.EVALQ_REGISTRY}/${publicImage}` : publicImage;
   say(`making the image ${nameOf(kind)} from ${source}`);
   try {
-    run(['docker', 'build', '--tag', nameOf(kind), '-'], { input: `FROM ${source}\n${steps}\n` });
+    run(['docker', 'build', '--tag', nameOf(kind), '-'], { env, input: `FROM ${source}\n${steps}\n` });
   } catch (error) {
     if (!canInstall()) throw error;
     say(error.message);
-    await fromHost(kind);
+    await fromHost(kind, env);
   }
 }
 
-function fromHost(kind) {
+function fromHost(kind, env) {
   if (!canInstall())
     throw new SetupError(
       `With no registry, only root on Debian or Ubuntu can make the image ${nameOf(kind)}.`,
     );
   say(`making the image ${nameOf(kind)} from this machine's packages, as the engine has no registry`);
-  return IMAGES[kind].fromHost(nameOf(kind));
+  return IMAGES[kind].fromHost(nameOf(kind), env);
 }
