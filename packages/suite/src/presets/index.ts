@@ -1,6 +1,9 @@
+import { chatcli } from './chatcli.ts';
+import { claudeCode } from './claude-code.ts';
+import { codex } from './codex.ts';
 import { pi } from './pi.ts';
 import type { Preset } from './preset.ts';
 
 export type { Preset };
 
-export const presets: Record<string, Preset> = { pi };
+export const presets: Record<string, Preset> = { pi, codex, 'claude-code': claudeCode, chatcli };

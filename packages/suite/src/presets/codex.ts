@@ -1,0 +1,41 @@
+import type { Preset } from './preset.ts';
+
+// The container is the sandbox, and Codex's own cannot start inside it.
+const command = [
+  'codex',
+  'exec',
+  '--skip-git-repo-check',
+  '--ephemeral',
+  '--sandbox',
+  'danger-full-access',
+  '--',
+  '{{prompt}}',
+];
+
+// Web search runs at the provider, where no cap can bound it.
+const config = `model = "{{model}}"
+model_provider = "evalq"
+developer_instructions = "{{system}}"
+web_search = "disabled"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[features]
+apps = false
+plugins = false
+image_generation = false
+
+[model_providers.evalq]
+name = "evalq"
+base_url = "{{base_url}}"
+env_key = "OPENAI_API_KEY"
+wire_api = "responses"
+`;
+
+export const codex: Preset = {
+  apis: ['openai-responses'],
+  command: { chat: command, coder: command },
+  home_files: { '.codex/config.toml': config },
+};
