@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { startScripted } from './start-scripted.ts';
-import { starterScript } from './starter-script.ts';
+import { DEFAULT_SEED, starterScript } from './starter-script.ts';
 
 const wholeNumber = (most: number) => (text: string) => {
   if (!/^\d+$/.test(text) || Number(text) > most) {
@@ -14,7 +14,12 @@ const program = new Command('scripted-provider')
   .option('--port <number>', 'the port; 0 takes a free one', wholeNumber(65_535), 8080)
   .option('--host <address>', 'the address to listen on', '127.0.0.1')
   .option('--delay <ms>', 'how long each reply takes', wholeNumber(3_600_000), 0)
-  .option('--seed <number>', 'decides when flaky is wrong', wholeNumber(Number.MAX_SAFE_INTEGER), 1)
+  .option(
+    '--seed <number>',
+    'decides when flaky is wrong',
+    wholeNumber(Number.MAX_SAFE_INTEGER),
+    DEFAULT_SEED,
+  )
   .addHelpText('after', '\nExample:\n  node dist/scripted-provider.js --port 8080 --delay 200')
   .parse();
 

@@ -72,6 +72,8 @@ const MISTAKE_RATES = new Map([
   ['flaky', 0.25],
 ]);
 
+export const DEFAULT_SEED = 2;
+
 const UNKNOWN_PROMPT = 'I am a scripted model, and I can only answer the starter suite.';
 
 /** A number in [0, 1) that the text alone decides. */
@@ -81,7 +83,7 @@ const draw = (text: string) => createHash('sha256').update(text).digest().readUI
  * Plays the starter suite as the models `steady` and `flaky`. Mistakes are drawn case by case, so a seed
  * gives the same number of them in whatever order the requests arrive.
  */
-export function starterScript({ seed = 1, delayMs = 0 } = {}): Script {
+export function starterScript({ seed = DEFAULT_SEED, delayMs = 0 } = {}): Script {
   const draws = new Map<string, number>();
 
   function errs(key: string, rate: number): boolean {
