@@ -1,0 +1,26 @@
+const HEADER_BYTES = 8;
+const STDERR = 2;
+
+export type Channel = 'stdout' | 'stderr';
+
+/** Splits Docker's attach stream, in a loop: dockerode's own recurses once a frame and can overflow the stack. */
+export function demultiplex(onData: (channel: Channel, data: Buffer) => void): (chunk: Buffer) => void {
+  const header = Buffer.alloc(HEADER_BYTES);
+  let headerBytes = 0;
+  let remaining = 0;
+  return (chunk) => {
+    for (let at = 0; at < chunk.length; ) {
+      if (remaining > 0) {
+        const data = chunk.subarray(at, at + remaining);
+        at += data.length;
+        remaining -= data.length;
+        onData(header[0] === STDERR ? 'stderr' : 'stdout', data);
+        continue;
+      }
+      const copied = chunk.copy(header, headerBytes, at);
+      at += copied;
+      headerBytes = (headerBytes + copied) % HEADER_BYTES;
+      if (headerBytes === 0) remaining = header.readUInt32BE(4);
+    }
+  };
+}

@@ -1,0 +1,63 @@
+import { TrialFault } from '@evalq/core';
+import { type Client, engineMessage, inTime, statusOf } from './client.ts';
+import { jsonLines } from './json-lines.ts';
+import { registryLogin } from './registry-login.ts';
+
+const PULL_START_MS = 20_000;
+const PULL_MS = 30 * 60_000;
+const IMAGE_NAME = /^[a-z\d][\w.:@-]*(?:\/[a-z\d][\w.:@-]*)*$/i;
+
+export interface FoundImage {
+  name: string;
+  id: string;
+  env: Record<string, string>;
+}
+
+export async function findImage({ docker }: Client, name: string): Promise<FoundImage | undefined> {
+  // dockerode puts the name into a URL as it is.
+  if (!IMAGE_NAME.test(name)) return undefined;
+  try {
+    const { Id, Config } = await inTime(docker.getImage(name).inspect());
+    const variables = (Config?.Env ?? []).map((variable) => variable.split('='));
+    return {
+      name,
+      id: Id,
+      env: Object.fromEntries(variables.map(([key, ...value]) => [key, value.join('=')])),
+    };
+  } catch (error) {
+    if (statusOf(error) === 404 || statusOf(error) === 400) return undefined;
+    throw error;
+  }
+}
+
+export async function findOrPullImage(
+  client: Client,
+  name: string,
+  log: (message: string) => void,
+  signal: AbortSignal,
+): Promise<FoundImage> {
+  if (!IMAGE_NAME.test(name))
+    throw new TrialFault('setup', `${JSON.stringify(name)} is not an image's name. Write it as name:tag.`);
+  const present = await findImage(client, name);
+  if (present) return present;
+  log(`Pulling image ${name}`);
+  const problem = await pull(client, name, signal).catch(engineMessage);
+  const pulled = await findImage(client, name);
+  if (pulled) return pulled;
+  throw new TrialFault(
+    'setup',
+    `Image ${name} is not on the Docker engine at ${client.host} and could not be pulled (${problem}). Check its name, or build, pull or load it there.`,
+  );
+}
+
+async function pull({ docker, env }: Client, name: string, signal: AbortSignal): Promise<string> {
+  const authconfig = await registryLogin(name, env);
+  // With no tag the engine would pull every tag.
+  const tagged = /[:@][^/]*$/.test(name) ? name : `${name}:latest`;
+  const progress = await inTime(docker.pull(tagged, { authconfig, abortSignal: signal }), PULL_START_MS);
+  const follow = async () => {
+    for await (const { error } of jsonLines<{ error?: string }>(progress)) if (error) return error;
+    return 'the pull ended early';
+  };
+  return inTime(follow(), PULL_MS);
+}

@@ -1,0 +1,25 @@
+import { packTar } from '../pack-tar.ts';
+import { inTime } from './client.ts';
+import type { Attached } from './containers.ts';
+import { PATHS } from './layout.ts';
+import type { Supervisor } from './supervisor.ts';
+
+const COPY = '/var/evalq-kept';
+const COPY_MS = 120_000;
+
+/** The workspace is in memory and ends with the container, so it is first copied to the container's own disk. */
+export async function copyWorkspace(supervisor: Supervisor): Promise<void> {
+  await supervisor.killAll();
+  await supervisor.call({ as: 'root', argv: ['mkdir', '-p', '-m', '777', COPY] });
+  await supervisor.call({ as: 'user', argv: ['cp', '-a', PATHS.workspace, COPY] });
+}
+
+/** Once the container has stopped, and the mount is gone, puts the copy where `docker cp` will look for it. */
+export async function restoreWorkspace({ container }: Attached): Promise<void> {
+  // A file in its place clears what the image had there, some of which the trial may have deleted.
+  await inTime(
+    container.putArchive(await packTar([{ path: PATHS.workspace.slice(1), content: '' }]), { path: '/' }),
+  );
+  const copy = await inTime(container.getArchive({ path: COPY + PATHS.workspace }));
+  await inTime(container.putArchive(copy, { path: '/' }), COPY_MS);
+}
