@@ -1,4 +1,5 @@
 export * from './abilities.ts';
+export * from './batches.ts';
 export * from './blobs.ts';
 export * from './connect.ts';
 export * from './create-run.ts';

@@ -20,8 +20,9 @@ export interface RunStatus extends Record<TrialStatus, number> {
   reserved: Money;
   unconfirmed: Money;
   overrun: Money;
+  /** Its trials are still being added. */
+  queuing: boolean;
   /** Epoch milliseconds. */
-  queuingUntil: number;
   finishedAt: number;
   halted: Record<string, string>;
 }
@@ -36,10 +37,11 @@ export async function activeRuns(redis: Redis): Promise<RunStatus[]> {
 }
 
 export async function readStatus(redis: Redis, id: string): Promise<RunStatus | undefined> {
-  const [ledger, running, halted] = await Promise.all([
+  const [ledger, running, halted, [seconds]] = await Promise.all([
     redis.hgetall(keys.run(id)),
     redis.hlen(keys.runPart(id, 'attempts')),
     redis.hgetall(keys.runPart(id, 'halts')),
+    redis.time(),
   ]);
   if (!ledger.state) return undefined;
   const figure = (name: string) => Number(ledger[name] ?? 0);
@@ -62,7 +64,7 @@ export async function readStatus(redis: Redis, id: string): Promise<RunStatus | 
     reserved: figure('reserved'),
     unconfirmed: figure('unconfirmed'),
     overrun: figure('overrun'),
-    queuingUntil: figure('queuing_until'),
+    queuing: figure('queuing_until') > Number(seconds) * 1000,
     finishedAt: figure('finished_at'),
     halted,
   };

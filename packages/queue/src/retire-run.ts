@@ -9,7 +9,7 @@ import { execute } from './script.ts';
 /** Clears a run that is safe on disk out of Redis. Its status and report stay for `keepSeconds`. */
 export async function retireRun(
   redis: Redis,
-  { id, generation, total, done }: RunStatus,
+  { id, generation, total, done, skipped, stop }: RunStatus,
   plan: Plan,
   keepSeconds: number,
 ): Promise<void> {
@@ -17,11 +17,15 @@ export async function retireRun(
     Promise.all(queues.map((queue) => queue.remove())),
   );
   await releaseBlobs(redis, plan.spec.blobs, id, keepSeconds);
-  const skipped = Number(await redis.hget(keys.run(id), 'skipped')) + total - done;
   await execute(
     redis
       .multi()
-      .hset(keys.run(id), { state: 'finished', done: total, skipped })
+      .hset(keys.run(id), {
+        state: 'finished',
+        done: total,
+        skipped: skipped + total - done,
+        ...(stop && { stop }),
+      })
       .expire(keys.run(id), keepSeconds)
       .unlink(RUN_PARTS.map((part) => keys.runPart(id, part)))
       .zrem(keys.activeRuns, id)

@@ -68,13 +68,13 @@ export async function listSchedules(redis: Redis): Promise<Schedule[]> {
   }));
 }
 
-/** Calls `fire` when a schedule is due, at least once for each `firing`; gives the function that stops it. */
+/** Calls `fire` when a schedule is due, at least once for each time; gives the function that stops it. */
 export function serveSchedules(
   redis: Redis,
-  fire: (name: string, firing: string) => Promise<void>,
+  fire: (name: string, due: Date) => Promise<void>,
   onError: (error: unknown) => void,
 ): () => Promise<void> {
-  const worker = new Worker(QUEUE, (job) => fire(job.name, String(job.id)), {
+  const worker = new Worker(QUEUE, (job) => fire(job.name, new Date(job.opts.prevMillis ?? job.timestamp)), {
     connection: redis,
     prefix: keys.bull,
   });

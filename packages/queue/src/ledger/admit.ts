@@ -14,11 +14,10 @@ export interface Attempt {
 }
 
 /**
- * `go`, with the case as JSON and the ledger's time. `hold`: not yet. `moot`: recorded already, or its run has
- * ended. `stopped`: its run takes no more trials. `halted`, with the case, the model and the cause.
+ * `go`, with the case as JSON, the ledger's time and, where a model that it needs is halted, that model and the
+ * cause. `hold`: not yet. `moot`: recorded already, or its run has ended. `stopped`: its run takes no more.
  */
-export type Admission =
-  ['go', string, number] | ['hold'] | ['moot'] | ['stopped'] | ['halted', string, string, string];
+export type Admission = ['go', string, number, string?, string?] | ['hold'] | ['moot'] | ['stopped'];
 
 /** Once this many requests of a run wait for a provider, more trials would only hold slots. */
 const LONGEST_LINE = 2;
@@ -31,17 +30,25 @@ local run, attempt, lane = P .. 'run:' .. ARGV[1], ARGV[3], ARGV[5]
 local lanes = run .. ':lanes'
 local state, generation, stopped, deadline, cap, laneCount, caseCount = unpack(call('HMGET', run,
   'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases'))
-local function case() return call('HGET', run .. ':cases', ARGV[6]) end
+
+local function go(expected, ...)
+  if call('HSETNX', run .. ':attempts', attempt, expected) == 1 then
+    if expected > 0 then call('HINCRBY', run, 'committed', expected) end
+    call('ZADD', run .. ':leases', now + ARGV[8], attempt)
+    call('HINCRBY', lanes, lane .. ':started', 1)
+  end
+  return {'go', call('HGET', run .. ':cases', ARGV[6]), now, ...}
+end
 
 if state ~= 'running' or generation ~= ARGV[2] or call('SISMEMBER', run .. ':done', ARGV[4]) == 1 then
   return {'moot'}
 end
-if call('HEXISTS', run .. ':attempts', attempt) == 1 then return {'go', case(), now} end
+if call('HEXISTS', run .. ':attempts', attempt) == 1 then return go(0) end
 if stopReason(run, stopped, deadline) then return {'stopped'} end
 
 for i = 9, #ARGV, 2 do
   local halt = call('HGET', run .. ':halts', ARGV[i + 1])
-  if halt then return {'halted', case(), ARGV[i + 1], halt} end
+  if halt then return go(0, ARGV[i + 1], halt) end
   local provider, waiting = P .. 'provider:' .. ARGV[i], 0
   if (tonumber(call('HGET', provider, 'paused_until')) or 0) > now then return {'hold'} end
   for _, waiter in ipairs(waitersBefore(provider)) do
@@ -70,24 +77,18 @@ local function owed(position, ownCost)
   return total
 end
 
-local expected = 0
-if cap and #ARGV > 8 then
-  lapseReservations(now)
-  lapseAttempts(run, now)
-  local position = string.format('%.8f', ARGV[7] - 1 + ARGV[6] / caseCount)
-  call('HSET', lanes, lane .. ':position', position)
-  expected = usualCost(lane) or tonumber(call('HGET', lanes, lane .. ':guess'))
-  local spent, committed, largest = unpack(call('HMGET', run, 'spent', 'committed', 'largest'))
-  local debt = owed(tonumber(position), expected)
-  -- With nothing under way, the trial furthest behind gets whatever is left.
-  local alone = debt == 0 and call('EXISTS', run .. ':attempts') == 0
-  if not alone and expected > 0 and cap - spent < committed + debt + expected + largest then return {'hold'} end
-  call('HINCRBY', run, 'committed', expected)
-end
-call('HSET', run .. ':attempts', attempt, expected)
-call('ZADD', run .. ':leases', now + ARGV[8], attempt)
-call('HINCRBY', lanes, lane .. ':started', 1)
-return {'go', case(), now}
+if not cap or #ARGV == 8 then return go(0) end
+lapseReservations(now)
+lapseAttempts(run, now)
+local position = string.format('%.8f', ARGV[7] - 1 + ARGV[6] / caseCount)
+call('HSET', lanes, lane .. ':position', position)
+local expected = usualCost(lane) or tonumber(call('HGET', lanes, lane .. ':guess'))
+local spent, committed, largest = unpack(call('HMGET', run, 'spent', 'committed', 'largest'))
+local debt = owed(tonumber(position), expected)
+-- With nothing under way, the trial furthest behind gets whatever is left.
+local alone = debt == 0 and call('EXISTS', run .. ':attempts') == 0
+if not alone and expected > 0 and cap - spent < committed + debt + expected + largest then return {'hold'} end
+return go(expected)
 `);
 
 export function admit(redis: Redis, attempt: Attempt, leaseMs: number): Promise<Admission> {

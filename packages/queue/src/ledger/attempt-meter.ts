@@ -15,6 +15,8 @@ export interface MeterOptions {
   leaseMs: number;
   /** Told when the attempt starts or stops waiting on its provider, in line or after a rejection. */
   onWaiting(waiting: boolean): void;
+  /** Told when the ledger has given the attempt up, which must then end. */
+  onLost(reason: AttemptAbandoned): void;
   /** What may be stored of a provider's refusal. */
   wordRefusal(refusal: string): string;
   onError(error: unknown): void;
@@ -63,9 +65,15 @@ export class AttemptMeter implements Meter {
     };
   }
 
-  /** False once the ledger has given the attempt up. */
-  renew(): Promise<boolean> {
-    return renew(this.options.redis, this.options.attempt, this.open, this.options.leaseMs);
+  async renew(): Promise<void> {
+    const { redis, attempt, leaseMs } = this.options;
+    if (!(await renew(redis, attempt, this.open, leaseMs))) this.lose();
+  }
+
+  private lose(): AttemptAbandoned {
+    const reason = new AttemptAbandoned('its lease in the ledger ran out');
+    this.options.onLost(reason);
+    return reason;
   }
 
   private async untilGranted(claim: LedgerClaim, signal: AbortSignal): Promise<void> {
@@ -79,7 +87,7 @@ export class AttemptMeter implements Meter {
         if (verdict[0] === 'granted') return;
         if (verdict[0] === 'stopped') throw new TrialSkipped(verdict[1]);
         if (verdict[0] === 'halted') throw new TrialFault('provider', verdict[1]);
-        if (verdict[0] === 'lost') throw new AttemptAbandoned('the ledger no longer knows this attempt');
+        if (verdict[0] === 'lost') throw this.lose();
         onWaiting(true);
         await turn.wait(verdict[1], signal);
       }

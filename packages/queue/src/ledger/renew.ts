@@ -5,10 +5,10 @@ import { SHARED } from './shared.ts';
 // Extends an attempt's lease and those of its open reservations.
 // Arguments: run, attempt, lease in ms, then reservations. Result: 1, or 0 if the attempt has lapsed.
 const run = script<0 | 1>(`${SHARED}
-local leases, lease = P .. 'run:' .. ARGV[1] .. ':leases', now + ARGV[3]
+local run, lease = P .. 'run:' .. ARGV[1], now + ARGV[3]
 for i = 4, #ARGV do call('ZADD', P .. 'leases', 'XX', lease, ARGV[i]) end
-if not call('ZSCORE', leases, ARGV[2]) then return 0 end
-call('ZADD', leases, lease, ARGV[2])
+if not holdsLease(run, ARGV[2]) then return 0 end
+call('ZADD', run .. ':leases', lease, ARGV[2])
 return 1
 `);
 

@@ -34,8 +34,9 @@ lapseReservations(now)
 if call('HEXISTS', P .. 'reservations', id) == 1 then return {'granted'} end
 local state, stopped, deadline, cap, spent, reserved, open, largest = unpack(call('HMGET', run,
   'state', 'stop', 'deadline_at', 'cap', 'spent', 'reserved', 'open', 'largest'))
-if state ~= 'running' or call('EXISTS', P .. 'closed:' .. id) == 1
-  or call('HEXISTS', run .. ':attempts', claim.attempt) == 0 then return refuse('lost') end
+if state ~= 'running' or call('EXISTS', P .. 'closed:' .. id) == 1 or not holdsLease(run, claim.attempt) then
+  return refuse('lost')
+end
 stopped = stopReason(run, stopped, deadline)
 if stopped and stopped ~= 'budget' then return refuse('stopped', stopped) end
 local halt = call('HGET', run .. ':halts', claim.model)

@@ -110,6 +110,10 @@ local function abandonAttempt(run, attempt)
   end
 end
 
+local function holdsLease(run, attempt)
+  return (tonumber(call('ZSCORE', run .. ':leases', attempt)) or 0) > now
+end
+
 local function lapseAttempts(run, before)
   for _, attempt in ipairs(call('ZRANGEBYSCORE', run .. ':leases', '-inf', before)) do
     abandonAttempt(run, attempt)

@@ -1,0 +1,107 @@
+import { emptyResult, LeakError, leakCheck, RECORD_SCHEMA, type TrialRecord, UsageError } from '@evalq/core';
+import { batches, type RunStatus, type Submission, trialsInOrder } from '@evalq/queue';
+import { applyGate, buildReport, historyEntry, type RecordSet, type Report } from '@evalq/report';
+import { caseKey, type Manifest, type RunOutcome } from '@evalq/suite/manifest';
+import { previousRun } from './history.ts';
+import { loadRecords, type Results, readReport, resultsOf } from './read-results.ts';
+import { jsonPieces } from './store/json-pieces.ts';
+import type { RecordLog } from './store/record-log.ts';
+import type { StoredRun } from './store/stored-run.ts';
+
+/**
+ * Writes the end of a sealed run: a record for each trial that has none, the spend and the report. Gives no
+ * results where the self-check forbids them. Safe to repeat.
+ */
+export async function finishRun(
+  run: StoredRun,
+  submission: Submission,
+  log: RecordLog,
+  status: RunStatus,
+): Promise<Results | undefined> {
+  const { manifest } = submission;
+  const { records } = await loadRecords(run);
+  const outcome = outcomeOf(status);
+  await run.saveOutcome(outcome);
+  if (status.stop === 'leak') return undefined;
+  try {
+    const check = leakCheck(manifest.redact ? manifest.sentinels : []);
+    for (const batch of batches(missingRecords(submission, records, outcome), 2000)) {
+      const lines = batch.map((record) => JSON.stringify(record));
+      check(lines.join('\n'), 'a record');
+      await log.append(lines);
+      for (const record of batch) records.add(record);
+    }
+    const report = buildReport(manifest, records, outcome);
+    const { gated, baseline } = await gateAgainstPrevious(run, manifest, report);
+    if (manifest.redact) for (const piece of jsonPieces(gated)) check(piece, 'the report');
+    await run.saveReport(gated, {
+      schedule: manifest.schedule,
+      baseline_run: baseline?.run_id,
+      complete: isComplete(manifest, report),
+      history: historyEntry(gated),
+    });
+    return resultsOf(manifest, report, baseline);
+  } catch (error) {
+    if (!(error instanceof LeakError)) throw error;
+    await run.saveOutcome({ ...outcome, stop_reason: 'leak' });
+    return undefined;
+  }
+}
+
+function outcomeOf(status: RunStatus): RunOutcome {
+  const { generation, cap, spent, unconfirmed, overrun, halted } = status;
+  // A cancel or a deadline that came after the last trial stopped nothing.
+  const unaffected = status.done === status.total && status.skipped === 0;
+  const stop_reason =
+    unaffected && status.stop !== 'overrun' && status.stop !== 'leak' ? undefined : status.stop;
+  const finished_at = new Date(status.finishedAt).toISOString();
+  return {
+    schema: 1,
+    generation,
+    finished_at,
+    max_cost: cap,
+    spent,
+    unconfirmed,
+    overrun,
+    stop_reason,
+    halted,
+  };
+}
+
+function* missingRecords(
+  submission: Submission,
+  records: RecordSet,
+  outcome: RunOutcome,
+): Generator<TrialRecord> {
+  const { run_id, cases, targets, redact } = submission.manifest;
+  const { generation, finished_at, stop_reason } = outcome;
+  const lost = 'its record went to a collector with another data directory; resume the run to repeat it';
+  const result = stop_reason
+    ? emptyResult({ status: 'skipped', skip_reason: stop_reason })
+    : emptyResult({ status: 'error', error_source: 'harness', error: redact ? undefined : lost });
+  for (const { trial } of trialsInOrder(submission)) {
+    const [testCase, target] = [cases[trial.case], targets[trial.target]?.name];
+    if (!testCase || !target) continue;
+    const identity = { key: caseKey(testCase), target, n: trial.n };
+    if (records.get(identity.key, target, trial.n)) continue;
+    yield { schema: RECORD_SCHEMA, run_id, generation, ...identity, attempt: 'none', finished_at, ...result };
+  }
+}
+
+async function gateAgainstPrevious(run: StoredRun, { schedule, gate }: Manifest, report: Report) {
+  const previous = schedule && !gate.baseline_target ? await previousRun(run, schedule) : undefined;
+  if (previous) {
+    try {
+      const baseline = (await readReport(previous)).report;
+      return { gated: applyGate(report, gate, baseline), baseline };
+    } catch (error) {
+      // The schedule was replaced by one with other cases or targets, so its history starts anew.
+      if (!(error instanceof UsageError)) throw error;
+    }
+  }
+  return { gated: applyGate(report, gate), baseline: undefined };
+}
+
+function isComplete({ gate }: Manifest, report: Report): boolean {
+  return applyGate(report, { max_incomplete: gate.max_incomplete, min_pass_rate: 0 }).gate.exit_code === 0;
+}

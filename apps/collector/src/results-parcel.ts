@@ -1,0 +1,15 @@
+import type { Parcel } from '@evalq/queue';
+import type { CaseReport, Report } from '@evalq/report';
+import type { Results } from './read-results.ts';
+
+type Head = Omit<Results, 'report'> & { report: Omit<Report, 'cases'> };
+
+export type ResultsParcel = Parcel<Head, CaseReport>;
+
+export function packResults({ report: { cases, ...report }, ...rest }: Results): ResultsParcel {
+  return { head: { ...rest, report }, rows: cases };
+}
+
+export function unpackResults({ head, rows }: ResultsParcel): Results {
+  return { ...head, report: { ...head.report, cases: rows } };
+}

@@ -1,0 +1,56 @@
+import { formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
+import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial } from '@evalq/queue';
+import { caseKey } from '@evalq/suite/manifest';
+import type { CollectorServices } from './collected-run.ts';
+import { loadRecords } from './read-results.ts';
+import { StoredRun } from './store/stored-run.ts';
+
+/** Starts a finished run's next generation: the trials that do not count yet, on top of what it has spent. */
+export async function resumeRun({ redis, dataDir }: CollectorServices, id: string, maxCost?: Money) {
+  const status = await readStatus(redis, id);
+  if (status && status.state !== 'finished') return;
+  const run = new StoredRun(dataDir, id);
+  const submission = await run.submission();
+  const { cases, targets, blobs } = submission.manifest;
+  const { records, billed } = await loadRecords(run);
+  const outcome = await run.outcome();
+  if (!outcome && submission.manifest.max_cost !== null) {
+    throw new UsageError(
+      `Run ${id} never finished and its ledger is gone from Redis, so what it spent is not known and its cap ` +
+        `cannot be held. \`evalq report ${id}\` shows what was recorded; start a new run for the rest.`,
+    );
+  }
+  const earlier = outcome ?? {
+    ...billed,
+    overrun: 0,
+    max_cost: null,
+    generation: lastGeneration(records.values()),
+  };
+  const counted = (trial: Trial) => {
+    const [testCase, target] = [cases[trial.case], targets[trial.target]];
+    const record = testCase && target && records.get(caseKey(testCase), target.name, trial.n);
+    return record && isCounted(record) ? record.status : undefined;
+  };
+
+  const max_cost = raisedCap(earlier.max_cost, maxCost);
+  await storeBlobs(redis, blobs, run.readBlob);
+  const generation = await createRun(redis, submission, { ...earlier, max_cost, counted });
+  await enqueueTrials(redis, submission, generation);
+}
+
+/** A run that began without a cap has had neither its prices nor its requests checked for one. */
+export function raisedCap(current: Money | null, wanted: Money | undefined): Money | null {
+  if (wanted === undefined) return current;
+  if (current === null) throw new UsageError('This run has no cap to raise. Resume it without --max-cost.');
+  if (wanted >= current) return wanted;
+  throw new UsageError(
+    `--max-cost covers the whole run, what it has spent included, and is ${formatUsd(toUsd(current))} now. ` +
+      'Give a higher one.',
+  );
+}
+
+function lastGeneration(records: Iterable<{ generation: number }>): number {
+  let last = 1;
+  for (const { generation } of records) last = Math.max(last, generation);
+  return last;
+}

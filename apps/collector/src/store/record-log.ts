@@ -1,0 +1,83 @@
+import { createReadStream } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { RECORD_SCHEMA, type TrialRecord } from '@evalq/core';
+import { requireKnownSchema } from './known-schema.ts';
+import { syncDirectory } from './write-durably.ts';
+
+const NEWLINE = 0x0a;
+
+/** records.jsonl, for writing. A line without its newline was never acknowledged, and is dropped. */
+export class RecordLog {
+  private constructor(
+    private readonly file: FileHandle,
+    private size: number,
+  ) {}
+
+  static async open(path: string): Promise<RecordLog> {
+    const file = await open(path, 'a+');
+    const size = await lineStartBefore(file, (await file.stat()).size);
+    await file.truncate(size);
+    await file.sync();
+    await syncDirectory(dirname(path));
+    return new RecordLog(file, size);
+  }
+
+  async lastLine(): Promise<string | undefined> {
+    if (this.size === 0) return undefined;
+    const start = await lineStartBefore(this.file, this.size - 1);
+    const line = Buffer.alloc(this.size - 1 - start);
+    await this.file.read(line, 0, line.length, start);
+    return line.toString();
+  }
+
+  /** Resolves once the lines are on disk. */
+  async append(lines: readonly string[]): Promise<void> {
+    const bytes = Buffer.from(`${lines.join('\n')}\n`);
+    try {
+      await this.file.appendFile(bytes);
+      await this.file.datasync();
+    } catch (error) {
+      await this.file.truncate(this.size);
+      throw error;
+    }
+    this.size += bytes.length;
+  }
+
+  close(): Promise<void> {
+    return this.file.close();
+  }
+}
+
+/** The offset just past the last newline before `end`. */
+async function lineStartBefore(file: FileHandle, end: number): Promise<number> {
+  const block = Buffer.alloc(1 << 16);
+  for (let to = end; to > 0; to -= block.length) {
+    const from = Math.max(0, to - block.length);
+    await file.read(block, 0, to - from, from);
+    const at = block.lastIndexOf(NEWLINE, to - from - 1);
+    if (at >= 0) return from + at + 1;
+  }
+  return 0;
+}
+
+/** Hands over every whole line of records.jsonl, in order. */
+export async function readRecords(path: string, take: (record: TrialRecord) => void): Promise<void> {
+  let rest = '';
+  let number = 0;
+  for await (const chunk of createReadStream(path, { encoding: 'utf8', highWaterMark: 1 << 20 })) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) take(parseRecord(line, `${path}:${++number}`));
+  }
+}
+
+function parseRecord(line: string, where: string): TrialRecord {
+  let record: TrialRecord;
+  try {
+    record = JSON.parse(line);
+  } catch {
+    throw new Error(`${where} is not a record. Restore the file, or delete that line and resume the run.`);
+  }
+  return requireKnownSchema(record, RECORD_SCHEMA, where);
+}

@@ -1,0 +1,44 @@
+import type { LanePace } from './lane-pace.ts';
+
+interface LaneInView {
+  run: object;
+  provider: string;
+  pace: LanePace;
+}
+
+export interface Slot<Lane extends LaneInView = LaneInView> {
+  lane: Lane;
+  /** It holds no container and only waits for its provider, so another provider may use its place. */
+  lent: boolean;
+}
+
+/**
+ * The lane that the next free slot goes to. No provider takes more than its share of the slots while another
+ * has work, the run with the fewest slots goes first, and within a run the lane that is furthest behind.
+ */
+export function chooseLane<Lane extends LaneInView>(
+  lanes: readonly Lane[],
+  slots: Iterable<Slot>,
+  concurrency: number,
+  now: number,
+): Lane | undefined {
+  const held = new Map<object | string, number>();
+  const heldBy = (holder: object | string) => held.get(holder) ?? 0;
+  let busy = 0;
+  for (const { lane, lent } of slots) {
+    held.set(lane.run, heldBy(lane.run) + 1).set(lane.provider, heldBy(lane.provider) + 1);
+    if (!lent) busy++;
+  }
+  if (busy >= concurrency) return undefined;
+
+  const rivals = new Set(lanes.filter(({ pace }) => pace.hasWork(now)).map(({ provider }) => provider));
+  const shareOf = (provider: string) =>
+    Math.ceil(concurrency / (rivals.size + (rivals.has(provider) ? 0 : 1)));
+  const order = (a: Lane, b: Lane) =>
+    heldBy(a.run) - heldBy(b.run) ||
+    a.pace.position[0] - b.pace.position[0] ||
+    a.pace.position[1] - b.pace.position[1];
+  return lanes
+    .filter(({ pace, provider }) => pace.mayAsk(now) && heldBy(provider) < shareOf(provider))
+    .sort(order)[0];
+}

@@ -1,0 +1,20 @@
+import type { Log } from '@evalq/core';
+import { liveWorkers, type Redis } from '@evalq/queue';
+import type { Engines } from './engines.ts';
+
+/** Makes the step that removes dead workers' containers. One missed heartbeat is not yet death. */
+export function orphanReaper(redis: Redis, engines: Engines, log: Log): () => Promise<void> {
+  let suspects = new Set<string>();
+  return async () => {
+    await engines.checkDocker();
+    if (!engines.available.includes('docker')) return;
+    const alive = new Set((await liveWorkers(redis)).map(({ id }) => id));
+    const missing = new Set<string>();
+    const removed = await engines.of('docker')?.reap((owner) => {
+      if (!alive.has(owner)) missing.add(owner);
+      return alive.has(owner) || !suspects.has(owner);
+    });
+    suspects = missing;
+    if (removed) log.info({ removed }, 'removed the containers of a dead worker');
+  };
+}

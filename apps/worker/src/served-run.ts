@@ -1,0 +1,56 @@
+import { keyScrubber, leakCheck } from '@evalq/core';
+import { type Lane, LaneSource, type Plan, type Redis, readBlob } from '@evalq/queue';
+import type { RunSpec } from '@evalq/suite/manifest';
+import { LanePace } from './lane-pace.ts';
+
+export interface ServedLane extends Lane {
+  run: ServedRun;
+  source: LaneSource;
+  pace: LanePace;
+  /** Whose capacity its trials use; empty where they call no model. */
+  provider: string;
+}
+
+/** What a worker holds of a run while that run is going. */
+export class ServedRun {
+  readonly spec: RunSpec;
+  readonly lanes: ServedLane[];
+  readonly scrub: (text: string) => string;
+  readonly checkForLeaks: (text: string, where: string) => void;
+  /** What its trials on this worker are aborted with, once they are. */
+  ended?: Error;
+  private readonly blobs = new Map<string, Promise<Buffer>>();
+
+  constructor(
+    private readonly redis: Redis,
+    { spec, lanes }: Plan,
+    readonly generation: number,
+    { lockTimeoutMs, keys }: { lockTimeoutMs: number; keys: readonly string[] },
+  ) {
+    this.spec = spec;
+    this.scrub = keyScrubber(keys);
+    this.checkForLeaks = leakCheck(spec.sentinels, keys);
+    this.lanes = lanes.map((lane) => ({
+      ...lane,
+      run: this,
+      source: new LaneSource(redis, { run: spec.run_id, generation, lane: lane.index }, lockTimeoutMs),
+      pace: new LanePace(),
+      provider: lane.models[0]?.provider ?? '',
+    }));
+  }
+
+  /** Each blob crosses the network once for a run. */
+  readonly readBlob = (hash: string): Promise<Buffer> => {
+    let blob = this.blobs.get(hash);
+    if (!blob) {
+      blob = readBlob(this.redis, hash);
+      this.blobs.set(hash, blob);
+      blob.catch(() => this.blobs.delete(hash));
+    }
+    return blob;
+  };
+
+  async close(): Promise<void> {
+    await Promise.all(this.lanes.map(({ source }) => source.close()));
+  }
+}

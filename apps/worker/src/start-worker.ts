@@ -1,0 +1,75 @@
+import { randomBytes } from 'node:crypto';
+import { hostname } from 'node:os';
+import { Bell, type Log, messageOf, repeat, type TrialStatus } from '@evalq/core';
+import { createModels, type Provider } from '@evalq/models';
+import { announceWorker, deploymentId, type Events, type Redis, withdrawWorker } from '@evalq/queue';
+import { abilitiesOf } from './abilities-of.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { type EngineSettings, Engines } from './engines.ts';
+import { orphanReaper } from './orphan-reaper.ts';
+import { RunWatch } from './run-watch.ts';
+
+export interface WorkerSettings extends EngineSettings {
+  providers: ReadonlyMap<string, Provider>;
+  concurrency: number;
+  lockTimeoutMs: number;
+  allowNetwork: boolean;
+}
+
+export interface Worker {
+  readonly id: string;
+  readonly engines: Engines;
+  figures(): { busy: number; recorded: Record<TrialStatus, number> };
+  /** Takes no more trials, gives those under way `graceMs` to finish (or until `hurry`), hands the rest back. */
+  stop(graceMs: number, hurry?: AbortSignal): Promise<void>;
+}
+
+export async function startWorker(
+  { redis, events, log }: { redis: Redis; events: Events; log: Log },
+  settings: WorkerSettings,
+): Promise<Worker> {
+  const { providers, concurrency, lockTimeoutMs } = settings;
+  const id = randomBytes(5).toString('hex');
+  const engines = await Engines.open(settings, { deployment: await deploymentId(redis), owner: id }, log);
+  const services = { redis, events, log, engines, lockTimeoutMs, models: createModels(providers) };
+  const abilities = () => abilitiesOf(providers, engines.available, settings.allowNetwork);
+  const dispatcher = new Dispatcher(services, id, concurrency);
+  const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
+  const watch = new RunWatch(services, dispatcher, abilities, keys);
+
+  let draining = false;
+  const announce = () => {
+    const presence = { id, host: hostname(), concurrency, busy: dispatcher.busy, draining, ...abilities() };
+    return announceWorker(redis, presence, lockTimeoutMs);
+  };
+  const renewLeases = async () => void (await Promise.all([...dispatcher.jobs].map((job) => job.renew())));
+  const report = (error: unknown) => log.error({ worker: id }, messageOf(error));
+  await announce();
+  const looking = repeat(() => watch.look(), 1000, report);
+  const stopListening = events.on('runs', looking.ring);
+  const loops = [
+    looking,
+    repeat(announce, Math.min(1000, lockTimeoutMs / 4), report),
+    repeat(renewLeases, lockTimeoutMs / 4, report),
+    repeat(orphanReaper(redis, engines, log), Math.min(5000, lockTimeoutMs / 2), report),
+  ];
+
+  return {
+    id,
+    engines,
+    figures: () => ({ busy: dispatcher.busy, recorded: dispatcher.recorded }),
+    async stop(graceMs, hurry) {
+      draining = true;
+      watch.takeNoMore();
+      const finished = new Bell();
+      void dispatcher.idle().then(finished.ring);
+      await finished.wait(graceMs, hurry);
+      watch.handBackAll();
+      await dispatcher.idle();
+      stopListening();
+      await Promise.all(loops.map((loop) => loop.stop()));
+      await Promise.all([watch.close(), engines.close(), services.models.close()]);
+      await withdrawWorker(redis, id);
+    },
+  };
+}

@@ -1,0 +1,185 @@
+import {
+  AttemptAbandoned,
+  emptyResult,
+  LeakError,
+  type Log,
+  messageOf,
+  modelName,
+  type TrialResult,
+  toUsd,
+} from '@evalq/core';
+import type { Models } from '@evalq/models';
+import {
+  type Admission,
+  type Attempt,
+  AttemptMeter,
+  abandonAttempt,
+  type Events,
+  publishRecord,
+  type Redis,
+  stopRun,
+  type TakenJob,
+  trialId,
+} from '@evalq/queue';
+import { type Case, caseKey, type Target } from '@evalq/suite/manifest';
+import { runTrial } from '@evalq/trial';
+import type { Slot } from './choose-lane.ts';
+import type { Engines } from './engines.ts';
+import type { ServedLane } from './served-run.ts';
+import { writeRecord } from './write-record.ts';
+
+export interface WorkerServices {
+  redis: Redis;
+  events: Events;
+  models: Models;
+  engines: Engines;
+  log: Log;
+  lockTimeoutMs: number;
+}
+
+/** A trial that has lost this many workers is taken for their killer. */
+export const MOST_LOSSES = 3;
+
+/** How often a trial is tried again after a fault of ours, such as a container that vanished. */
+const MOST_RETRIES = 3;
+
+/** One admitted attempt at a trial, from its start to its record. */
+export class TrialJob {
+  private readonly controller = new AbortController();
+  private readonly testCase: Case;
+  private readonly target: Target;
+  private readonly meter: AttemptMeter;
+  private readonly ids: Record<string, string>;
+
+  constructor(
+    private readonly services: WorkerServices,
+    readonly slot: Slot<ServedLane>,
+    readonly job: TakenJob,
+    private readonly attempt: Attempt,
+    private readonly admission: Extract<Admission, ['go', ...unknown[]]>,
+    onSlotLent: () => void,
+  ) {
+    const { redis, events, log, lockTimeoutMs } = services;
+    const { run, sandbox } = slot.lane;
+    const target = run.spec.targets[attempt.trial.target];
+    if (!target) throw new Error(`run ${attempt.run} has no target ${attempt.trial.target}`);
+    this.target = target;
+    this.testCase = JSON.parse(admission[1]);
+    this.ids = { run: attempt.run, trial: trialId(attempt.trial), attempt: attempt.id };
+    this.meter = new AttemptMeter({
+      redis,
+      events,
+      attempt,
+      admittedAt: admission[2],
+      leaseMs: lockTimeoutMs,
+      onWaiting: (waiting) => {
+        slot.lent = waiting && sandbox === 'none';
+        if (slot.lent) onSlotLent();
+      },
+      onLost: (reason) => this.abort(reason),
+      // A provider's error can quote the prompt.
+      wordRefusal: (refusal) => (run.spec.redact ? 'the provider refuses the key or the model' : refusal),
+      onError: (error) => log.error(this.ids, `could not settle a request: ${messageOf(error)}`),
+    });
+  }
+
+  abort(reason: Error): void {
+    this.controller.abort(reason);
+  }
+
+  async renew(): Promise<void> {
+    const [locked] = await Promise.all([this.job.renew(), this.meter.renew()]);
+    if (!locked) this.abort(new AttemptAbandoned('its lock was lost'));
+  }
+
+  async postpone(): Promise<void> {
+    await abandonAttempt(this.services.redis, this.attempt);
+    await this.job.postpone();
+  }
+
+  /** Undefined where the attempt was abandoned. */
+  async run(): Promise<TrialResult | undefined> {
+    const { lane } = this.slot;
+    const [, , , halted, cause] = this.admission;
+    if (halted) {
+      const isCandidate = this.target.model && modelName(this.target.model) === halted;
+      return emptyResult({ status: 'error', error_source: isCandidate ? 'provider' : 'judge', error: cause });
+    }
+    if (this.job.losses >= MOST_LOSSES) {
+      const error = `${MOST_LOSSES} workers died or froze while they ran this trial; see their logs and memory`;
+      return emptyResult({ status: 'error', error_source: 'harness', error });
+    }
+    try {
+      return await this.runTrial(lane);
+    } catch (error) {
+      if (!(error instanceof AttemptAbandoned)) throw error;
+      this.services.log.warn(this.ids, `gave the attempt up: ${error.message}`);
+      return undefined;
+    }
+  }
+
+  /** Publishes the result, or puts the trial back in its lane. Gives whether it is recorded. */
+  async conclude(result: TrialResult | undefined): Promise<boolean> {
+    const { redis, engines, log } = this.services;
+    const { run, sandbox } = this.slot.lane;
+    const why = run.spec.redact || !result?.error ? {} : { error: run.scrub(result.error) };
+    if (
+      result?.error_source === 'harness' &&
+      this.job.retries < MOST_RETRIES &&
+      this.job.losses < MOST_LOSSES
+    ) {
+      log.warn({ ...this.ids, ...why }, 'the harness failed; the trial will be tried again');
+      if (sandbox === 'docker') await engines.checkDocker();
+      await abandonAttempt(redis, this.attempt);
+      await this.job.retry();
+      return false;
+    }
+    if (!result || !(await this.publish(result))) {
+      await abandonAttempt(redis, this.attempt);
+      await this.job.handBack();
+      return false;
+    }
+    const { status, error_source, cost, judge_cost } = result;
+    log.info(
+      { ...this.ids, status, error_source, ...why, cost_usd: toUsd(cost + judge_cost) },
+      'trial recorded',
+    );
+    await this.job.complete();
+    return true;
+  }
+
+  private runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
+    const { spec, readBlob } = run;
+    const { testCase, target, meter } = this;
+    const { models, engines } = this.services;
+    const terms = { capped: spec.max_cost !== null, meter, caseTimeoutMs: testCase.timeout_ms };
+    return runTrial(
+      { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) },
+      {
+        engine: engines.of(sandbox),
+        readBlob,
+        openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
+      },
+      this.controller.signal,
+    );
+  }
+
+  private async publish(result: TrialResult): Promise<boolean> {
+    const { redis, log } = this.services;
+    const { attempt } = this;
+    const identity = {
+      key: caseKey(this.testCase),
+      target: this.target.name,
+      n: attempt.trial.n,
+      attempt: attempt.id,
+    };
+    try {
+      return await publishRecord(redis, attempt, result, writeRecord(this.slot.lane.run, identity, result));
+    } catch (error) {
+      if (!(error instanceof LeakError)) throw error;
+      log.error(this.ids, error.message);
+      await stopRun(redis, attempt.run, 'leak');
+      return false;
+    }
+  }
+}
