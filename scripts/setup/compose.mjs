@@ -7,7 +7,8 @@ import { cacheDirectory } from './paths.mjs';
 import { ask, findProgram, run } from './programs.mjs';
 
 const PLUGINS = ['docker-compose', 'docker-buildx'];
-const PLUGIN_PLACES = ['bin', 'lib/docker/cli-plugins', 'libexec/docker/cli-plugins'];
+// conda-forge's buildx does not know its own version, and later Composes refuse to build with such a one.
+const CONDA_PACKAGES = ['docker-compose=2.39', 'docker-buildx'];
 
 const works = (env) => ['compose', 'buildx'].every((plugin) => ask(['docker', plugin, 'version'], { env }));
 
@@ -36,14 +37,10 @@ function fromCondaForge(prefix, config) {
     '--override-channels',
     '-c',
     'conda-forge',
-    ...PLUGINS,
+    ...CONDA_PACKAGES,
   ]);
   mkdirSync(join(config, 'cli-plugins'), { recursive: true });
-  for (const plugin of PLUGINS) {
-    const program = PLUGIN_PLACES.map((place) => join(prefix, place, plugin)).find(existsSync);
-    if (!program) throw new SetupError(`conda-forge's ${plugin} package put no such program in ${prefix}.`);
-    symlinkSync(program, join(config, 'cli-plugins', plugin));
-  }
+  for (const plugin of PLUGINS) symlinkSync(join(prefix, 'bin', plugin), join(config, 'cli-plugins', plugin));
 }
 
 async function fromApt(env) {

@@ -31,7 +31,6 @@ export async function baseFromHost(name, env) {
       'mmdebstrap',
       '--variant=apt',
       `--include=${packages.join(',')}`,
-      '--dpkgopt=path-exclude=/usr/share/locale/*',
       distribution().codename,
       tar,
       ...APT_SOURCES.map((file) => join('/etc/apt', file)).filter(existsSync),
