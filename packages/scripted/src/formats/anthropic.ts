@@ -6,6 +6,7 @@ import {
   argsText,
   assistant,
   bearer,
+  content,
   type Format,
   InvalidRequest,
   namedEvent,
@@ -13,8 +14,6 @@ import {
   textOf,
 } from './format.ts';
 import { requireState, stateFor, THOUGHT } from './reasoning-state.ts';
-
-const content = z.union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))]);
 
 const block = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string().min(1, 'text content blocks must be non-empty') }),

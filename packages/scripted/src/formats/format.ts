@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { z } from 'zod';
 import type { Api, Completion, ScriptedCall, ScriptedMessage, ScriptedRequest, Tokens } from '../script.ts';
 
 /** What a format reads from a request. */
@@ -58,9 +59,14 @@ export function argsObject(args: object | string): object {
   return typeof parsed === 'string' ? {} : parsed;
 }
 
-export function textOf(content: string | readonly { text?: string }[] | null | undefined): string {
-  if (typeof content === 'string') return content;
-  return (content ?? []).flatMap((part) => part.text ?? []).join('\n');
+export const content = z.union([
+  z.string(),
+  z.array(z.object({ type: z.string(), text: z.string().optional() })),
+]);
+
+export function textOf(sent: string | readonly { text?: string }[] | null | undefined): string {
+  if (typeof sent === 'string') return sent;
+  return (sent ?? []).flatMap((part) => part.text ?? []).join('\n');
 }
 
 export function assistant(text: string, calls: ScriptedMessage['calls'] = []): ScriptedMessage {

@@ -117,3 +117,18 @@ test('a DeepSeek model reports cache hits in its own field', async () => {
     prompt_cache_miss_tokens: 400,
   });
 });
+
+test('Responses takes tools as an input item, and calls a custom one with free text, as Codex needs', async () => {
+  const server = await serve({ script: () => ({ calls: [{ name: 'exec', args: 'text(1 + 1)' }] }) });
+  const tools = [{ type: 'namespace', name: 'functions', tools: [{ type: 'custom', name: 'exec' }] }];
+  const offer = { type: 'additional_tools', role: 'developer', tools };
+  const [call] = (await replyTo(server, 'openai-responses', { more: [offer] })).output;
+  const result = { type: 'custom_tool_call_output', call_id: call.call_id, output: '2' };
+  await replyTo(server, 'openai-responses', { more: [offer, call, result] });
+
+  expect(call).toMatchObject({ type: 'custom_tool_call', name: 'exec', input: 'text(1 + 1)' });
+  expect(server.requests[1]).toMatchObject({
+    tools: ['look', 'exec'],
+    messages: [{ role: 'user' }, { calls: [{ args: 'text(1 + 1)' }] }, { role: 'tool', text: '2' }],
+  });
+});

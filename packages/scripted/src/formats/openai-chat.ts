@@ -5,6 +5,7 @@ import {
   argsText,
   assistant,
   bearer,
+  content,
   dataEvent,
   type Format,
   InvalidRequest,
@@ -15,7 +16,6 @@ import {
 import { openaiError } from './openai-error.ts';
 import { requireState, stateFor } from './reasoning-state.ts';
 
-const content = z.union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))]);
 const limit = z.int().positive().nullish();
 const toolCall = z.object({
   id: z.string(),

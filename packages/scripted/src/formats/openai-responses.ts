@@ -1,69 +1,7 @@
-import { z } from 'zod';
-import type { ScriptedMessage } from '../script.ts';
-import {
-  type Answer,
-  argsText,
-  assistant,
-  bearer,
-  type Format,
-  namedEvent,
-  parseArgs,
-  pieces,
-  textOf,
-} from './format.ts';
+import { type Answer, argsText, bearer, type Format, namedEvent, pieces } from './format.ts';
 import { openaiError } from './openai-error.ts';
-import { requireState, stateFor } from './reasoning-state.ts';
-
-const content = z.union([z.string(), z.array(z.object({ type: z.string(), text: z.string().optional() }))]);
-
-const inputItem = z.union([
-  z.object({
-    type: z.literal('message').default('message'),
-    role: z.enum(['system', 'developer', 'user', 'assistant']),
-    content,
-  }),
-  z.object({
-    type: z.literal('function_call'),
-    call_id: z.string(),
-    name: z.string(),
-    arguments: z.string(),
-  }),
-  z.object({ type: z.literal('function_call_output'), call_id: z.string(), output: content }),
-  z.object({ type: z.literal('reasoning'), encrypted_content: z.string().nullish() }),
-]);
-
-const requestSchema = z.object({
-  model: z.string(),
-  instructions: z.string().nullish(),
-  input: z.union([z.string(), z.array(inputItem).min(1)]),
-  tools: z.array(z.object({ type: z.string(), name: z.string().optional() })).nullish(),
-  max_output_tokens: z.int().min(16).nullish(),
-  stream: z.boolean().nullish(),
-});
-
-/** One reply spans several input items; they are gathered into one assistant message. */
-function gather(items: z.infer<typeof inputItem>[], reasons: boolean) {
-  const system: string[] = [];
-  const messages: ScriptedMessage[] = [];
-  let state: unknown;
-  for (const item of items) {
-    if (item.type === 'reasoning') {
-      state = item.encrypted_content;
-    } else if (item.type === 'function_call_output') {
-      messages.push({ role: 'tool', text: textOf(item.output), callId: item.call_id });
-    } else if (item.type === 'function_call') {
-      const { text, calls = [] } = (messages.at(-1)?.role === 'assistant' && messages.pop()) || assistant('');
-      if (reasons && calls.length === 0) requireState(item.call_id, state, 'reasoning item');
-      const call = { id: item.call_id, name: item.name, args: parseArgs(item.arguments) };
-      messages.push(assistant(text, [...calls, call]));
-    } else if (item.role === 'user' || item.role === 'assistant') {
-      messages.push({ role: item.role, text: textOf(item.content) });
-    } else {
-      system.push(textOf(item.content));
-    }
-  }
-  return { system, messages };
-}
+import { isCustomTool, readResponsesRequest } from './openai-responses-request.ts';
+import { stateFor } from './reasoning-state.ts';
 
 const textPart = (text: string) => ({ type: 'output_text', text, annotations: [] });
 
@@ -87,13 +25,15 @@ function outputItems({ request, text, calls, reasons }: Answer) {
     ],
   };
   const called = calls.map(({ id, name, args }) => {
-    const call = { type: 'function_call', id: `fc_${id}`, call_id: id, name };
+    const isCustom = typeof args === 'string' && isCustomTool(request.body, name);
+    const [type, field] = isCustom ? ['custom_tool_call', 'input'] : ['function_call', 'arguments'];
+    const call = { type, id: `fc_${id}`, call_id: id, name };
     return {
-      done: { ...call, status: 'completed', arguments: argsText(args) },
-      opened: { ...call, status: 'in_progress', arguments: '' },
+      done: { ...call, status: 'completed', [field]: argsText(args) },
+      opened: { ...call, status: 'in_progress', [field]: '' },
       filling: () => [
-        ...pieces(argsText(args)).map((delta) => ({ type: 'response.function_call_arguments.delta', delta })),
-        { type: 'response.function_call_arguments.done', name, arguments: argsText(args) },
+        ...pieces(argsText(args)).map((delta) => ({ type: `response.${type}_${field}.delta`, delta })),
+        { type: `response.${type}_${field}.done`, name, [field]: argsText(args) },
       ],
     };
   });
@@ -136,21 +76,7 @@ export const openaiResponses: Format = {
   error: openaiError,
   reply: response,
 
-  read(body, { reasons }) {
-    const { input, ...request } = requestSchema.parse(body);
-    const { system, messages } = gather(
-      typeof input === 'string' ? [{ type: 'message', role: 'user', content: input }] : input,
-      reasons,
-    );
-    return {
-      model: request.model,
-      system: [request.instructions, ...system].filter(Boolean).join('\n'),
-      messages,
-      tools: (request.tools ?? []).map((tool) => tool.name ?? tool.type),
-      maxOutputTokens: request.max_output_tokens ?? undefined,
-      stream: request.stream ?? false,
-    };
-  },
+  read: (body, { reasons }) => readResponsesRequest(body, reasons),
 
   events(answer) {
     const finished = response(answer);
