@@ -25,7 +25,7 @@ export function supervisorScript({ uid, drop, pids, network }: SupervisorSetup):
 exec 8>&2 9<&0 2>/dev/null
 trap 'exit 0' TERM
 umask 022
-uid=${uid} round=0
+uid=${uid} round=0 watcher=
 ${network ? '' : String.raw`printf '127.0.0.1 localhost sandbox\n::1 localhost\n' >>/etc/hosts`}
 printf '\nevalq:x:%s:%s:evalq:${PATHS.home}:/bin/sh\n' $uid $uid >>/etc/passwd
 printf '\nevalq:x:%s:\n' $uid >>/etc/group
@@ -73,6 +73,9 @@ finish() {
   read tasks <$tasks_file
   while read key value; do [ "$key" = oom_kill ] && kills=$value; done <$kills_file
   echo "$mark $status $kills $tasks" >&3; echo "$mark" >&4
+  # Only one process may read the stream at a time. Waiting also reaps orphans until the next operation.
+  [ -z "$watcher" ] || wait $watcher
+  watcher=
 }
 
 # Each of the three below replaces the subshell that calls it.

@@ -96,7 +96,7 @@ export class Supervisor {
         pid = note;
         killIfDue();
       });
-      this.#owed = `${killed ? '' : '\n'}wait $watcher\n`;
+      this.#owed = killed ? '' : '\n';
       return { ...this.#retireIfHeld(ending), timedOut };
     } finally {
       stall();
