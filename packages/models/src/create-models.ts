@@ -1,5 +1,6 @@
 import { keyScrubber, type ModelRef, modelName, type Price, TrialFault } from '@evalq/core';
 import { Endpoint } from './endpoint.ts';
+import { TrialGateway } from './gateway/trial-gateway.ts';
 import { MeteredSender } from './metered-sender.ts';
 import type { Meter, Model, ModelRequest } from './model.ts';
 import type { Provider } from './providers.ts';
@@ -48,8 +49,9 @@ export function createModels(
           const body = requestBody(request, ref, provider.api);
           return (await sender.send({ body, limit: request.maxOutputTokens, signal })).reply;
         },
-        gateway: () => {
-          throw new Error('the gateway is not built yet');
+        gateway({ maxOutputTokens, observer }, signal) {
+          const terms = { api: provider.api, model: ref.model, capped: settings.capped, maxOutputTokens };
+          return new TrialGateway({ sender, terms, keys, observer }, signal);
         },
       };
     },

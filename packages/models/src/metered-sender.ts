@@ -5,6 +5,7 @@ import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './
 import { type Json, object, parseJson } from './json.ts';
 import type { Meter, Reply, Settlement, Tally } from './model.ts';
 import { type Bound, costOf, inputTokens, mostCostOf, type Usage } from './price/cost.ts';
+import type { LimitField } from './providers.ts';
 import { serialise } from './request-body.ts';
 import { backOff } from './retry-delay.ts';
 import type { Outcome } from './transport.ts';
@@ -60,16 +61,21 @@ export class MeteredSender {
   /** Rejects with a `RequestFailure`, or with what the meter or a signal gave. */
   async send(call: Call): Promise<Answer> {
     const { endpoint, firstBackOffMs } = this.settings;
+    let fields = endpoint.limitFields;
     for (let retry = 0; ; ) {
       const stream = call.openStream?.();
-      const sendsBothLimits = endpoint.provider.api === 'openai-chat' && endpoint.limitFields.length > 1;
-      const result = await this.#tryOnce(call, stream);
-      if (!(result instanceof RequestFailure)) return result;
+      const result = await this.#tryOnce(call, fields, stream);
+      if (!(result instanceof RequestFailure)) {
+        // Only a success proves that the dropped field was what the server objected to.
+        if (fields.length === 1) endpoint.limitFields = fields;
+        return result;
+      }
 
       call.onFailure?.(result);
-      const field = sendsBothLimits && acceptedLimitField(result);
+      const field =
+        endpoint.provider.api === 'openai-chat' && fields.length > 1 && acceptedLimitField(result);
       if (field) {
-        endpoint.limitFields = [field];
+        fields = [field];
         continue;
       }
       if (result.kind !== 'transient' || stream?.begun || retry >= endpoint.provider.maxRetries) {
@@ -81,11 +87,15 @@ export class MeteredSender {
     }
   }
 
-  async #tryOnce(call: Call, stream: StreamReader | undefined): Promise<Answer | RequestFailure> {
+  async #tryOnce(
+    call: Call,
+    fields: readonly LimitField[],
+    stream: StreamReader | undefined,
+  ): Promise<Answer | RequestFailure> {
     const { ref, endpoint, price, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
     const format = FORMATS[provider.api];
-    const { text, bound } = serialise(call.body, provider.api, call.limit, endpoint.limitFields);
+    const { text, bound } = serialise(call.body, provider.api, call.limit, fields);
     const amount = price ? mostCostOf(bound, price) : 0;
     const tokens = bound.input + bound.output;
     const post = await endpoint.open(ref.model);

@@ -1,0 +1,155 @@
+import type { ServerResponse } from 'node:http';
+import { formatDuration, TrialFault } from '@evalq/core';
+import { RequestFailure } from '../failure.ts';
+import type { Answer, MeteredSender } from '../metered-sender.ts';
+import type { GatewayObserver } from '../model.ts';
+import type { Admitted } from './admit.ts';
+import type { AgentFormat } from './formats/agent-format.ts';
+import { isOutage, type OutageWatch } from './outage-watch.ts';
+import { StreamRelay } from './stream-relay.ts';
+
+/** What the requests of one gateway share. */
+export interface Session {
+  sender: MeteredSender;
+  format: AgentFormat;
+  keys: readonly string[];
+  observer: GatewayObserver;
+  watch: OutageWatch;
+  /** Ends the requests that are waiting. */
+  closing: AbortSignal;
+  /** Ends the requests in flight. */
+  closed: AbortSignal;
+  stop(cause: Error): void;
+}
+
+/** An agent that hangs up after being kept waiting this long has timed out, not changed its mind. */
+const LONG_WAIT_MS = 10_000;
+
+/**
+ * Takes one admitted request through the meter and answers the agent. If the agent hangs up, a request in
+ * flight is still read to its end: the provider bills it all the same, and says how much only then.
+ */
+export async function forward(
+  session: Session,
+  request: Admitted & { headers?: Record<string, string>; asList?: boolean },
+  response: ServerResponse,
+): Promise<void> {
+  const { sender, format, keys, observer, watch } = session;
+  const { scrub } = sender.settings;
+  const { agentBody, body, limit, headers } = request;
+  const clock = new RequestClock(observer);
+  const waits = new AbortController();
+  const endWaits = () => waits.abort();
+  const onHangUp = () => {
+    if (clock.waitedMs > LONG_WAIT_MS) watch.failed(gaveUpWaiting(clock.waitedMs));
+    clock.stop();
+    endWaits();
+  };
+  let relay: StreamRelay | undefined;
+  const openStream = () => {
+    relay = new StreamRelay(response, { format, agentBody, keys, scrub });
+    return relay;
+  };
+
+  session.closing.addEventListener('abort', endWaits);
+  response.once('close', onHangUp);
+  try {
+    const answer = await sender.send({
+      body,
+      limit,
+      headers,
+      signal: waits.signal,
+      flightSignal: session.closed,
+      openStream: request.stream ? openStream : undefined,
+      onSent: () => clock.sent(),
+      onFailure(failure) {
+        if (!isOutage(failure)) return;
+        clock.failed();
+        watch.failed(failure);
+      },
+    });
+    watch.succeeded(clock.sentAt ?? 0);
+    observer.exchanged({ ...format.readRequest(agentBody), reply: answer.reply });
+    clock.stop(answer.reply.ownMs);
+    if (answer.streamed) relay?.end();
+    else sendJson(response, 200, scrub(replyText(answer, request.asList)));
+  } catch (error) {
+    clock.stop();
+    const { status, message, body: providerBody, retryAfterMs } = explain(error, session, waits.signal);
+    if (relay?.begun) return relay.breakOff(message);
+    if (retryAfterMs) response.setHeader('retry-after', Math.ceil(retryAfterMs / 1000));
+    sendJson(response, status, providerBody ?? JSON.stringify(format.errorBody(status, message)));
+  } finally {
+    session.closing.removeEventListener('abort', endWaits);
+    response.off('close', onHangUp);
+  }
+}
+
+export function sendJson(response: ServerResponse, status: number, text: string): void {
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(text),
+  });
+  response.end(text);
+}
+
+function replyText({ body }: Answer, asList = false): string {
+  return JSON.stringify(asList ? [body] : body);
+}
+
+/** What to tell the agent about a failed request. Stops the gateway where no later one can succeed. */
+function explain(
+  error: unknown,
+  session: Session,
+  waits: AbortSignal,
+): RequestFailure['response'] & { status: number; message: string } {
+  if (error instanceof RequestFailure) {
+    if (isOutage(error) && session.watch.lost()) session.stop(error);
+    const status = error.response.status ?? (isOutage(error) ? 502 : 400);
+    return { ...error.response, status, message: `evalq gateway: ${error.message}` };
+  }
+  if (error === waits.reason || error === session.closed.reason)
+    return { status: 401, message: 'evalq gateway: the trial has ended.' };
+  if (error instanceof RangeError)
+    return { status: 400, message: 'evalq gateway: the request is nested too deeply.' };
+  const cause = error instanceof Error ? error : new Error(String(error));
+  session.stop(cause);
+  // No SDK retries a 402.
+  return { status: 402, message: `evalq gateway: no further request can be paid for (${cause.message}).` };
+}
+
+function gaveUpWaiting(ms: number): TrialFault {
+  const problem = `the agent gave up on a request after ${formatDuration(ms)} of waiting for the budget or the provider`;
+  return new TrialFault(
+    'provider',
+    `${problem}. Lower --concurrency, or raise the agent's own request time-out.`,
+  );
+}
+
+/** Reports, once, how much of a request's time was the candidate's own: that of its last try, unless it failed. */
+class RequestClock {
+  sentAt?: number;
+  readonly #arrivedAt = performance.now();
+  #report?: (ownMs: number) => void;
+
+  constructor(observer: GatewayObserver) {
+    this.#report = observer.requestStarted();
+  }
+
+  get waitedMs(): number {
+    return (this.sentAt ?? performance.now()) - this.#arrivedAt;
+  }
+
+  sent(): void {
+    this.sentAt = performance.now();
+  }
+
+  failed(): void {
+    this.sentAt = undefined;
+  }
+
+  stop(ownMs = this.sentAt === undefined ? 0 : performance.now() - this.sentAt): void {
+    this.#report?.(ownMs);
+    this.#report = undefined;
+  }
+}

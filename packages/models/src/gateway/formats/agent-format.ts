@@ -1,0 +1,38 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Json } from '../../json.ts';
+import type { Exchange } from '../../model.ts';
+
+/** `model` and `stream` are set where the URL carries them, and not the body. */
+export type Route =
+  | { action: 'generate'; model?: string; stream?: boolean; asList?: boolean }
+  | { action: 'answer'; answer(model: string, requestBytes: number): Json };
+
+/** Puts a stream's events back together. */
+export interface Accumulator {
+  add(event: Json): void;
+  /** The reply as it would have come unstreamed; undefined unless the stream reached its end. */
+  body(): Json | undefined;
+}
+
+/** One model API from the server's side, as pure converters. */
+export interface AgentFormat {
+  route(method: string, url: URL): Route | undefined;
+  environment(origin: string, token: string): { baseUrl: string; env: Record<string, string> };
+  /** The output limits that the body asks for, valid or not. */
+  askedLimits(body: Json): unknown[];
+  /** The body to send on, but for the limit itself. */
+  prepare(body: Json, settings: { model: string; limit: number; stream: boolean }): Json;
+  forwardedHeaders?(headers: IncomingHttpHeaders, capped: boolean): Record<string, string>;
+  readRequest(body: Json): Omit<Exchange, 'reply'>;
+  accumulate(): Accumulator;
+  /** An event that comes only because `prepare` asked for it. */
+  isUnasked?(event: Json, agentBody: Json): boolean;
+  errorBody(status: number, message: string): Json;
+  /** What tells this API's clients that a stream has failed. */
+  errorEvent(message: string): { event?: string; data: Json };
+}
+
+/** Agents count tokens to decide when to compact, so an estimate serves them. */
+export function estimateTokens(bytes: number): number {
+  return Math.ceil(bytes / 4);
+}

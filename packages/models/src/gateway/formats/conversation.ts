@@ -1,0 +1,40 @@
+import type { Exchange, Message, RequestedCall } from '../../model.ts';
+
+/** Collects what an agent sent, in any API, as the messages that the rest of evalq knows. */
+export class Conversation {
+  readonly #system: string[] = [];
+  readonly #messages: Message[] = [];
+  readonly #toolNames = new Map<string, string>();
+
+  system(text: string): void {
+    if (text) this.#system.push(text);
+  }
+
+  user(text: string): void {
+    if (text) this.#messages.push({ role: 'user', text });
+  }
+
+  /** Joins a turn that arrives in pieces. */
+  assistant(text: string, calls: RequestedCall[]): void {
+    for (const { id, name } of calls) this.#toolNames.set(id, name);
+    const last = this.#messages.at(-1);
+    if (last?.role !== 'assistant') {
+      this.#messages.push({ role: 'assistant', text, calls });
+      return;
+    }
+    last.text += text;
+    for (const call of calls) last.calls.push(call);
+  }
+
+  result(callId: string, text: string, isError = false): void {
+    const name = this.#toolNames.get(callId) ?? '';
+    this.#messages.push({ role: 'tool', callId, name, text, ...(isError && { isError }) });
+  }
+
+  read(): Omit<Exchange, 'reply'> {
+    return {
+      ...(this.#system.length > 0 && { system: this.#system.join('\n\n') }),
+      messages: this.#messages,
+    };
+  }
+}

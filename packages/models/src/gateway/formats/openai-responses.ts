@@ -1,0 +1,64 @@
+import { contentText, type Json, object, objects, string } from '../../json.ts';
+import { readResponsesCall } from '../../wire/openai-responses.ts';
+import { type Accumulator, type AgentFormat, estimateTokens } from './agent-format.ts';
+import { Conversation } from './conversation.ts';
+import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from './openai.ts';
+
+export const openaiResponses: AgentFormat = {
+  route(method, url) {
+    if (method !== 'POST' || !url.pathname.endsWith('/responses/input_tokens'))
+      return openaiRoute(method, url, '/responses');
+    const answer = (_: string, bytes: number) => ({
+      object: 'response.input_tokens',
+      input_tokens: estimateTokens(bytes),
+    });
+    return { action: 'answer', answer };
+  },
+
+  environment: openaiEnvironment,
+
+  askedLimits: (body) => [body.max_output_tokens],
+
+  prepare: (body, { model, stream }) => ({ ...body, model, stream: stream || undefined }),
+
+  readRequest(body) {
+    const conversation = new Conversation();
+    conversation.system(string(body.instructions));
+    conversation.user(string(body.input));
+    for (const item of objects(body.input)) {
+      const calls = readResponsesCall(item);
+      const text = contentText(item.content ?? item.output, '\n');
+      if (calls.length > 0) conversation.assistant('', calls);
+      else if (string(item.type).endsWith('_call_output'))
+        conversation.result(string(item.call_id ?? item.id), text);
+      else if (isSystemRole(item.role)) conversation.system(text);
+      else if (item.role === 'assistant') conversation.assistant(text, []);
+      else if (item.role === 'user') conversation.user(text);
+    }
+    return conversation.read();
+  },
+
+  accumulate,
+
+  errorBody: openaiError,
+
+  errorEvent: (message) => ({
+    event: 'error',
+    data: { type: 'error', code: 'server_error', message, param: null },
+  }),
+};
+
+function accumulate(): Accumulator {
+  const items: unknown[] = [];
+  let response: Json | undefined;
+  return {
+    add({ type, item, response: whole }) {
+      if (type === 'response.output_item.done') items.push(item);
+      if (type === 'response.completed' || type === 'response.incomplete' || type === 'response.failed')
+        response = { status: type.slice('response.'.length), ...object(whole) };
+    },
+    // Some servers leave the output out of the last event, having sent each item already.
+    body: () =>
+      response && { ...response, output: objects(response.output).length > 0 ? response.output : items },
+  };
+}
