@@ -73,7 +73,8 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
     const planned = definition.skip === undefined ? definition.trials : 0;
     return manifest.targets.map((target) => {
       const unpricedJudge = lacksPrice(manifest, judgeOf(manifest, target)) && isJudged(definition);
-      const view = { redact, transcripts: options.transcripts ?? false, unpricedJudge };
+      const pricedCandidate = target.model !== undefined && !lacksPrice(manifest, target.model);
+      const view = { redact, transcripts: options.transcripts ?? false, unpricedJudge, pricedCandidate };
       const trials = Array.from({ length: planned }, (_, index) =>
         reportTrial(index + 1, records.get(key, target.name, index + 1) ?? neverRan, view),
       );

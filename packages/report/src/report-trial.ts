@@ -6,17 +6,20 @@ export interface TrialView {
   transcripts: boolean;
   /** The case has a judge check, and its judge has no price. */
   unpricedJudge: boolean;
+  pricedCandidate: boolean;
 }
 
 /** Shares its checks and texts with the record. Optional fields stay absent, which keeps large runs small. */
 export function reportTrial(n: number, record: TrialResult, view: TrialView): TrialReport {
   const judgeCostUnknown = view.unpricedJudge && record.checks.length > 0;
+  // A record is marked unpriced for its judge's sake too.
+  const costUnknown = record.unpriced && !(view.pricedCandidate && view.unpricedJudge);
   const trial: TrialReport = {
     n,
     status: record.status,
     score: record.status === 'pass' || record.status === 'fail' ? record.score : 0,
     duration_ms: record.duration_ms,
-    cost_usd: record.unpriced ? null : toUsd(record.cost),
+    cost_usd: costUnknown ? null : toUsd(record.cost),
     judge_cost_usd: judgeCostUnknown ? null : toUsd(record.judge_cost),
     turns: record.turns,
     input_tokens: record.input_tokens,

@@ -1,4 +1,12 @@
-import { type CutShort, formatDuration, formatUsd, modelName, plural, type StopReason } from '@evalq/core';
+import {
+  type CheckResult,
+  type CutShort,
+  formatDuration,
+  formatUsd,
+  modelName,
+  plural,
+  type StopReason,
+} from '@evalq/core';
 import {
   cost,
   decimal,
@@ -22,6 +30,7 @@ import type {
   TargetReport,
   TrialReport,
 } from '../report.ts';
+import { isSignificant } from '../stats/significance.ts';
 
 // The sentences that every output shares. They are plain text; each renderer escapes them.
 
@@ -124,16 +133,20 @@ export function notices(report: Report): string[] {
   ].filter((notice) => typeof notice === 'string');
 }
 
+/** The p-value that the verdict rests on. */
+export function evidence({ verdict, p_value, p_fall }: Difference): string {
+  return verdict === 'worse' && !isSignificant(p_value) ? `one-sided ${pValue(p_fall)}` : pValue(p_value);
+}
+
 export function difference(found: Difference | null): string {
   if (!found) return 'nothing to compare';
-  const { verdict, value, low, high, p_value, p_fall, cases, smallest_detectable } = found;
-  const p = verdict === 'worse' && p_value > 0.05 ? `one-sided ${pValue(p_fall)}` : pValue(p_value);
+  const { verdict, value, low, high, cases, smallest_detectable } = found;
   const reach =
     smallest_detectable === null
       ? 'too few to show any difference'
       : `this run could show about ${signedPoints(smallest_detectable).slice(1)} pp or more`;
   const interval = `[${signedPoints(low)}, ${signedPoints(high)}]`;
-  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${p}, over ${plural(cases, 'case')}; ${reach}`;
+  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${evidence(found)}, over ${plural(cases, 'case')}; ${reach}`;
 }
 
 export function comparisonTitle({ target, baseline }: TargetComparison): string {
@@ -174,4 +187,14 @@ export function trialFacts(trial: TrialReport): string {
     trial.kept && `kept ${trial.kept.name} on ${trial.kept.host}`,
   ];
   return facts.filter(Boolean).join(' · ');
+}
+
+/** Empty for an ordinary check: weight 1, all or nothing. */
+export function checkFacts({ passed, score, weight, failed_samples }: CheckResult): string {
+  const facts = [
+    score !== Number(passed) && `score ${decimal(score)}`,
+    weight !== 1 && `weight ${decimal(weight)}`,
+    failed_samples && `${plural(failed_samples, 'sample')} failed`,
+  ];
+  return facts.filter(Boolean).join(', ');
 }

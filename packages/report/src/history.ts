@@ -1,0 +1,17 @@
+import type { Report, TargetReport } from './report.ts';
+
+/** The little of a report that `history` needs, so that a year of runs fits in memory. */
+export interface HistoryEntry
+  extends Pick<Report, 'run_id' | 'schedule' | 'suites' | 'started_at' | 'stop_reason' | 'budget'> {
+  targets: Pick<TargetReport, 'name' | 'summary' | 'pass_hat_k'>[];
+}
+
+export function historyEntry(report: Report): HistoryEntry {
+  const { run_id, schedule, suites, started_at, stop_reason, budget } = report;
+  const targets = report.targets.map(({ name, summary, pass_hat_k }) => ({ name, summary, pass_hat_k }));
+  return { run_id, schedule, suites, started_at, stop_reason, budget, targets };
+}
+
+export function oldestFirst(entries: readonly HistoryEntry[]): HistoryEntry[] {
+  return entries.toSorted((a, b) => Date.parse(a.started_at) - Date.parse(b.started_at));
+}

@@ -1,0 +1,57 @@
+import { UsageError } from '@evalq/core';
+import { caseKey } from '@evalq/suite/manifest';
+import { someOf } from '../format.ts';
+import type { CaseReport, Report, TrialReport } from '../report.ts';
+import { isRunnable } from '../verdict.ts';
+import { conversationOf } from './conversation.ts';
+import { trialTally } from './findings.ts';
+import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
+import { checkFacts, trialError, trialFacts } from './words.ts';
+
+/** Every trial of one case, for every target, in full. */
+export function renderCase(report: Report, caseIdOrKey: string, options?: TerminalOptions): string {
+  const screen = new Screen(options);
+  for (const result of findCase(report, caseIdOrKey)) {
+    const tally = isRunnable(result)
+      ? `${trialTally(result)}, policy ${result.pass_policy}`
+      : result.skip_reason;
+    screen.heading(`${caseKey(result)} (${result.target}): ${result.status}${tally ? `, ${tally}` : ''}`);
+    if (result.description) screen.quote(result.description, 0, 'dim');
+    for (const trial of result.trials) writeTrial(screen, trial);
+  }
+  if (report.redacted) screen.heading('This run is redacted, so it has no transcripts.', 'dim');
+  return screen.toString();
+}
+
+function findCase({ cases, run_id }: Report, wanted: string): CaseReport[] {
+  const found = cases.filter((result) => result.id === wanted || caseKey(result) === wanted);
+  const keysOf = (results: CaseReport[]) => [...new Set(results.map(caseKey))];
+  if (keysOf(found).length > 1) {
+    throw new UsageError(
+      `"${wanted}" is a case of several suites. Name one of ${someOf(keysOf(found), 10)}.`,
+    );
+  }
+  if (found.length > 0) return found;
+  const near = cases.filter((result) => caseKey(result).toLowerCase().includes(wanted.toLowerCase()));
+  const choices = keysOf(near.length > 0 ? near : cases);
+  throw new UsageError(`Run ${run_id} has no case "${wanted}". Name one of ${someOf(choices, 10)}.`);
+}
+
+function writeTrial(screen: Screen, trial: TrialReport): void {
+  screen.heading(`Trial ${trial.n}: ${trial.status}`, STATUS_STYLES[trial.status]);
+  screen.line(`  ${trialFacts(trial)}`, 'dim');
+  for (const { heading, args, text } of conversationOf(trial)) {
+    screen.line(`  ${heading}`, 'bold');
+    if (args) screen.quote(args, 4, 'dim');
+    if (text) screen.quote(text, 4);
+  }
+  if (trial.status === 'error') screen.quote(trialError(trial), 2, 'red');
+  for (const check of trial.checks) {
+    const facts = checkFacts(check);
+    screen.line(
+      `  ${check.passed ? '✓' : '✗'} ${check.label}${facts && ` (${facts})`}`,
+      check.passed ? 'green' : 'red',
+    );
+    if (check.detail) screen.quote(check.detail, 4, 'dim');
+  }
+}

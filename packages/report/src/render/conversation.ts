@@ -1,0 +1,35 @@
+import type { TrialReport } from '../report.ts';
+
+export interface Turn {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  heading: string;
+  /** A tool call's arguments. */
+  args?: string;
+  text: string;
+}
+
+/** A trial's transcript as a reader sees it; without one, its answer. */
+export function conversationOf({ transcript = [], final }: TrialReport): Turn[] {
+  const turns = transcript.map((entry): Turn => {
+    const given = entry.given && 'given';
+    if (entry.role !== 'tool')
+      return { role: entry.role, heading: noted(entry.role, [given]), text: entry.text };
+    const { name, args, exit_code, denied, self_reported } = entry.call;
+    const notes = [
+      given,
+      exit_code !== undefined && `exit ${exit_code}`,
+      denied !== undefined && `denied: ${denied}`,
+      self_reported && 'self-reported',
+    ];
+    const shown = typeof args === 'string' ? args : JSON.stringify(args);
+    return { role: 'tool', heading: noted(`tool ${name}`, notes), args: shown, text: entry.result };
+  });
+  // An agent's answer is its stdout, which need not be its model's last reply.
+  const repeated = turns.findLast(({ role }) => role === 'assistant')?.text.trim() === final?.trim();
+  return final && !repeated ? [...turns, { role: 'assistant', heading: 'answer', text: final }] : turns;
+}
+
+function noted(heading: string, notes: (string | false | undefined)[]): string {
+  const present = notes.filter(Boolean);
+  return present.length > 0 ? `${heading} (${present.join(', ')})` : heading;
+}

@@ -1,0 +1,43 @@
+import { cost } from '../format.ts';
+import type { HistoryEntry } from '../history.ts';
+import { estimate, passRate } from './words.ts';
+
+export const HISTORY_COLUMNS = [
+  'Started (UTC)',
+  'Run',
+  'Of',
+  'Target',
+  'Pass rate',
+  'pass^k [95%]',
+  'Cost',
+  'Note',
+];
+
+/** What a run is of: runs with the same answer belong on one chart. */
+export function subjectOf({ schedule, suites }: HistoryEntry): string {
+  return schedule ?? suites.join(', ');
+}
+
+export function startOf({ started_at }: HistoryEntry): string {
+  return started_at.slice(0, 16).replace('T', ' ');
+}
+
+/** One row for each target of each run, at the largest k that it reached. */
+export function historyRows(entries: readonly HistoryEntry[]): string[][] {
+  return entries.flatMap((entry) =>
+    entry.targets.map(({ name, summary, pass_hat_k }) => {
+      const last = pass_hat_k.at(-1);
+      return [
+        startOf(entry),
+        entry.run_id,
+        subjectOf(entry),
+        name,
+        passRate(summary),
+        last ? `pass^${last.k} ${estimate(last)}` : 'n/a',
+        cost(summary.cost_usd) +
+          (summary.judge_cost_usd === 0 ? '' : ` + judge ${cost(summary.judge_cost_usd)}`),
+        entry.stop_reason ? `stopped: ${entry.stop_reason}` : '',
+      ];
+    }),
+  );
+}

@@ -1,0 +1,72 @@
+import { clip } from '@evalq/core';
+import { someOf } from '../format.ts';
+import { groupBy } from '../group-by.ts';
+import { countOf, sumOf } from '../numbers.ts';
+import type { CaseReport, CaseStatus, Report } from '../report.ts';
+import { isRunnable } from '../verdict.ts';
+import { reasonsOf, trialTally } from './findings.ts';
+import { type Markup, markup } from './markup.ts';
+
+/** JUnit has no "could go either way"; an error is the one outcome that no CI system reads as fine. */
+const ELEMENTS: Record<CaseStatus, 'failure' | 'error' | 'skipped' | undefined> = {
+  pass: undefined,
+  fail: 'failure',
+  error: 'error',
+  incomplete: 'error',
+  skipped: 'skipped',
+};
+
+/** One test suite for each suite and target, one test for each case. */
+export function renderJunit(report: Report): string {
+  const nameOf = ({ suite, target }: CaseReport) =>
+    report.targets.length > 1 ? `${suite} (${target})` : suite;
+  const timestamp = report.started_at.slice(0, 19);
+  const suites = [...groupBy(report.cases, nameOf)].map(
+    ([name, cases]) => markup`  <testsuite name="${name}" ${totals(cases)} timestamp="${timestamp}">
+    <properties>
+      <property name="run_id" value="${report.run_id}"/>
+      <property name="target" value="${cases[0].target}"/>
+    </properties>
+${cases.map((result) => testCase(result, name))}  </testsuite>
+`,
+  );
+  return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="evalq" ${totals(report.cases)}>
+${suites}</testsuites>
+`.source;
+}
+
+function totals(cases: readonly CaseReport[]): Markup {
+  const having = (element: string) => countOf(cases, ({ status }) => ELEMENTS[status] === element);
+  return markup`tests="${cases.length}" failures="${having('failure')}" errors="${having('error')}" skipped="${having('skipped')}" time="${seconds(cases)}"`;
+}
+
+function seconds(cases: readonly CaseReport[]): string {
+  return (sumOf(cases, ({ trials }) => sumOf(trials, (trial) => trial.duration_ms)) / 1000).toFixed(3);
+}
+
+function testCase(result: CaseReport, suite: string): Markup {
+  const opening = markup`    <testcase name="${result.id}" classname="${suite}" time="${seconds([result])}"`;
+  const outcome = outcomeOf(result);
+  return outcome ? markup`${opening}>\n      ${outcome}\n    </testcase>\n` : markup`${opening}/>\n`;
+}
+
+function outcomeOf(result: CaseReport): Markup | undefined {
+  const element = ELEMENTS[result.status];
+  if (element === 'skipped') {
+    const reason = result.skip_reason ?? result.trials[0]?.skip_reason ?? 'skipped';
+    return markup`<skipped message="${isRunnable(result) ? `not run: ${reason}` : reason}"/>`;
+  }
+  const reasons = reasonsOf(result);
+  if (!element && reasons.length === 0) return undefined;
+  const body = reasons
+    .map(({ what, detail }) => (detail ? `${what}: ${clip(detail, 4000)}` : what))
+    .join('\n');
+  if (!element) return markup`<system-out>${trialTally(result)}\n${body}</system-out>`;
+  const causes = someOf(
+    reasons.map(({ what }) => what),
+    3,
+  );
+  const message = clip(`${result.status}, ${trialTally(result)}: ${causes}`, 500);
+  return markup`<${element} type="${result.status}" message="${message}">${body}</${element}>`;
+}

@@ -1,0 +1,104 @@
+import { clip, plural } from '@evalq/core';
+import { cost, someOf, whole } from '../format.ts';
+import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
+import { isUnfinished } from '../verdict.ts';
+import { caseTitle, outsideErrors, reasonsOf, trialTally, troubledCases } from './findings.ts';
+import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
+import * as words from './words.ts';
+
+/** For a pull-request comment or a job summary: the verdict first, then as much detail as fits. */
+export function renderMarkdown(report: Report): string {
+  const { gate, comparison } = report;
+  const document = new MarkdownDocument();
+  document.add(`## evalq: ${gate ? words.gateVerdict(gate) : inline(words.caseCounts(report.summary))}`);
+  document.bullets(gate?.failures ?? []);
+  document.table(
+    ['Target', 'Cases', 'Pass rate', 'pass^k [95%]', 'Points', 'Cost', 'Per passed trial'],
+    report.targets.map(targetRow),
+  );
+  document.add(inline(`${words.spend(report)} · ${words.runFacts(report)}`, 800));
+  document.bullets([...words.notices(report), ...(gate?.warnings ?? [])]);
+  if (comparison) writeComparison(document, comparison);
+  if (report.between_targets.length > 0 && comparison?.baseline_target === undefined) {
+    document.add('### Between targets');
+    document.bullets(
+      report.between_targets.map(
+        ({ target, against, difference }) => `${target} against ${against}: ${words.difference(difference)}`,
+      ),
+    );
+  }
+  writeUnfinished(document, report);
+  const troubled = troubledCases(report);
+  if (troubled.length > 0) document.add('### Failed checks');
+  document.each(troubled, 100, (result) => caseBlock(result, report));
+  return document.toString();
+}
+
+function targetRow(target: TargetReport): string[] {
+  const { summary, pass_hat_k } = target;
+  const ends = pass_hat_k.filter((_, index) => index === 0 || index === pass_hat_k.length - 1);
+  return [
+    words.targetTitle(target),
+    words.caseCounts(summary),
+    words.passRate(summary),
+    ends.map((at) => `k=${at.k}: ${words.estimate(at)}`).join('; ') || 'n/a',
+    words.score(summary),
+    cost(summary.cost_usd),
+    words.costPerPass(summary),
+  ];
+}
+
+function writeComparison(document: MarkdownDocument, comparison: Comparison): void {
+  const { targets, regressions, fixes, added, removed } = comparison;
+  document.add('### Against the baseline');
+  document.table(
+    ['Target', 'In common', 'Regressions', 'Fixes', 'Pass rate', 'Mean score', 'Cost', 'Pass share [95%]'],
+    targets.map((compared) => {
+      const { passRate, score, cost } = words.beforeAndAfter(compared);
+      const counts = [compared.common, compared.regressions, compared.fixes].map(whole);
+      return [
+        words.comparisonTitle(compared),
+        ...counts,
+        passRate,
+        score,
+        cost,
+        words.difference(compared.difference),
+      ];
+    }),
+  );
+  const lists = { Regressions: regressions, Fixes: fixes };
+  for (const [title, changes] of Object.entries(lists)) {
+    if (changes.length > 0) document.add(`**${title}**`);
+    document.bullets(changes.map(words.change));
+  }
+  if (added.length > 0) document.add(`**Added:** ${inline(someOf(added, 10), 1000)}`);
+  if (removed.length > 0) document.add(`**Only in the baseline:** ${inline(someOf(removed, 10), 1000)}`);
+}
+
+function writeUnfinished(document: MarkdownDocument, report: Report): void {
+  const unfinished = report.cases.filter(isUnfinished).map((result) => caseTitle(result, report));
+  if (unfinished.length > 0) {
+    document.add(
+      `### ${plural(unfinished.length, 'case')} without a verdict\n\n${inline(someOf(unfinished, 10), 1000)}`,
+    );
+  }
+  const errors = outsideErrors(report);
+  if (errors.length > 0) document.add("### Errors that are not the candidate's");
+  document.each(errors, 5, ({ error, where }) => `${inline(where)}\n\n${preformatted(clip(error, 500))}`);
+}
+
+function caseBlock(result: CaseReport, report: Report): string {
+  const reasons = reasonsOf(result);
+  const lines = reasons
+    .slice(0, 6)
+    .map(
+      ({ what, detail }) => `✗ ${clip(what, 200)}${detail ? `\n${indented(clip(detail.trim(), 600))}` : ''}`,
+    );
+  if (reasons.length > lines.length) lines.push(`… and ${whole(reasons.length - lines.length)} more`);
+  const title = `**${inline(caseTitle(result, report))}**: ${result.status}, ${trialTally(result)}`;
+  return `${title}\n\n${preformatted(lines.join('\n'))}`;
+}
+
+function indented(text: string): string {
+  return text.replace(/^/gm, '    ');
+}
