@@ -1,20 +1,12 @@
 // Runs suites/spec-workflow on DeepSeek, or on the models that the arguments name, and keeps a time-stamped report.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
 import { installImagePackages } from '../suites/spec-workflow/install.mjs';
+import { isGiven, KEY, namesModel, skipsE2e } from './eval-e2e-needs.mjs';
 
-const KEY = 'DEEPSEEK_API_KEY';
 const root = join(import.meta.dirname, '..');
 const args = process.argv.slice(2);
-
-const isGiven = (...flags) => args.some((arg) => flags.includes(arg.split('=')[0]));
-
-function hasKey() {
-  const files = ['.env', '.env.local'].filter(existsSync).map((file) => parseEnv(readFileSync(file, 'utf8')));
-  return [process.env, ...files].some((variables) => variables[KEY]?.trim());
-}
 
 function reportPath() {
   mkdirSync('.evalq/reports', { recursive: true });
@@ -22,8 +14,7 @@ function reportPath() {
 }
 
 function main() {
-  const onDeepSeek = !isGiven('--model', '--provider', '--target');
-  if (onDeepSeek && !hasKey()) {
+  if (skipsE2e(args, process.env)) {
     console.log(`${KEY} not set; skipping.`);
     return 0;
   }
@@ -35,8 +26,11 @@ function main() {
     return 2;
   }
 
-  const report = isGiven('--out') ? undefined : reportPath();
-  const defaults = [...(onDeepSeek ? ['--model', 'deepseek'] : []), ...(report ? ['--out', report] : [])];
+  const report = isGiven(args, '--out') ? undefined : reportPath();
+  const defaults = [
+    ...(namesModel(args) ? [] : ['--model', 'deepseek']),
+    ...(report ? ['--out', report] : []),
+  ];
   const command = [
     join(root, 'dist/evalq.js'),
     'run',

@@ -8,5 +8,5 @@ COPY . /opt/typed-openspec
 # With node_modules already in the context (../install.mjs), the build needs no network.
 RUN cd /opt/typed-openspec \
  && { [ -d node_modules ] || npm ci --ignore-scripts --no-bin-links; } \
- && chmod 755 src/openspec.js \
+ && chmod -R a+rX . && chmod a+x src/openspec.js \
  && ln -s /opt/typed-openspec/src/openspec.js /usr/local/bin/openspec
