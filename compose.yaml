@@ -105,7 +105,6 @@ services:
     <<: *evalq
     profiles: [cli]
     environment:
-      EVALQ_DATA_DIR: /data
       OPENAI_MODEL_ID:
       ANTHROPIC_MODEL_ID:
       GEMINI_MODEL_ID:
@@ -117,7 +116,6 @@ services:
       # Keys are for workers alone: here these two files read as empty.
       - /dev/null:/project/.env:ro
       - /dev/null:/project/.env.local:ro
-      - data:/data:ro
       - redis-password:/run/evalq:ro
     depends_on:
       redis: { condition: service_healthy }
