@@ -1,3 +1,7 @@
 export type * from './check.ts';
+export { checkLabel } from './check-label.ts';
+export { type Grade, gradeChecks } from './grade-checks.ts';
+export { judgeRequest } from './judge-request.ts';
 export { matchesTool } from './matches-tool.ts';
 export { needsJudge, needsWorkspace } from './needs.ts';
+export { surveyPrograms } from './survey-programs.ts';

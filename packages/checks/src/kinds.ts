@@ -1,3 +1,6 @@
+import { TrialFault } from '@evalq/core';
+import type { Check } from './check.ts';
+import type { Kind } from './kind.ts';
 import { command } from './kinds/command.ts';
 import { contains } from './kinds/contains.ts';
 import { equals } from './kinds/equals.ts';
@@ -16,7 +19,8 @@ import { regex } from './kinds/regex.ts';
 import { toolCalled } from './kinds/tool-called.ts';
 import { toolNotCalled } from './kinds/tool-not-called.ts';
 
-export const KINDS = {
+/** Every kind but `all` and `any`, which only combine these. */
+export const KINDS: Readonly<Record<string, Kind>> = {
   contains,
   not_contains: notContains,
   equals,
@@ -35,3 +39,10 @@ export const KINDS = {
   max_duration: maxDuration,
   judge,
 };
+
+export function kindOf({ kind }: Check): Kind {
+  const found = KINDS[kind];
+  if (!found)
+    throw new TrialFault('harness', `this evalq has no check of kind "${kind}"; upgrade the worker`);
+  return found;
+}

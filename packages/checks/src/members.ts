@@ -9,3 +9,7 @@ export function membersOf(check: Check): Check[] | undefined {
 export function leavesOf(check: Check): Check[] {
   return membersOf(check)?.flatMap(leavesOf) ?? [check];
 }
+
+export function specsOf<Spec>(check: Check, kind: string): Spec[] {
+  return leavesOf(check).flatMap((leaf) => (leaf.kind === kind ? [leaf.spec as Spec] : []));
+}

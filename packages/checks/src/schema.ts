@@ -1,7 +1,8 @@
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
 import type { Check } from './check.ts';
-import { KINDS } from './kinds.ts';
+import { KINDS, kindOf } from './kinds.ts';
+import { leavesOf, membersOf } from './members.ts';
 
 export { toolPattern } from './tool-pattern.ts';
 
@@ -15,33 +16,54 @@ const kindFields = {
   any: members.optional().describe('At least one of these checks passes.'),
 };
 
-const KIND_NAMES = Object.keys(kindFields);
+const writtenCheck = z.strictObject({
+  ...kindFields,
+  name: filledText.optional().describe('What reports call this check.'),
+  weight: z.number().gt(0).max(1_000_000).optional().describe('Its points. Default 1.'),
+  ignore_case: z.boolean().optional().describe('Letter case makes no difference.'),
+});
 
-function kindsIn(written: object): [kind: string, spec: unknown][] {
+type WrittenCheck = z.output<typeof writtenCheck>;
+
+/** One check as users write it. */
+export const checkSchema: z.ZodType<Check> = writtenCheck
+  .superRefine(refuseAmbiguity, { when: ({ issues }) => issues.length === 0 })
+  .transform(toCheck);
+
+function refuseAmbiguity(written: WrittenCheck, context: z.RefinementCtx): void {
+  const refuse = (message: string, ...path: PropertyKey[]) =>
+    context.addIssue({ code: 'custom', message, path });
+  const kinds = kindsIn(written).map(([kind]) => kind);
+  if (kinds.length === 0) return refuse(`needs one of ${Object.keys(kindFields).join(', ')}`);
+  if (kinds.length > 1)
+    return refuse(
+      `has ${kinds.join(' and ')}, but a check has one kind: give each its own "- " entry, or put them under all`,
+    );
+  const check = toCheck(written);
+  if (written.ignore_case && !leavesOf(check).some(foldsCase))
+    refuse(`has no effect on this ${check.kind} check: remove it`, 'ignore_case');
+  for (const [index, { weight }] of membersOf(check)?.entries() ?? [])
+    if (weight !== 1)
+      refuse(`has no effect inside ${check.kind}: put it beside ${check.kind}`, check.kind, index, 'weight');
+}
+
+function kindsIn(written: WrittenCheck): [kind: string, spec: unknown][] {
   return Object.entries(written).filter(([key, spec]) => spec !== undefined && key in kindFields);
 }
 
-/** One check as users write it. */
-export const checkSchema: z.ZodType<Check> = z
-  .strictObject({
-    ...kindFields,
-    name: filledText.optional().describe('What reports call this check.'),
-    weight: z.number().min(0).max(1e6).optional().describe('Its points. Default 1.'),
-    ignore_case: z.boolean().optional().describe('Letter case makes no difference.'),
-  })
-  .superRefine((written, context) => {
-    const kinds = kindsIn(written).map(([kind]) => kind);
-    if (kinds.length === 0)
-      context.addIssue({ code: 'custom', message: `needs one of ${KIND_NAMES.join(', ')}` });
-    if (kinds.length > 1) {
-      context.addIssue({
-        code: 'custom',
-        message: `has ${kinds.join(' and ')}: give each its own "- " entry, or put them under all`,
-      });
-    }
-  })
-  .transform((written) => {
-    const [kind, spec] = kindsIn(written)[0] ?? z.NEVER;
-    const { name, weight = 1, ignore_case } = written;
-    return { kind, spec, weight, ...(name && { name }), ...(ignore_case && { ignore_case }) };
-  });
+function toCheck(written: WrittenCheck): Check {
+  const [kind = '', spec] = kindsIn(written)[0] ?? [];
+  const { name, weight = 1, ignore_case } = written;
+  const check = { kind, spec, weight, ...(name !== undefined && { name }) };
+  return ignore_case === undefined ? check : withCase(check, ignore_case);
+}
+
+/** A group hands its setting to the members that have none of their own. */
+function withCase(check: Check, ignore_case: boolean): Check {
+  const spec = membersOf(check)?.map((member) => withCase(member, ignore_case));
+  return spec ? { ...check, spec } : { ...check, ignore_case: check.ignore_case ?? ignore_case };
+}
+
+function foldsCase(leaf: Check): boolean {
+  return kindOf(leaf).foldsCase?.(leaf.spec) ?? false;
+}

@@ -1,11 +1,75 @@
+import { formatDuration, tail } from '@evalq/core';
 import { duration, filledText, shellCommand } from '@evalq/core/fields';
+import type { CommandResult } from '@evalq/sandbox';
 import { z } from 'zod';
+import { defineKind } from '../kind.ts';
+import { fail, pass, undecided } from '../outcome.ts';
+import { includes } from '../text/compare.ts';
+import { quote } from '../text/quote.ts';
+import { namedPrograms } from '../workspace/named-programs.ts';
+import { MAX_OUTPUT_BYTES } from '../workspace/workspace.ts';
 
-export const command = {
-  schema: z.strictObject({
-    run: shellCommand,
-    expect_exit: z.int().min(0).max(255).default(0),
-    contains: filledText.optional(),
-    timeout: duration.optional(),
-  }),
-};
+const DEFAULT_TIMEOUT_MS = 120_000;
+const NOT_FOUND = 127;
+const SHOWN_OUTPUT = 600;
+
+const schema = z
+  .strictObject({
+    run: shellCommand.describe(
+      'A line for sh, run in the workspace. It can read $EVALQ_ANSWER_FILE and $EVALQ_CODE_FILE.',
+    ),
+    expect_exit: z.int().min(0).max(255).default(0).describe('The exit code that passes.'),
+    contains: filledText.optional().describe('Text that stdout or stderr must contain.'),
+    timeout: duration.optional().describe('Running longer fails the check. Default 2m.'),
+  })
+  .describe('A command, run after the candidate has ended, exits as expected.');
+
+export type CommandSpec = z.output<typeof schema>;
+
+export const command = defineKind({
+  schema,
+  needs: 'workspace',
+  foldsCase: ({ contains }) => contains !== undefined,
+  subject: ({ run }) => run,
+  async grade({ run, expect_exit, contains, timeout = DEFAULT_TIMEOUT_MS }, context) {
+    const { workspace, missingPrograms, ignoreCase } = context;
+    const result = await workspace.run(run, timeout);
+    const lacking = missingPrograms.find((program) => wasNeeded(program, run, result));
+    if (lacking && !workspace.hasWritablePath()) {
+      const advice = 'Choose an image that has it, with --image or `image:`';
+      return undecided('setup', `the image has no "${lacking}", which a command check runs. ${advice}`);
+    }
+    const failWith = (why: string) => fail(why + report(result));
+    if (result.timedOut) return failWith(`still running after ${formatDuration(timeout)}`);
+    if (result.exitCode !== expect_exit) return failWith(`exit ${result.exitCode}, expected ${expect_exit}`);
+    if (contains === undefined || keptParts(result).some((part) => includes(part, contains, ignoreCase)))
+      return pass();
+    const where = result.truncated
+      ? 'the start or end of the output, whose middle was dropped'
+      : 'the output';
+    return failWith(`${quote(contains)} is not in ${where}`);
+  },
+});
+
+/** The exit code alone does not tell: without git, `test -z "$(git status --porcelain)"` exits 0. */
+function wasNeeded(program: string, line: string, { exitCode, stderr }: CommandResult): boolean {
+  if (!namedPrograms(line).includes(program)) return false;
+  const hidesErrors = /[2&]>/.test(line);
+  const complaints = stderr.split('\n').filter((text) => /not found|No such file/.test(text));
+  return exitCode === NOT_FOUND || hidesErrors || complaints.some((text) => text.includes(program));
+}
+
+/** What the command itself printed: neither the note that marks a cut, nor text joined across it. */
+function keptParts({ stdout, stderr, truncated }: CommandResult): string[] {
+  if (!truncated) return [stdout, stderr];
+  const half = MAX_OUTPUT_BYTES / 2;
+  return [stdout, stderr]
+    .map((text) => Buffer.from(text))
+    .flatMap((bytes) => [bytes.subarray(0, half).toString(), bytes.subarray(-half).toString()]);
+}
+
+function report({ stdout, stderr, exhausted }: CommandResult): string {
+  const streams = [stdout, stderr].map((text) => text.trimEnd()).filter((text) => text !== '');
+  const output = streams.map((text) => `\n${tail(text, SHOWN_OUTPUT)}`).join('');
+  return (exhausted ? ` (it reached the ${exhausted} limit)` : '') + output;
+}

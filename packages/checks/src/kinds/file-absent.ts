@@ -1,5 +1,27 @@
 import { workspaceGlob } from '@evalq/core/fields';
+import { defineKind } from '../kind.ts';
+import { fail, pass } from '../outcome.ts';
+import { quote, someOf } from '../text/quote.ts';
+import { findEntries, hasWildcard, probe } from '../workspace/find-entries.ts';
 
-export const fileAbsent = {
-  schema: workspaceGlob.describe('Nothing in the workspace has this path, or matches this glob.'),
+const NOT_ABSENT = {
+  file: 'exists',
+  other: 'exists',
+  outside: 'leads out of the workspace through a link',
+  unreadable: 'exists, or is in a directory that cannot be read',
 };
+
+export const fileAbsent = defineKind({
+  schema: workspaceGlob.describe('Nothing in the workspace has this path, or matches this glob.'),
+  needs: 'workspace',
+  foldsCase: () => true,
+  subject: (glob) => glob,
+  async grade(glob, { workspace, ignoreCase }) {
+    const sandbox = await workspace.atRest();
+    const found = hasWildcard(glob) ? 'missing' : await probe(sandbox, glob);
+    if (found !== 'missing') return fail(`${quote(glob)} ${NOT_ABSENT[found]}`);
+    // Only the listing shows a link that leads nowhere.
+    const entries = await findEntries(sandbox, glob, ignoreCase);
+    return entries.length === 0 ? pass() : fail(`found ${someOf(entries.map(({ path }) => quote(path)))}`);
+  },
+});

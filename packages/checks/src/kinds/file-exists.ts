@@ -1,5 +1,25 @@
 import { workspaceGlob } from '@evalq/core/fields';
+import { defineKind } from '../kind.ts';
+import { fail, pass } from '../outcome.ts';
+import { quote } from '../text/quote.ts';
+import { findEntries, hasWildcard, probe } from '../workspace/find-entries.ts';
 
-export const fileExists = {
+const MAX_LINKS_FOLLOWED = 100;
+
+export const fileExists = defineKind({
   schema: workspaceGlob.describe('Something in the workspace has this path, or matches this glob.'),
-};
+  needs: 'workspace',
+  foldsCase: () => true,
+  subject: (glob) => glob,
+  async grade(glob, { workspace, ignoreCase }) {
+    const sandbox = await workspace.atRest();
+    const isThere = async (path: string) => ['file', 'other'].includes(await probe(sandbox, path));
+    if (!hasWildcard(glob) && (await isThere(glob))) return pass();
+    const entries = await findEntries(sandbox, glob, ignoreCase);
+    if (entries.some(({ type }) => type !== 'link')) return pass();
+    for (const { path } of entries.slice(0, MAX_LINKS_FOLLOWED)) if (await isThere(path)) return pass();
+    const [link] = entries;
+    if (link) return fail(`${quote(link.path)} is a link that leads to nothing inside the workspace`);
+    return fail(`nothing in the workspace matches ${quote(glob)}`);
+  },
+});

@@ -1,9 +1,62 @@
+import { messageOf } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
+import { compileSchema } from '../json/compile-schema.ts';
+import { embeddedJson } from '../json/embedded-json.ts';
+import { isObject, parseJson } from '../json/parse-json.ts';
+import { defineKind } from '../kind.ts';
+import { fail, pass } from '../outcome.ts';
+import { composed } from '../text/compare.ts';
+import { firstCodeBlock } from '../text/first-code-block.ts';
+import { quote, someOf } from '../text/quote.ts';
 
-export const json = {
-  schema: z.strictObject({
-    require_keys: z.array(filledText).optional(),
-    schema: z.record(z.string(), z.unknown()).optional(),
-  }),
-};
+const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
+  try {
+    compileSchema(schema);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: `is not a usable JSON Schema: ${messageOf(error)}` });
+  }
+});
+
+export const json = defineKind({
+  schema: z
+    .strictObject({
+      require_keys: z.array(filledText).optional().describe('Keys that the top-level object must have.'),
+      schema: jsonSchema.optional().describe('A JSON Schema (2020-12 or draft-07) that the value must fit.'),
+    })
+    .describe('The answer, else its first fenced block, else its first embedded value, parses and fits.'),
+  subject: ({ require_keys = [] }) => require_keys.join(', '),
+  grade({ require_keys = [], schema }, { evidence: { final } }) {
+    const found = jsonIn(final);
+    if (!found) return fail(`no complete JSON value in the answer ${quote(final)}`);
+    const problem = missingKeys(found.value, require_keys) ?? (schema && misfit(found.value, schema));
+    return problem ? fail(problem) : pass();
+  },
+});
+
+function jsonIn(answer: string): { value: unknown } | undefined {
+  const whole = parseJson(answer.trim()) ?? parseJson(firstCodeBlock(answer) ?? '');
+  if (whole) return whole;
+  const [first] = embeddedJson(answer);
+  return first?.fragment ? undefined : first;
+}
+
+function missingKeys(value: unknown, keys: readonly string[]): string | undefined {
+  if (keys.length === 0) return undefined;
+  if (!isObject(value))
+    return `the JSON is ${Array.isArray(value) ? 'an array' : 'a single value'}, not an object`;
+  const present = new Set(Object.keys(value).map(composed));
+  const missing = keys.filter((key) => !present.has(composed(key)));
+  return missing.length > 0 ? `the JSON lacks ${someOf(missing.map((key) => quote(key)))}` : undefined;
+}
+
+function misfit(value: unknown, schema: Record<string, unknown>): string | undefined {
+  const validate = compileSchema(schema);
+  try {
+    const problem = validate(value);
+    return problem && `the JSON does not fit the schema: ${problem}`;
+  } catch (error) {
+    if (error instanceof RangeError) return 'the JSON is nested too deeply to validate';
+    throw error;
+  }
+}

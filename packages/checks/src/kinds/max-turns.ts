@@ -1,3 +1,16 @@
+import { plural } from '@evalq/core';
 import { z } from 'zod';
+import { defineKind } from '../kind.ts';
+import { fail, pass } from '../outcome.ts';
 
-export const maxTurns = { schema: z.int().min(1) };
+export const maxTurns = defineKind({
+  schema: z.int().min(0).describe('The candidate took at most this many model replies.'),
+  subject: String,
+  grade(limit, { evidence: { turns } }) {
+    if (turns === null)
+      return fail(
+        'the number of turns is not known: give the target a model, or have the agent report turns',
+      );
+    return turns <= limit ? pass() : fail(`took ${plural(turns, 'turn')}, over ${limit}`);
+  },
+});

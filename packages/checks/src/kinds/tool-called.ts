@@ -1,3 +1,17 @@
+import { defineKind } from '../kind.ts';
+import { fail, pass } from '../outcome.ts';
+import { describeCalls, describeMatcher, describeMissingAnchor } from '../tools/describe-calls.ts';
+import { findCalls } from '../tools/find-calls.ts';
 import { toolMatcher } from '../tools/tool-matcher.ts';
 
-export const toolCalled = { schema: toolMatcher };
+export const toolCalled = defineKind({
+  schema: toolMatcher.describe('The candidate made such a call, even one that was denied.'),
+  foldsCase: () => true,
+  subject: describeMatcher,
+  grade(matcher, { evidence, ignoreCase }) {
+    const calls = findCalls(matcher, evidence, ignoreCase);
+    if (!calls) return fail(describeMissingAnchor(evidence));
+    if (calls.length === 0) return fail(`no such call; calls: ${describeCalls(evidence.toolCalls)}`);
+    return pass(calls.every((call) => call.self_reported) ? 'self-reported by the agent' : undefined);
+  },
+});

@@ -13,6 +13,21 @@ const TOOLS_BY_VERB = {
 
 export const CODER_VERBS = Object.keys(TOOLS_BY_VERB);
 
+/** The further verbs of ChatCLI's own `@coder` tool, which only that agent calls. */
+export const CHATCLI_VERBS = [
+  'search',
+  'tree',
+  'test',
+  'multipatch',
+  'rollback',
+  'clean',
+  'git-status',
+  'git-diff',
+  'git-log',
+  'git-changed',
+  'git-branch',
+];
+
 const VERB_BY_TOOL = new Map(
   Object.entries(TOOLS_BY_VERB).flatMap(([verb, tools]) => tools.map((tool) => [tool, verb] as const)),
 );

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { ToolCall } from '@evalq/core';
-import { parseJson } from '../text/parse-json.ts';
+import { isObject, parseJson } from '../json/parse-json.ts';
 import { CODER, coderVerb } from './coder-verbs.ts';
 
 export interface CallView {
@@ -57,10 +57,6 @@ function field(value: unknown, keys: readonly string[]): string | undefined {
   return keys.map((key) => value[key]).find((found) => typeof found === 'string');
 }
 
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null;
-}
-
-function asText(value: unknown): string {
+export function asText(value: unknown): string {
   return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
 }

@@ -1,0 +1,15 @@
+import { clip } from '@evalq/core';
+import type { Check } from './check.ts';
+import { kindOf } from './kinds.ts';
+import { membersOf } from './members.ts';
+
+const SUBJECT_LENGTH = 60;
+
+/** What reports call a check. `position` counts from 1, and stands in for what redaction hides. */
+export function checkLabel(check: Check, position: number, redact: boolean): string {
+  if (check.name !== undefined) return check.name;
+  if (redact) return `${check.kind} #${position}`;
+  const members = membersOf(check)?.map((member, index) => checkLabel(member, index + 1, false));
+  const subject = members ? `of ${members.join(', ')}` : kindOf(check).subject(check.spec);
+  return `${check.kind} ${clip(subject.trim().replace(/\s+/g, ' '), SUBJECT_LENGTH)}`.trimEnd();
+}

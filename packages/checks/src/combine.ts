@@ -1,0 +1,17 @@
+import { isFailure, type Outcome } from './outcome.ts';
+
+/**
+ * Joins outcomes in three-valued logic: a doubt survives only where it could change the result. The exception
+ * is an image that lacks a program, which the user must hear of even where something else failed too.
+ */
+export function combine(
+  rule: 'all' | 'any',
+  outcomes: readonly Outcome[],
+): Pick<Outcome, 'passed' | 'doubt'> {
+  const passes = ({ passed }: Outcome) => passed;
+  if (rule === 'all' ? outcomes.every(passes) : outcomes.some(passes)) return { passed: true };
+  const doubts = outcomes.flatMap(({ doubt }) => doubt ?? []);
+  const failedAnyway = rule === 'all' && outcomes.some(isFailure);
+  const doubt = doubts.find(({ source }) => source === 'setup') ?? (failedAnyway ? undefined : doubts[0]);
+  return { passed: false, doubt };
+}

@@ -1,0 +1,95 @@
+import { type CheckResult, clip, TrialFault, type TrialResult } from '@evalq/core';
+import type { Check, Grading } from './check.ts';
+import { checkLabel } from './check-label.ts';
+import { combine } from './combine.ts';
+import { kindOf } from './kinds.ts';
+import { leavesOf, membersOf } from './members.ts';
+import { needsJudge } from './needs.ts';
+import { type Doubt, type Outcome, undecided } from './outcome.ts';
+import { Workspace } from './workspace/workspace.ts';
+
+const MAX_DETAIL = 2000;
+
+const NOT_ASKED = undecided('judge', 'the judge was not asked');
+
+const REDACTED_ERRORS = {
+  setup:
+    'the image lacks a program that a command check runs. Choose one that has it, with --image or `image:`',
+  judge: 'the judge gave no verdict',
+};
+
+export interface Grade extends Pick<TrialResult, 'score' | 'checks' | 'error' | 'error_source'> {
+  status: 'pass' | 'fail' | 'error';
+}
+
+/** Rejects with `TrialSkipped`, a fault of the sandbox, or the signal's reason. */
+export async function gradeChecks(checks: readonly Check[], grading: Grading): Promise<Grade> {
+  if (checks.length === 0) throw new TrialFault('harness', 'a case with no check cannot be graded');
+  const workspace = new Workspace(grading);
+  const graded = new Map<Check, Outcome>();
+  const outcomeOf = (check: Check): Outcome => {
+    const members = membersOf(check);
+    return members ? groupOutcome(check, members, outcomeOf) : (graded.get(check) ?? NOT_ASKED);
+  };
+  const grade = async (leaf: Check) => {
+    grading.signal.throwIfAborted();
+    const context = { ...grading, workspace, ignoreCase: leaf.ignore_case ?? false };
+    graded.set(leaf, await kindOf(leaf).grade(leaf.spec, context));
+  };
+  // A judge costs money, so it is asked last, and only about what is still open.
+  const judgeWhatIsOpen = async (check: Check) => {
+    const members = membersOf(check);
+    if (!members) return graded.has(check) ? undefined : grade(check);
+    for (const member of members) if (outcomeOf(check).doubt) await judgeWhatIsOpen(member);
+  };
+
+  for (const leaf of checks.flatMap(leavesOf)) if (!needsJudge(leaf)) await grade(leaf);
+  if (!checks.some((check) => outcomeOf(check).doubt?.source === 'setup'))
+    for (const check of checks) await judgeWhatIsOpen(check);
+
+  const results = checks.map((check, index) => resultOf(check, index + 1, outcomeOf(check), grading.redact));
+  const { passed, doubt } = combine('all', checks.map(outcomeOf));
+  const verdict = doubt
+    ? errorOf(doubt, grading.redact)
+    : { status: passed ? ('pass' as const) : ('fail' as const) };
+  return { ...verdict, score: weightedMean(results), checks: results };
+}
+
+function groupOutcome(
+  group: Check,
+  members: readonly Check[],
+  outcomeOf: (check: Check) => Outcome,
+): Outcome {
+  const outcomes = members.map(outcomeOf);
+  const { passed, doubt } = combine(group.kind === 'all' ? 'all' : 'any', outcomes);
+  const lines = members.flatMap((member, index) => {
+    const outcome = outcomes[index];
+    // What explains a pass is the members that passed, and likewise a failure.
+    const explains = outcome?.passed === passed && outcome.detail && outcome !== NOT_ASKED;
+    return explains ? `${checkLabel(member, index + 1, false)}: ${outcome.detail}` : [];
+  });
+  const failedSamples = outcomes.reduce((sum, outcome) => sum + (outcome.failedSamples ?? 0), 0);
+  return { passed, doubt, failedSamples, detail: lines.join('\n') };
+}
+
+function resultOf(check: Check, position: number, outcome: Outcome, redact: boolean): CheckResult {
+  const { passed, score = passed ? 1 : 0, detail, failedSamples } = outcome;
+  const label = checkLabel(check, position, redact);
+  const result: CheckResult = { kind: check.kind, label, passed, score, weight: check.weight };
+  if (detail && !redact) result.detail = clip(detail, MAX_DETAIL);
+  if (failedSamples) result.failed_samples = failedSamples;
+  return result;
+}
+
+function errorOf({ source, message }: Doubt, redact: boolean) {
+  return {
+    status: 'error' as const,
+    error_source: source,
+    error: redact ? REDACTED_ERRORS[source] : message,
+  };
+}
+
+function weightedMean(results: readonly CheckResult[]): number {
+  const earned = results.reduce((sum, { score, weight }) => sum + score * weight, 0);
+  return earned / results.reduce((sum, { weight }) => sum + weight, 0);
+}

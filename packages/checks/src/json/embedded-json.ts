@@ -1,0 +1,50 @@
+import { parseJson } from './parse-json.ts';
+
+/** A bracket that JSON follows, unlike the brackets of prose and code. */
+const OPENING = /\{\s*(?:\}|"(?:[^"\\\n]|\\.){0,200}"\s*:)|\[\s*(?:[-\d"[\]{]|true\b|false\b|null\b)/g;
+
+/** Each unclosed bracket costs a pass over the rest of the text, and each span a parse. */
+const MAX_UNCLOSED = 16;
+const MAX_SPANS = 10_000;
+
+export interface Embedded {
+  value: unknown;
+  source: string;
+  /** It stands inside JSON that never closes, so it is probably a piece of a value that was cut off. */
+  fragment: boolean;
+}
+
+/** The objects and arrays in a text, outermost only and in order, found in linear time. */
+export function* embeddedJson(text: string): Generator<Embedded> {
+  const opening = new RegExp(OPENING);
+  let unclosed = 0;
+  let fragment = false;
+  for (let spans = 0; spans < MAX_SPANS && unclosed < MAX_UNCLOSED; spans++) {
+    const found = opening.exec(text);
+    if (!found) return;
+    const end = closingOf(text, found.index);
+    opening.lastIndex = end ?? found.index + 1;
+    if (end === undefined) {
+      unclosed++;
+      // An interval such as [0, 1) is prose.
+      fragment ||= !/^\[\s*[-\d]/.test(found[0]);
+      continue;
+    }
+    const source = text.slice(found.index, end);
+    const parsed = parseJson(source);
+    if (parsed) yield { value: parsed.value, source, fragment };
+  }
+}
+
+function closingOf(text: string, start: number): number | undefined {
+  let depth = 0;
+  let inString = false;
+  for (let at = start; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') inString = !inString;
+    else if (inString) at += character === '\\' ? 1 : 0;
+    else if (character === '{' || character === '[') depth++;
+    else if ((character === '}' || character === ']') && --depth === 0) return at + 1;
+  }
+  return undefined;
+}

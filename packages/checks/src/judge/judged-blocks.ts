@@ -1,0 +1,86 @@
+import { clip, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
+import type { Evidence } from '../check.ts';
+import { asText } from '../tools/read-call.ts';
+
+const MAX_CHARACTERS = 200_000;
+const MAX_BLOCKS = 400;
+const MAX_ARGUMENTS = 4000;
+const MAX_RESULT = 2000;
+
+export interface Block {
+  label: string;
+  text: string;
+}
+
+export interface Judged {
+  blocks: Block[];
+  /** The conversation was too long to show whole. */
+  abridged: boolean;
+}
+
+/** The conversation as the judge sees it. System prompts stay out, as they would tell the targets apart. */
+export function judgedBlocks({ transcript, toolCalls, final }: Evidence): Judged {
+  const entries = transcript.filter(
+    (entry) => entry.role === 'tool' || (entry.role !== 'system' && entry.text.trim() !== ''),
+  );
+  const last = entries.at(-1);
+  if (last?.role === 'assistant' && !last.given && last.text.trim() === final.trim()) entries.pop();
+  const all = [
+    ...entries.flatMap(blocksOf),
+    ...callsMissingFrom(entries, toolCalls).map((call) => ({ label: 'tool-call', text: callText(call) })),
+    { label: 'answer', text: final },
+  ];
+  const kept = withoutMiddle(all);
+  const limit = fairLimit(kept.map(({ text }) => text.length));
+  const blocks = kept.map(({ label, text }) => ({ label, text: abridge(text, limit) }));
+  return { blocks, abridged: kept !== all || Number.isFinite(limit) };
+}
+
+function blocksOf(entry: TranscriptEntry): Block[] {
+  const prefix = entry.given ? 'given-' : '';
+  if (entry.role !== 'tool') return [{ label: prefix + entry.role, text: entry.text }];
+  return [
+    { label: `${prefix}tool-call`, text: callText(entry.call) },
+    { label: `${prefix}tool-result`, text: abridge(entry.result, MAX_RESULT) },
+  ];
+}
+
+function callsMissingFrom(entries: readonly TranscriptEntry[], calls: readonly ToolCall[]): ToolCall[] {
+  const shown = new Set(
+    entries.flatMap((entry) => (entry.role === 'tool' && !entry.given ? callText(entry.call) : [])),
+  );
+  return calls.filter((call) => !shown.has(callText(call)));
+}
+
+function callText({ name, args, exit_code, denied, self_reported }: ToolCall): string {
+  const notes = [
+    exit_code !== undefined && `exit code ${exit_code}`,
+    denied !== undefined && 'refused, so it did not run',
+    self_reported && "the assistant's own claim",
+  ].filter(Boolean);
+  const suffix = notes.length > 0 ? ` (${notes.join('; ')})` : '';
+  return `${name}${suffix} ${abridge(asText(args), MAX_ARGUMENTS)}`;
+}
+
+function withoutMiddle(blocks: Block[]): Block[] {
+  if (blocks.length <= MAX_BLOCKS) return blocks;
+  const gap = { label: 'omitted', text: plural(blocks.length - MAX_BLOCKS, 'section') };
+  return [...blocks.slice(0, MAX_BLOCKS / 2), gap, ...blocks.slice(-MAX_BLOCKS / 2)];
+}
+
+/** The length to which the longest texts must shrink for all to fit; infinite where they already do. */
+function fairLimit(lengths: number[]): number {
+  let room = MAX_CHARACTERS;
+  for (const [index, length] of lengths.sort((a, b) => a - b).entries()) {
+    const share = Math.floor(room / (lengths.length - index));
+    if (length > share) return share;
+    room -= length;
+  }
+  return Number.POSITIVE_INFINITY;
+}
+
+function abridge(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  return `${clip(text, half)}\n[${plural(text.length - 2 * half, 'character')} omitted]\n${tail(text, half)}`;
+}

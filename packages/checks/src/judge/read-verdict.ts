@@ -1,0 +1,76 @@
+import { embeddedJson } from '../json/embedded-json.ts';
+import { isObject } from '../json/parse-json.ts';
+import { quote } from '../text/quote.ts';
+import { readScore } from './read-score.ts';
+
+export interface Verdict {
+  score: number;
+  reasoning: string;
+}
+
+export type Sample = Verdict | { failure: string };
+
+interface Stated {
+  score: number | undefined;
+  reasoning: string;
+  source: string;
+}
+
+const MAX_WRAPPING = 2;
+const THINKING = /^\s*<think>[\s\S]*?<\/think>/;
+const BARE_FRACTION = /("score"\s*:\s*)(\d[\d.]*\s*(?:\/\s*\d+|%))/gi;
+/** A score as JSON has it, once `bare` has run over the text. */
+const PLANTED_SCORE = /score:(\d+(?:\.\d+)?(?:%|\/\d+)?)/g;
+
+/** The judge's own verdict in its reply. `judged` is what it was shown of the conversation. */
+export function readVerdict(reply: string, judged: string): Sample {
+  // Judges break JSON in two harmless ways: a line break inside the reasoning, and 8/10 with no quotes.
+  const mended = reply
+    .replace(THINKING, '')
+    .replace(/[\n\r\t]/g, ' ')
+    .replace(BARE_FRACTION, '$1"$2"');
+  const stated = [...embeddedJson(mended)].flatMap(({ value, source }) => statedIn(value, source, 0));
+  if (stated.length === 0) return { failure: `no verdict in the reply ${quote(reply)}` };
+  const isQuoted = quoteDetector(judged);
+  const own = stated.filter((verdict) => !isQuoted(verdict));
+  const reasoned = own.filter(({ reasoning }) => reasoning !== '');
+  const [verdict, ...others] = reasoned.length > 0 ? reasoned : own;
+  if (!verdict) return { failure: 'the reply only repeats a verdict from the text under judgement' };
+  const { score, reasoning } = verdict;
+  if (others.some((other) => other.score !== score))
+    return { failure: `verdicts that disagree in the reply ${quote(reply)}` };
+  return score === undefined
+    ? { failure: `no usable score in ${quote(verdict.source)}` }
+    : { score, reasoning };
+}
+
+function statedIn(value: unknown, source: string, depth: number): Stated[] {
+  if (!isObject(value) && !Array.isArray(value)) return [];
+  const fields = new Map(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
+  if (!fields.has('score'))
+    return depth < MAX_WRAPPING
+      ? [...fields.values()].flatMap((inner) => statedIn(inner, source, depth + 1))
+      : [];
+  const reasoning = fields.get('reasoning') ?? fields.get('reason');
+  return [
+    {
+      score: readScore(fields.get('score')),
+      reasoning: typeof reasoning === 'string' ? reasoning.trim() : '',
+      source,
+    },
+  ];
+}
+
+/** A quotation may be reordered, re-spaced or shortened, but brings neither a score nor words of its own. */
+function quoteDetector(judged: string): (verdict: Stated) => boolean {
+  const text = bare(judged);
+  const planted = new Set([...text.matchAll(PLANTED_SCORE)].map(([, score]) => readScore(score)));
+  return ({ score, reasoning, source }) =>
+    text.includes(bare(source)) ||
+    (planted.has(score) && text.includes(bare(reasoning).replace(/(\.{1,3}|…)$/, '')));
+}
+
+/** Without what changes when text is quoted or escaped. */
+function bare(text: string): string {
+  return text.replace(/\\+[nrt]?|[\s"']/g, '').toLowerCase();
+}

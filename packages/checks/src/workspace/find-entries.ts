@@ -1,0 +1,36 @@
+import { posix } from 'node:path';
+import type { FileRead, Sandbox, WorkspaceEntry } from '@evalq/sandbox';
+import { composed } from '../text/compare.ts';
+
+/** What stands at exactly this path, its links followed. */
+export async function probe(sandbox: Sandbox, path: string): Promise<FileRead['kind']> {
+  return (await sandbox.read('workspace', plain(path), 1)).kind;
+}
+
+/** A path with no wildcard can be looked up, which spares listing the whole workspace. */
+export function hasWildcard(glob: string): boolean {
+  return /[*?]/.test(glob);
+}
+
+/** The entries that a glob matches or names outright. Hidden files count; links are not followed. */
+export async function findEntries(
+  sandbox: Sandbox,
+  glob: string,
+  ignoreCase: boolean,
+): Promise<WorkspaceEntry[]> {
+  const { default: picomatch } = await import('picomatch');
+  const literal = composed(plain(glob));
+  // The library would read these as parts of a regular expression, and miss `app/(auth)/*.tsx`.
+  const escaped = literal.replace(/\\.|[()|+"]/g, (found) => (found.length > 1 ? found : `\\${found}`));
+  const matches = picomatch(escaped, {
+    dot: true,
+    nonegate: true,
+    posix: true,
+    flags: ignoreCase ? 'si' : 's',
+  });
+  return (await sandbox.list()).filter(({ path }) => composed(path) === literal || matches(composed(path)));
+}
+
+function plain(path: string): string {
+  return posix.normalize(path).replace(/\/$/, '');
+}

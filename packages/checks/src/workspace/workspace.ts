@@ -1,0 +1,58 @@
+import { TrialFault } from '@evalq/core';
+import type { CommandResult, Sandbox } from '@evalq/sandbox';
+import type { Grading } from '../check.ts';
+import { firstCodeBlock } from '../text/first-code-block.ts';
+import { inChecksHome } from './checks-home.ts';
+
+export const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+
+/** The sandbox as the checks of one trial use it, one after another. */
+export class Workspace {
+  readonly #grading: Grading;
+  #argvOf?: (line: string) => string[];
+  #mayHaveProcesses = false;
+
+  constructor(grading: Grading) {
+    this.#grading = grading;
+  }
+
+  /** The sandbox, with nothing left running that could change what the next check finds. */
+  async atRest(): Promise<Sandbox> {
+    const { sandbox } = this.#grading;
+    if (!sandbox) throw new TrialFault('harness', 'a file or command check was graded without a sandbox');
+    if (this.#mayHaveProcesses) await sandbox.killProcesses();
+    this.#mayHaveProcesses = false;
+    return sandbox;
+  }
+
+  async run(line: string, timeoutMs: number): Promise<CommandResult> {
+    const sandbox = await this.atRest();
+    this.#argvOf ??= await this.#prepare(sandbox);
+    const env = {
+      ...this.#grading.env,
+      EVALQ_ANSWER_FILE: `${sandbox.paths.harness}/answer`,
+      EVALQ_CODE_FILE: `${sandbox.paths.harness}/code`,
+      EVALQ_CANDIDATE_HOME: sandbox.paths.home,
+    };
+    this.#mayHaveProcesses = true;
+    return sandbox.run({ argv: this.#argvOf(line), env, timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES });
+  }
+
+  /** Whether the case's own PATH leads to where the candidate can add and remove programs. */
+  hasWritablePath(): boolean {
+    const { env, sandbox } = this.#grading;
+    const roots = sandbox ? [sandbox.paths.workspace, sandbox.paths.home, '/tmp'] : [];
+    const isWritable = (directory: string) =>
+      !directory.startsWith('/') || roots.some((root) => `${directory}/`.startsWith(`${root}/`));
+    return env.PATH?.split(':').some(isWritable) ?? false;
+  }
+
+  async #prepare(sandbox: Sandbox): Promise<(line: string) => string[]> {
+    const { evidence, env } = this.#grading;
+    await sandbox.place('harness', [
+      { path: 'answer', content: evidence.final },
+      { path: 'code', content: firstCodeBlock(evidence.final) ?? evidence.final },
+    ]);
+    return env.HOME === undefined ? inChecksHome(sandbox) : (line) => ['/bin/sh', '-c', line, 'sh'];
+  }
+}
