@@ -157,3 +157,13 @@ export interface RunOutcome {
 export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {
   return `${suite}/${id}`;
 }
+
+/** The model that grades a target's judge checks. `solution` and `nothing` cost nothing, so they have none. */
+export function judgeFor(spec: Pick<RunSpec, 'judge'>, target: Target): ModelRef | undefined {
+  if (target.kind === 'solution' || target.kind === 'nothing') return undefined;
+  return spec.judge ?? target.model;
+}
+
+export function imageFor(testCase: Pick<Case, 'image'>, target: Target): ImageSource | undefined {
+  return target.image ?? testCase.image;
+}

@@ -1,0 +1,86 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import type { ImageSource } from '@evalq/sandbox';
+import { listDirectory, packTar, type TarEntry } from './pack.ts';
+import { onFile } from './read-file.ts';
+import type { WrittenImage } from './schema/fields.ts';
+
+/** Packs directories into tars named by their SHA-256, each once however often it is asked for. */
+export class BlobStore {
+  readonly blobs = new Map<string, Buffer>();
+  readonly #packed = new Map<string, Promise<string>>();
+
+  /** `path` is relative to `base`. Files in `overlay` go over the directory's own. */
+  directory(base: string, path: string | undefined, overlay: readonly OverlayFile[] = []): Promise<string> {
+    const root = path === undefined ? undefined : resolve(base, path);
+    const key = JSON.stringify([root ?? base, !root, overlay.map((file) => [file.path, file.name])]);
+    return this.#once(key, async () => {
+      const own = root === undefined ? [] : listDirectory({ path: root, name: path ?? root });
+      const laid = overlay.map(
+        ({ path: name, mode, bytes }): TarEntry => ({ type: 'file', name, mode, read: () => bytes }),
+      );
+      return [...own.filter(({ name }) => !laid.some((file) => file.name === name)), ...laid];
+    });
+  }
+
+  async image(base: string, image: WrittenImage): Promise<ImageSource> {
+    if (typeof image === 'string') return image;
+    const { context, dockerfile: written = 'Dockerfile' } = image.build;
+    const root = resolve(base, context);
+    const source = resolve(root, written);
+    const inside = relative(root, source).replaceAll(sep, '/');
+    const dockerfile = inside.startsWith('../') || isAbsolute(inside) ? OUTSIDE_DOCKERFILE : inside;
+    const blob = await this.#once(JSON.stringify([root, source]), async () => {
+      onFile(`the build context ${context}`, () => statSync(root));
+      const content = onFile(`${written}, which is sought in the build context ${context},`, () =>
+        readFileSync(source),
+      );
+      const own = listDirectory({ path: root, name: context }, await readIgnoreRules(root, source));
+      const file: TarEntry = { type: 'file', name: dockerfile, mode: 0o644, read: () => content };
+      return [...own.filter(({ name }) => name !== dockerfile), file];
+    });
+    return { blob, dockerfile };
+  }
+
+  #once(key: string, list: () => Promise<TarEntry[]>): Promise<string> {
+    const packing = this.#packed.get(key) ?? this.#pack(list);
+    this.#packed.set(key, packing);
+    return packing;
+  }
+
+  async #pack(list: () => Promise<TarEntry[]>): Promise<string> {
+    const tar = await packTar(await list());
+    const hash = createHash('sha256').update(tar).digest('hex');
+    this.blobs.set(hash, tar);
+    return hash;
+  }
+}
+
+export interface OverlayFile {
+  /** In the workspace. */
+  path: string;
+  /** As `!file` named it. */
+  name: string;
+  bytes: Buffer;
+  mode: number;
+}
+
+/** The name under which a Dockerfile from outside its context travels with it. */
+const OUTSIDE_DOCKERFILE = '.evalq.Dockerfile';
+
+/** As in Docker, a Dockerfile's own ignore file wins over the context's. */
+async function readIgnoreRules(root: string, dockerfile: string) {
+  const path = [`${dockerfile}.dockerignore`, join(root, '.dockerignore')].find(existsSync);
+  if (!path) return undefined;
+  const text = new TextDecoder().decode(onFile(path, () => readFileSync(path)));
+  const { default: dockerignore } = await import('@balena/dockerignore');
+  const lines = text.split(/\r?\n/);
+  const rules = (dockerignore as unknown as typeof dockerignore.default)({ ignorecase: false }).add(lines);
+  const exceptions = lines.flatMap((line) => /^\s*!\s*(?:\.?\/)*([^*?[\\]*)/.exec(line)?.[1]?.trim() ?? []);
+  return {
+    ignores: (name: string) => rules.ignores(name),
+    mayKeepBelow: (name: string) =>
+      exceptions.some((start) => start.startsWith(`${name}/`) || `${name}/`.startsWith(start)),
+  };
+}

@@ -1,0 +1,49 @@
+import { UsageError } from '@evalq/core';
+import { formatCount, LIMITS } from '../limits.ts';
+import type { Place } from '../problems.ts';
+
+export interface Row extends Place {
+  /** From 1, blank rows not counted. */
+  number: number;
+  fields: Record<string, unknown>;
+}
+
+/** The key of an object that stands for a JSON number which JavaScript would respell or round. */
+export const TYPED_NUMBER = '\0number';
+
+const TYPED_NUMBER_JSON = /\{"\\u0000number":"([^"]*)"\}/g;
+
+/** A field by its name, else by a path such as `answers.0.text`; undefined where the row has none. */
+export function fieldOf({ fields }: Row, name: string): unknown {
+  if (Object.hasOwn(fields, name)) return fields[name];
+  return name
+    .split('.')
+    .reduce<unknown>(
+      (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
+      fields,
+    );
+}
+
+export function fieldNames({ fields }: Row): string[] {
+  return Object.keys(fields);
+}
+
+export function textOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  if (value === null || value === undefined) return '';
+  return JSON.stringify(value).replace(TYPED_NUMBER_JSON, '$1');
+}
+
+export function isBlank(value: unknown): boolean {
+  return isObject(value) ? Object.keys(value).length === 0 : textOf(value).trim() === '';
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
+}
+
+export function tooManyRows(file: string): UsageError {
+  return new UsageError(
+    `${file} has more than the limit of ${formatCount(LIMITS.datasetRows)} rows; split it`,
+  );
+}

@@ -1,0 +1,94 @@
+import { suggest } from '../nearest.ts';
+import type { WrittenCase } from '../schema/case-schema.ts';
+import { CODER_TOOLS, reachOf, suggestPattern } from './tool-names.ts';
+
+interface Mistake {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** A key taken from `defaults` is meant for the cases that it fits, so only a case's own can be out of place. */
+type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<Mistake>;
+
+const RULES: Rule[] = [
+  function* checks({ checks = [] }) {
+    if (checks.length === 0) {
+      yield {
+        path: ['checks'],
+        message: 'has no check (after any `when`), so it would pass whatever the answer; add one',
+      };
+    } else if (checks.every(({ weight }) => weight === 0)) {
+      yield {
+        path: ['checks'],
+        message: 'every check has weight 0, so there is no score; give one a weight',
+      };
+    }
+  },
+
+  function* tools({ tools = [], mode }) {
+    const taken = mode === 'coder' ? [...CODER_TOOLS] : [];
+    for (const [index, { name }] of tools.entries()) {
+      if (taken.includes(name))
+        yield { path: ['tools', index], message: `already has a tool called ${name}; rename this one` };
+      taken.push(name);
+    }
+  },
+
+  function* policy({ policy = [], tools, mode }, isOwn) {
+    for (const [index, { pattern }] of policy.entries()) {
+      const path = ['policy', index];
+      const reach = reachOf(pattern, tools);
+      if (!reach) {
+        yield {
+          path,
+          message: `the policy pattern "${pattern}" can match no tool; ${suggestPattern(pattern, tools)}`,
+        };
+      } else if (pattern.trim().endsWith('*')) {
+        yield {
+          path,
+          message: `the policy pattern "${pattern}" is the start of a call, not a glob; leave out the *`,
+        };
+      } else if (reach === 'workspace' && mode !== 'coder' && isOwn('policy')) {
+        yield {
+          path,
+          message: `a chat case has no workspace tools for the policy pattern "${pattern}" to match; set mode: coder`,
+        };
+      }
+    }
+  },
+
+  function* jail({ allow_commands, mode }, isOwn) {
+    if (allow_commands && mode !== 'coder' && isOwn('allow_commands')) {
+      yield {
+        path: ['allow_commands'],
+        message: 'a chat case runs no command for allow_commands to limit; set mode: coder',
+      };
+    }
+  },
+
+  function* network({ network, setup = [] }, isOwn) {
+    if (network === 'setup' && setup.length === 0 && isOwn('network')) {
+      yield {
+        path: ['network'],
+        message: 'network: setup is for setup commands, and there are none; add some, or use network: open',
+      };
+    }
+  },
+
+  function* solution({ solution, tools = [], mode }) {
+    for (const [index, { tool }] of solution?.steps.entries() ?? []) {
+      const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
+      if (known.includes(tool)) continue;
+      const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
+      yield {
+        path: ['solution', 'steps', index],
+        message: `the solution calls ${tool}, which is not one of its tools; ${advice}`,
+      };
+    }
+  },
+];
+
+/** What is wrong with a case whose keys are each right by themselves. */
+export function caseProblems(written: WrittenCase, isOwn: (key: string) => boolean): Mistake[] {
+  return RULES.flatMap((rule) => [...rule(written, isOwn)]);
+}

@@ -1,0 +1,66 @@
+import { createHash } from 'node:crypto';
+import type { Case } from '../manifest.ts';
+import type { WrittenCase } from '../schema/case-schema.ts';
+import { reachOf } from './tool-names.ts';
+
+/** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */
+export function freezeCase(
+  written: WrittenCase,
+  { suite, id, fixture, image }: Pick<Case, 'suite' | 'id' | 'fixture' | 'image'>,
+): { frozen: Case; bytes: number } {
+  const { mode = 'chat', network = 'none', system, tools } = written;
+  const setup = unlessEmpty(written.setup);
+  const definition = {
+    mode,
+    prompt: written.prompt,
+    history: unlessEmpty(written.history),
+    tools: unlessEmpty(tools),
+    system: typeof system === 'string' && system.trim() === '' ? undefined : system,
+    image,
+    fixture,
+    files: unlessEmpty(written.files),
+    setup,
+    setup_timeout_ms: written.setup_timeout ?? 120_000,
+    env: unlessEmpty(written.env),
+    timeout_ms: written.timeout ?? 300_000,
+    max_turns: written.max_turns ?? 25,
+    max_output_tokens: written.max_output_tokens ?? 4096,
+    pass_policy: written.pass_policy ?? 'all',
+    policy: unlessEmpty(
+      written.policy?.filter(({ pattern }) => mode === 'coder' || reachOf(pattern, tools) !== 'workspace'),
+    ),
+    allow_commands: mode === 'coder' ? written.allow_commands : undefined,
+    resources: unlessEmpty(written.resources),
+    network: network === 'setup' && !setup ? 'none' : network,
+    grade_files: unlessEmpty(written.grade_files),
+    checks: written.checks ?? [],
+  };
+  const json = JSON.stringify(definition);
+  const skip = written.skip?.trim();
+  const labels = {
+    suite,
+    id,
+    fingerprint: createHash('sha256').update(json).digest('hex').slice(0, 16),
+    description: written.description,
+    tags: written.tags?.map((tag) => tag.trim()).filter(Boolean) ?? [],
+    trials: written.trials ?? 1,
+    solution: written.solution,
+    skip: skip && skip.toLowerCase() !== 'false' ? skip : undefined,
+  };
+  return { frozen: definedOnly(labels, definition), bytes: json.length + JSON.stringify(labels).length };
+}
+
+function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
+  return value && Object.keys(value).length > 0 ? value : undefined;
+}
+
+function definedOnly<A extends object, B extends object>(first: A, second: B): A & B {
+  const joined: Record<string, unknown> = {};
+  for (const part of [first, second]) {
+    for (const key of Object.keys(part)) {
+      const value: unknown = Reflect.get(part, key);
+      if (value !== undefined) joined[key] = value;
+    }
+  }
+  return joined as A & B;
+}

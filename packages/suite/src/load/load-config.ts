@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import type { ProviderSettings, Rates } from '@evalq/core';
+import { plainModelName, providerName } from '../model-names.ts';
+import { suggest } from '../nearest.ts';
+import { Problems } from '../problems.ts';
+import { BUILT_IN_TARGETS, configSchema, type WrittenTarget } from '../schema/config-schema.ts';
+import type { PartialModel } from '../schema/fields.ts';
+import { placeOf } from '../yaml/node.ts';
+import { readYaml } from '../yaml/read-yaml.ts';
+import { readNode } from '../yaml/reader.ts';
+
+export interface Config {
+  /** As messages name the file; absent where there is none. */
+  path?: string;
+  /** What its paths are relative to. */
+  directory: string;
+  providers: Record<string, ProviderSettings>;
+  prices: Record<string, Rates>;
+  judge?: PartialModel;
+  default_targets: string[];
+  targets: Record<string, WrittenTarget>;
+}
+
+/** Directories that targets name are read only when a run uses them, so a worker can load this without them. */
+export async function loadConfig(path: string | undefined, cwd: string): Promise<Config> {
+  const name = path ?? ['evalq.yaml', 'evalq.yml'].find((usual) => existsSync(resolve(cwd, usual)));
+  if (name === undefined)
+    return { directory: cwd, providers: {}, prices: {}, default_targets: [], targets: {} };
+
+  const problems = new Problems();
+  const file = { path: resolve(cwd, name), name };
+  const root = await problems.attempt(undefined, () => readYaml(file, problems));
+  const written = root && readNode(root, configSchema, { problems });
+  if (!root || !written) throw problems.toError();
+
+  const renamed = <T>(
+    section: string,
+    record: Record<string, T> | undefined,
+    rename: (key: string) => string,
+  ) => {
+    const entries = new Map<string, T>();
+    for (const [key, value] of Object.entries(record ?? {})) {
+      if (entries.has(rename(key)))
+        problems.add(
+          placeOf(root, [section, key]),
+          `${section}: "${key}" is a second entry for ${rename(key)}`,
+        );
+      entries.set(rename(key), value);
+    }
+    return Object.fromEntries(entries);
+  };
+  const { judge, default_targets = [], targets = {} } = written;
+  const providers = renamed('providers', written.providers, providerName);
+  const prices = renamed('prices', written.prices, plainModelName);
+  const known = [...Object.keys(targets), ...BUILT_IN_TARGETS];
+  for (const [index, target] of default_targets.entries()) {
+    if (known.includes(target) || target.includes('/')) continue;
+    problems.add(
+      placeOf(root, ['default_targets', index]),
+      `default_targets: "${target}" is neither a target nor provider/model; ${suggest(target, known)}`,
+    );
+  }
+  problems.throwIfAny();
+  return { path: name, directory: dirname(file.path), providers, prices, judge, default_targets, targets };
+}

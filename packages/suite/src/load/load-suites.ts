@@ -1,0 +1,117 @@
+import { dirname, parse, resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import { BlobStore } from '../blobs.ts';
+import type { Case, GateSettings } from '../manifest.ts';
+import { formatPlace, type Place, Problems } from '../problems.ts';
+import type { NamedPath } from '../read-file.ts';
+import type { PartialModel } from '../schema/fields.ts';
+import { suiteName, suiteSchema } from '../schema/suite-schema.ts';
+import { knownEntries } from '../yaml/draft.ts';
+import { childOf, filterEntries, placeOf } from '../yaml/node.ts';
+import { readYaml } from '../yaml/read-yaml.ts';
+import { readNode } from '../yaml/reader.ts';
+import { findSuiteFiles } from './find-suite-files.ts';
+import { type Loading, loadCases } from './load-cases.ts';
+
+export interface Suite {
+  name: string;
+  /** As the user named the file. */
+  path: string;
+  description?: string;
+  judge?: PartialModel;
+  gate: GateSettings;
+  redact: boolean;
+  sentinels: string[];
+  cases: Case[];
+}
+
+export interface LoadedSuites {
+  suites: Suite[];
+  /** Tars, by their SHA-256. */
+  blobs: Map<string, Buffer>;
+}
+
+export interface LoadOptions {
+  /** Replaces `dataset.path`; relative to the working directory. */
+  dataset?: string;
+}
+
+const headSchema = suiteSchema.omit({ defaults: true, cases: true });
+
+export async function loadSuites(
+  paths: readonly string[],
+  cwd: string,
+  { dataset }: LoadOptions = {},
+): Promise<LoadedSuites> {
+  const problems = new Problems();
+  const loading: Loading = {
+    problems,
+    store: new BlobStore(),
+    dataset: dataset === undefined ? undefined : { path: resolve(cwd, dataset), name: dataset },
+    datasetsNamed: new Set(),
+    casesBytes: 0,
+  };
+  const suites: Suite[] = [];
+  const names = new Map<string, Place>();
+  for (const file of findSuiteFiles(paths, cwd)) {
+    const suite = await problems.attempt(undefined, () => loadSuite(file, names, loading));
+    if (suite) suites.push(suite);
+  }
+  problems.throwIfAny();
+  if (dataset !== undefined && loading.datasetsNamed.size !== 1) {
+    throw new UsageError(
+      `--dataset replaces the one dataset that the suites name, and they name ${loading.datasetsNamed.size}; name only the suite that it is for`,
+    );
+  }
+  return { suites, blobs: loading.store.blobs };
+}
+
+async function loadSuite(
+  file: NamedPath,
+  names: Map<string, Place>,
+  loading: Loading,
+): Promise<Suite | undefined> {
+  const { problems } = loading;
+  const root = readYaml(file, problems);
+  if (!root) return undefined;
+  knownEntries(root, suiteSchema.shape, {
+    templated: false,
+    report: (place, message) => problems.add(place, message),
+  });
+  const head = readNode(
+    filterEntries(root, (key) => Object.hasOwn(headSchema.shape, key)),
+    headSchema,
+    { problems },
+  );
+  const {
+    name = parse(file.path).name,
+    description,
+    judge,
+    gate = {},
+    redact = false,
+    sentinels = [],
+  } = head ?? {};
+
+  const place = placeOf(root, ['name']);
+  const twin = names.get(name);
+  if (twin)
+    problems.add(
+      place,
+      `duplicate suite name "${name}", also at ${formatPlace(twin)}; give each its own name`,
+    );
+  if (!suiteName.safeParse(name).success)
+    problems.add(place, "the file's name cannot name a suite; add a name");
+  names.set(name, place);
+
+  const list = childOf(root, 'cases');
+  if (list?.kind !== 'list' || list.items.length === 0) {
+    problems.add(
+      placeOf(root, ['cases']),
+      'a suite needs cases: a list of at least one, each starting with "- id:"',
+    );
+    return undefined;
+  }
+  const home = { suite: name, file, directory: dirname(file.path) };
+  const cases = await loadCases(list.items, childOf(root, 'defaults'), home, loading);
+  return { name, path: file.name, description, judge, gate, redact, sentinels, cases };
+}

@@ -1,0 +1,45 @@
+import { suggest } from '../nearest.ts';
+
+export const CODER_TOOLS = ['run_command', 'read_file', 'write_file', 'patch_file'];
+
+const CODER_VERBS = ['exec', 'read', 'write', 'patch'];
+
+/** ChatCLI has these beside evalq's four, and enforces a policy on them itself. */
+const CHATCLI_VERBS = [
+  'search',
+  'tree',
+  'test',
+  'multipatch',
+  'rollback',
+  'clean',
+  'git-status',
+  'git-diff',
+  'git-log',
+  'git-changed',
+  'git-branch',
+];
+const CHATCLI_TOOLS = ['@websearch', '@webfetch'];
+
+/** Whose tools a policy pattern can match: the workspace's, the case's own, or only ChatCLI's. */
+export function reachOf(
+  pattern: string,
+  ownTools: readonly { name: string }[] = [],
+): 'workspace' | 'own' | 'chatcli' | undefined {
+  const [name = '', verb] = pattern.trim().toLowerCase().split(/\s+/);
+  if (ownTools.some((tool) => tool.name.toLowerCase() === name)) return 'own';
+  if (CODER_TOOLS.includes(name)) return 'workspace';
+  if (name !== '@coder') return CHATCLI_TOOLS.includes(name) ? 'chatcli' : undefined;
+  if (verb === undefined || CODER_VERBS.includes(verb)) return 'workspace';
+  return CHATCLI_VERBS.includes(verb) ? 'chatcli' : undefined;
+}
+
+export function suggestPattern(pattern: string, ownTools: readonly { name: string }[] = []): string {
+  const words = pattern.trim().split(/\s+/);
+  const known = [
+    '@coder',
+    ...CODER_VERBS.map((verb) => `@coder ${verb}`),
+    ...CODER_TOOLS,
+    ...ownTools.map(({ name }) => name),
+  ];
+  return suggest(words.slice(0, pattern.includes('@') ? 2 : 1).join(' '), known);
+}

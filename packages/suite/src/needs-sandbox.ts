@@ -1,0 +1,20 @@
+import { needsWorkspace } from '@evalq/checks/needs';
+import type { Case, RunSpec, Target } from './manifest.ts';
+
+/** A trial with no command and no file has nothing to contain, unless `--sandbox docker` insists. */
+export function needsSandbox(spec: Pick<RunSpec, 'sandbox'>, testCase: Case, target: Target): boolean {
+  return (
+    spec.sandbox === 'docker' ||
+    target.kind === 'agent' ||
+    preparesWorkspace(testCase) ||
+    readsWorkspace(testCase)
+  );
+}
+
+export function preparesWorkspace({ fixture, files, setup, grade_files }: Case): boolean {
+  return (fixture ?? files ?? setup ?? grade_files) !== undefined;
+}
+
+export function readsWorkspace({ mode, system, checks }: Case): boolean {
+  return mode === 'coder' || typeof system === 'object' || checks.some(needsWorkspace);
+}

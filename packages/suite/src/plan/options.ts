@@ -1,0 +1,27 @@
+import type { Money } from '@evalq/core';
+import type { GateSettings, SandboxMode } from '../manifest.ts';
+
+/** The flags that shape a run. */
+export interface PlanOptions {
+  model?: string[];
+  provider?: string;
+  target?: string[];
+  judgeModel?: string;
+  judgeProvider?: string;
+  filter?: string[];
+  trials?: number;
+  timeoutMs?: number;
+  env?: Record<string, string>;
+  /** For the cases that name none. */
+  image?: string;
+  sandbox: SandboxMode;
+  maxCost?: Money;
+  deadlineMs?: number;
+  keep?: boolean;
+  redact?: boolean;
+  withMemory?: boolean;
+  /** Only the flags that were given. */
+  gate: GateSettings;
+  /** For a run that no gate will judge, such as a proof: the suites' gates then need not agree. */
+  ungated?: boolean;
+}

@@ -1,0 +1,49 @@
+import { UsageError } from '@evalq/core';
+import type { Suite } from '../load/load-suites.ts';
+import type { GateSettings } from '../manifest.ts';
+
+const FLAGS: Record<keyof GateSettings, string> = {
+  advisory: '--advisory',
+  min_score: '--min-score',
+  mode: '--gate',
+  min_pass_rate: '--min-pass-rate',
+  baseline_target: '--baseline-target',
+  max_regressions: '--max-regressions',
+  tolerance: '--tolerance',
+  max_incomplete: '--max-incomplete',
+};
+
+/** A suite that says nothing means the default: one advisory suite must not switch off another's gate. */
+export function planGate(suites: readonly Suite[], flags: GateSettings): GateSettings {
+  const given: GateSettings = Object.fromEntries(
+    Object.entries(flags).filter(([, value]) => value !== undefined),
+  );
+  const [first, ...others] = suites.map(({ path, gate }) => ({
+    path,
+    gate: withDefaults({ ...gate, ...given }),
+  }));
+  for (const other of others) {
+    const key = (Object.keys(FLAGS) as (keyof GateSettings)[]).find(
+      (name) => other.gate[name] !== first?.gate[name],
+    );
+    if (!first || !key) continue;
+    throw new UsageError(
+      `the gates of the suites disagree: ${key} is ${first.gate[key] ?? 'not set'} in ${first.path} and ${other.gate[key] ?? 'not set'} in ${other.path}. ` +
+        `Make them agree, run them apart, or give ${FLAGS[key]}`,
+    );
+  }
+  return Object.assign({}, ...suites.map(({ gate }) => gate), given);
+}
+
+function withDefaults(gate: GateSettings): GateSettings {
+  const min_pass_rate = gate.min_score !== undefined || gate.mode === 'significant' ? 0 : 1;
+  return {
+    advisory: false,
+    min_pass_rate,
+    max_regressions: 0,
+    tolerance: 0,
+    mode: 'strict',
+    max_incomplete: 0,
+    ...gate,
+  };
+}

@@ -1,0 +1,116 @@
+import { needsJudge } from '@evalq/checks/needs';
+import { UsageError } from '@evalq/core';
+import { BlobStore } from '../blobs.ts';
+import { filterCases } from '../filter-cases.ts';
+import { formatCount, LIMITS } from '../limits.ts';
+import type { Config } from '../load/load-config.ts';
+import type { LoadedSuites } from '../load/load-suites.ts';
+import {
+  type Case,
+  imageFor,
+  MANIFEST_SCHEMA,
+  type Manifest,
+  type SandboxMode,
+  type Target,
+} from '../manifest.ts';
+import type { DefaultModel } from '../model-names.ts';
+import { needsSandbox } from '../needs-sandbox.ts';
+import type { PlanOptions } from './options.ts';
+import { planGate } from './plan-gate.ts';
+import { planJudge } from './plan-judge.ts';
+import { planTargets } from './plan-targets.ts';
+import { reviewPlan } from './review-plan.ts';
+
+export interface PlannedRun {
+  plan: Omit<Manifest, 'run_id' | 'created_at' | 'prices'>;
+  blobs: Map<string, Buffer>;
+  warnings: string[];
+}
+
+interface PlanInput {
+  loaded: LoadedSuites;
+  config: Config;
+  options: PlanOptions;
+  defaultModel: DefaultModel;
+}
+
+/** Decides all that a run will do, and refuses what cannot work, before anything is spent. */
+export async function planRun({ loaded, config, options, defaultModel }: PlanInput): Promise<PlannedRun> {
+  const cases = filterCases(
+    loaded.suites.flatMap((suite) => suite.cases),
+    options.filter ?? [],
+  ).map((testCase) => withFlags(testCase, options));
+  const runnable = cases.filter(({ skip }) => skip === undefined);
+  if (runnable.length === 0)
+    throw new UsageError('no runnable case: every selected case has skip:. Remove one, or widen --filter');
+  const selected = new Set(cases.map(({ suite }) => suite));
+  const suites = loaded.suites.filter(({ name }) => selected.has(name));
+
+  const store = new BlobStore();
+  const targets = await planTargets({ config, options, defaultModel, store });
+  refuseTooManyTrials(cases, targets);
+  const warnings = reviewPlan(runnable, targets, options.sandbox);
+  const isJudged =
+    targets.some(({ kind }) => kind === 'model' || kind === 'agent') &&
+    runnable.some(({ checks }) => checks.some(needsJudge));
+  const judging = isJudged ? planJudge({ options, suites, config, targets, defaultModel }) : undefined;
+  const hasMemory = targets.some((target) => target.kind === 'agent' && target.agent.memory);
+  if (options.withMemory && !hasMemory)
+    warnings.push('--with-memory changes nothing: no target has a memory: directory');
+
+  const used = blobsUsed(runnable, targets, options.sandbox);
+  const blobs = new Map([...loaded.blobs, ...store.blobs].filter(([hash]) => used.has(hash)));
+  const plan: PlannedRun['plan'] = {
+    schema: MANIFEST_SCHEMA,
+    suites: suites.map(({ name }) => name),
+    targets: JSON.parse(JSON.stringify(targets)),
+    ...(judging?.judge && { judge: judging.judge }),
+    max_cost: options.maxCost ?? null,
+    ...(options.deadlineMs !== undefined && { deadline_ms: options.deadlineMs }),
+    sandbox: options.sandbox,
+    keep: options.keep ?? false,
+    redact: Boolean(options.redact) || suites.some(({ redact }) => redact),
+    sentinels: [...new Set(suites.flatMap(({ sentinels }) => sentinels))],
+    with_memory: options.withMemory ?? false,
+    gate: planGate(options.ungated ? [] : suites, options.gate),
+    blobs: [...blobs.keys()].sort(),
+    cases,
+  };
+  return { plan, blobs, warnings: [...warnings, ...(judging?.warnings ?? [])] };
+}
+
+function withFlags(testCase: Case, { trials, timeoutMs, env = {}, image }: PlanOptions): Case {
+  const changes = {
+    ...(trials !== undefined && { trials }),
+    ...(timeoutMs !== undefined && { timeout_ms: timeoutMs }),
+    ...(Object.keys(env).length > 0 && { env: { ...testCase.env, ...env } }),
+    ...(image && !testCase.image && { image }),
+  };
+  return Object.keys(changes).length > 0 ? { ...testCase, ...changes } : testCase;
+}
+
+function refuseTooManyTrials(cases: readonly Case[], targets: readonly Target[]): void {
+  const total = targets.length * cases.reduce((sum, { trials }) => sum + trials, 0);
+  if (total <= LIMITS.trialsPerRun) return;
+  throw new UsageError(
+    `this run has ${formatCount(total)} trials, over the limit of ${formatCount(LIMITS.trialsPerRun)}; lower --trials, or split it with --filter`,
+  );
+}
+
+function blobsUsed(
+  cases: readonly Case[],
+  targets: readonly Target[],
+  sandbox: SandboxMode,
+): Set<string | undefined> {
+  const used = new Set<string | undefined>();
+  for (const target of targets) {
+    if (target.kind === 'agent') used.add(target.agent.memory);
+    for (const testCase of cases) {
+      used.add(testCase.fixture);
+      const image = imageFor(testCase, target);
+      if (typeof image === 'object' && sandbox !== 'process' && needsSandbox({ sandbox }, testCase, target))
+        used.add(image.blob);
+    }
+  }
+  return used;
+}

@@ -1,0 +1,125 @@
+import { modelName, UsageError } from '@evalq/core';
+import type { BlobStore } from '../blobs.ts';
+import type { Config } from '../load/load-config.ts';
+import type { Agent, Target } from '../manifest.ts';
+import { type DefaultModel, resolveModel } from '../model-names.ts';
+import { suggest } from '../nearest.ts';
+import { presets } from '../presets/index.ts';
+import { BUILT_IN_TARGETS, type WrittenTarget } from '../schema/config-schema.ts';
+import type { PlanOptions } from './options.ts';
+
+interface Planning {
+  config: Config;
+  options: PlanOptions;
+  defaultModel: DefaultModel;
+  store: BlobStore;
+}
+
+export async function planTargets(planning: Planning): Promise<Target[]> {
+  const { config, options } = planning;
+  const { provider, model: models = [], target: names = [] } = options;
+  const targets = (models.length === 0 && provider ? [undefined] : models).map((model) =>
+    modelTarget(model, provider, planning),
+  );
+  for (const name of targets.length + names.length > 0 ? names : config.default_targets) {
+    targets.push(await namedTarget(name, planning));
+  }
+  if (targets.length === 0) {
+    throw new UsageError(
+      'nothing to evaluate: give --model provider/model or --target NAME, or set default_targets in evalq.yaml. --target solution needs no key',
+    );
+  }
+  const byName = new Map<string, Target>();
+  for (const target of targets) {
+    if (JSON.stringify(byName.get(target.name) ?? target) !== JSON.stringify(target)) {
+      throw new UsageError(
+        `--model ${target.name} and the target of that name in ${config.path} differ; rename the target`,
+      );
+    }
+    byName.set(target.name, target);
+  }
+  return [...byName.values()];
+}
+
+function knownTargets(config: Config): string[] {
+  return [...Object.keys(config.targets), ...BUILT_IN_TARGETS];
+}
+
+function modelTarget(
+  written: string | undefined,
+  provider: string | undefined,
+  { config, defaultModel }: Planning,
+): Target {
+  if (
+    written &&
+    !provider &&
+    !written.includes('/') &&
+    knownTargets(config).includes(written) &&
+    !defaultModel(written)
+  ) {
+    throw new UsageError(`--model: "${written}" is a target; use --target ${written}`);
+  }
+  const model = resolveModel({ provider, model: written }, provider ? '--provider' : '--model', defaultModel);
+  return { kind: 'model', name: modelName(model), model };
+}
+
+async function namedTarget(name: string, planning: Planning): Promise<Target> {
+  const { config } = planning;
+  const builtIn = BUILT_IN_TARGETS.find((kind) => kind === name);
+  if (builtIn) return { kind: builtIn, name };
+  const written = Object.hasOwn(config.targets, name) ? config.targets[name] : undefined;
+  if (!written && name.includes('/')) return modelTarget(name, undefined, planning);
+  if (!written) {
+    const where = config.path ? `in ${config.path}` : '(there is no evalq.yaml here)';
+    throw new UsageError(`no target "${name}" ${where}; ${suggest(name, knownTargets(config))}`);
+  }
+  try {
+    return await configuredTarget(name, written, planning);
+  } catch (error) {
+    throw error instanceof UsageError
+      ? new UsageError(`${config.path}: target ${name}: ${error.message}`)
+      : error;
+  }
+}
+
+async function configuredTarget(name: string, written: WrittenTarget, planning: Planning): Promise<Target> {
+  const { config, options, defaultModel, store } = planning;
+  const { system, temperature, max_output_tokens, params } = written;
+  const preset = written.preset === undefined ? undefined : presets[written.preset];
+  const model =
+    written.model === undefined ? undefined : resolveModel({ model: written.model }, 'model', defaultModel);
+  const image = written.image && (await store.image(config.directory, written.image));
+  // --env is in every case already, and must win here too.
+  const env = Object.entries({ ...preset?.env, ...written.env }).map(([key, value]) => [
+    key,
+    options.env?.[key] ?? value,
+  ]);
+  const base = {
+    name,
+    system,
+    temperature,
+    max_output_tokens,
+    params,
+    image,
+    env: env.length > 0 ? Object.fromEntries(env) : undefined,
+  };
+  if (model && !preset && !written.command) return { kind: 'model', ...base, model };
+
+  const { env: _, ...fromPreset } = preset ?? {};
+  const agent: Agent = {
+    ...fromPreset,
+    command: { ...preset?.command, ...written.command },
+    home_files: { ...preset?.home_files, ...written.home_files },
+    record_env: written.record_env ?? preset?.record_env ?? 'EVALQ_RECORD',
+    policy_env: written.policy_env ?? preset?.policy_env,
+    memory:
+      options.withMemory && written.memory
+        ? await store.directory(config.directory, written.memory)
+        : undefined,
+  };
+  const unfilled = model
+    ? undefined
+    : /\{\{\s*(model|base_url|token)\s*\}\}/.exec(JSON.stringify([agent, base.env]));
+  if (unfilled) throw new UsageError(`uses ${unfilled[0]} and has no model; add model: provider/model`);
+  return { kind: 'agent', ...base, model, agent };
+}

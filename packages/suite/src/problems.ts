@@ -1,0 +1,52 @@
+import { clip, plural, printable, UsageError } from '@evalq/core';
+
+const MOST_SHOWN = 20;
+
+export interface Place {
+  file: string;
+  line?: number;
+}
+
+export function formatPlace({ file, line }: Place): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** Gathers what is wrong with the user's files, so that one attempt shows all of it. */
+export class Problems {
+  /** Each message, and the dataset rows that led to it. */
+  readonly #found = new Map<string, { rows: Place[]; count: number }>();
+
+  add(place: Place | undefined, message: string, row?: Place): void {
+    const text = clip(place ? `${formatPlace(place)}: ${message}` : message, 1000);
+    const entry = this.#found.get(text) ?? { rows: [], count: 0 };
+    this.#found.set(text, entry);
+    if (row && entry.count++ < 3) entry.rows.push(row);
+  }
+
+  /** Runs a step that may refuse its input, and notes the refusal in place of throwing it. */
+  async attempt<T>(place: Place | undefined, step: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      this.add(place, error.message);
+      return undefined;
+    }
+  }
+
+  toError(): UsageError {
+    const lines = [...this.#found].slice(0, MOST_SHOWN).map(([text, { rows, count }]) => {
+      const more = count > rows.length ? ' and more' : '';
+      const where = count > 0 ? ` (row at ${rows.map(formatPlace).join(', ')}${more})` : '';
+      return printable(text + where).replaceAll('\n', '\\n');
+    });
+    const { size } = this.#found;
+    if (size === 1) return new UsageError(lines[0]);
+    if (size > MOST_SHOWN) lines.push(`and ${size - MOST_SHOWN} more`);
+    return new UsageError([`${plural(size, 'problem')}:`, ...lines].join('\n  '));
+  }
+
+  throwIfAny(): void {
+    if (this.#found.size > 0) throw this.toError();
+  }
+}

@@ -1,0 +1,54 @@
+import { readFileSync, type Stats, statSync } from 'node:fs';
+import { messageOf, UsageError } from '@evalq/core';
+import { formatBytes } from './limits.ts';
+
+/** A path to open, and how messages call it. */
+export interface NamedPath {
+  path: string;
+  name: string;
+}
+
+/** Runs a file operation, and words its failure for the user. */
+export function onFile<T>(name: string, operation: () => T): T {
+  try {
+    return operation();
+  } catch (error) {
+    if (!(error instanceof Error && 'code' in error)) throw error;
+    const missing = error.code === 'ENOENT' || error.code === 'ENOTDIR';
+    throw new UsageError(missing ? `${name} does not exist` : `cannot read ${name}: ${messageOf(error)}`);
+  }
+}
+
+export function readFile({ path, name }: NamedPath, maxBytes: number): { bytes: Buffer; stats: Stats } {
+  const stats = onFile(name, () => statSync(path));
+  if (!stats.isFile())
+    throw new UsageError(
+      `${name} is ${stats.isDirectory() ? 'a directory' : 'not a regular file'}; name a file`,
+    );
+  if (stats.size > maxBytes) {
+    throw new UsageError(
+      `${name} is ${formatBytes(stats.size)}, over the limit of ${formatBytes(maxBytes)}; split it`,
+    );
+  }
+  return { bytes: onFile(name, () => readFileSync(path)), stats };
+}
+
+/** Without its byte order mark; undefined for what is not UTF-8 text. UTF-16 with no mark shows by its NULs. */
+export function decodeText(bytes: Buffer): string | undefined {
+  try {
+    return bytes.includes(0) ? undefined : new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+export function notText(name: string): string {
+  return `${name} is not UTF-8 text (it may be UTF-16, Windows-1252 or binary); save it with the encoding UTF-8`;
+}
+
+/** A suite, a configuration or a dataset: the same text whichever system saved it. */
+export function readText(file: NamedPath, maxBytes: number): string {
+  const text = decodeText(readFile(file, maxBytes).bytes);
+  if (text === undefined) throw new UsageError(notText(file.name));
+  return text.replace(/\r\n?/g, '\n');
+}

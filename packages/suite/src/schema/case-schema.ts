@@ -1,0 +1,145 @@
+import { checkSchema } from '@evalq/checks/schema';
+import { duration, filledText, shellCommand, text, workspaceGlob } from '@evalq/core/fields';
+import { z } from 'zod';
+import { LIMITS } from '../limits.ts';
+import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
+
+const toolName = text.regex(/^[\w-]{1,64}$/, 'a tool name is up to 64 letters, digits, _ and -');
+
+const historyEntry = z.union([
+  z.strictObject({ user: filledText.describe('What the user said.') }),
+  z.strictObject({ assistant: filledText.describe('What the model replied.') }),
+  z.strictObject({
+    tool: toolName.describe('A tool that the model called.'),
+    args: jsonObject.default({}).describe('Its arguments.'),
+    result: text.default('').describe('What it gave back.'),
+    exit_code: z.int().optional().describe('The exit code of a command.'),
+  }),
+]);
+
+const cannedTool = z.strictObject({
+  name: toolName.describe('What the model calls it.'),
+  description: text.default('').describe('What the model is told about it.'),
+  parameters: jsonObject
+    .default({ type: 'object', properties: {} })
+    .describe('The JSON Schema of its arguments.'),
+  result: z
+    .union([text, jsonObject, z.array(z.unknown())])
+    .transform((result) => (typeof result === 'string' ? result : JSON.stringify(result)))
+    .describe('What every call gives back. Keys or a list are sent as JSON.'),
+});
+
+const policyRule = z.strictObject({
+  pattern: filledText.describe(
+    '@coder, @coder exec|read|write|patch or a tool name, then optionally the start of the arguments.',
+  ),
+  action: z.enum(['allow', 'deny', 'ask']).describe('Nobody is there to answer, so ask is denied.'),
+});
+
+const resources = z
+  .strictObject({
+    memory: size(6).optional().describe('Such as 512m or 1g.'),
+    cpus: z.number().min(0.01).optional().describe('CPU cores.'),
+    pids: count.optional().describe('Processes and threads.'),
+    disk: size(1).optional().describe('Such as 2g.'),
+  })
+  .transform(({ memory, cpus, pids, disk }) => ({
+    ...(memory && { memory_bytes: memory }),
+    ...(cpus && { cpus }),
+    ...(pids && { pids }),
+    ...(disk && { disk_bytes: disk }),
+  }));
+
+const solutionStep = z.strictObject({
+  tool: toolName.describe("run_command, read_file, write_file, patch_file, or one of the case's tools."),
+  args: jsonObject.default({}).describe('Its arguments.'),
+});
+
+const solution = z
+  .union([
+    text,
+    z.strictObject({
+      steps: z
+        .array(solutionStep)
+        .default([])
+        .describe('Tool calls, played through the real tools and policy.'),
+      answer: text.default('').describe('The final answer.'),
+    }),
+  ])
+  .transform((value) => (typeof value === 'string' ? { steps: [], answer: value } : value));
+
+export const datasetSchema = z.strictObject({
+  path: filledText.describe(
+    'A .jsonl, .json, .csv or .tsv file, relative to the suite. --dataset replaces it.',
+  ),
+  id: filledText.optional().describe('The field that names each row. Default: its number, from 1.'),
+  delimiter: text
+    .length(1, 'must be one character')
+    .optional()
+    .describe('What separates the columns of a CSV file. Default: a comma.'),
+});
+
+/** The keys that a case can take from `defaults`. */
+export const defaultsSchema = z
+  .strictObject({
+    tags: z.array(text).describe('For --filter tag:name.'),
+    mode: z.enum(['chat', 'coder']).describe('chat (default): no workspace tools. coder: the tool loop.'),
+    history: z.array(historyEntry).describe('A conversation that is given, before the prompt.'),
+    tools: z.array(cannedTool).describe("The case's own function tools, with canned results."),
+    system: z
+      .union([
+        text,
+        z.strictObject({
+          files: z
+            .array(workspaceGlob)
+            .min(1, 'needs at least one glob')
+            .describe('Read from the workspace after setup, and joined in name order.'),
+        }),
+      ])
+      .describe("The system prompt. A target's own goes before it."),
+    image: image.describe('The container image, or how to build it.'),
+    fixture: directory.describe('A directory, relative to the suite, that is copied into the workspace.'),
+    files: fileMap.describe('Files written into the workspace, after the fixture.'),
+    setup: z
+      .array(shellCommand)
+      .describe('Shell commands that run before the candidate. A failure is an error.'),
+    setup_timeout: duration.describe('The time limit of setup. Default 2m.'),
+    env: environment.describe("Variables for the sandbox's commands."),
+    timeout: duration.describe("The candidate's time limit, such as 2m30s or bare seconds. Default 5m."),
+    max_turns: count.describe('Stops the tool loop, then grades what is there. Default 25.'),
+    max_output_tokens: count.describe("For each request; a target's own value wins. Default 4096."),
+    trials: count.max(LIMITS.trialsPerRun).describe('How often the case runs on each target. Default 1.'),
+    pass_policy: z.enum(['all', 'any', 'majority']).describe('Which trials must pass. Default: all.'),
+    policy: z.array(policyRule).describe('Which tool calls are allowed. The most specific rule wins.'),
+    allow_commands: z
+      .array(text.regex(/^\S+$/, 'must be one program, with no arguments; limit its arguments with policy'))
+      .meta({
+        needsValue: true,
+        description:
+          'run_command takes only these programs, with no shell and no path outside the workspace.',
+      }),
+    resources: resources.describe("The container's limits."),
+    network: z
+      .enum(['none', 'setup', 'open'])
+      .describe(
+        'none (default), setup (cut before the candidate starts) or open. The last two need --allow-network.',
+      ),
+    grade_files: fileMap.describe('Files written into the workspace after the candidate has ended.'),
+    solution: solution.describe('The reference answer, or steps and an answer, for the target "solution".'),
+    dataset: datasetSchema.describe('Makes one case of each row, with {{ field }} filled in.'),
+    skip: text.describe('Why this case is not run.'),
+    checks: z.array(checkSchema).describe('What a trial must satisfy to pass.'),
+  })
+  .partial();
+
+export const caseSchema = z.strictObject({
+  id: text.regex(/^[\w.-]+$/, 'must be letters, digits, ".", "_" and "-"').describe('Unique in its suite.'),
+  description: text.optional().describe('What the case is for.'),
+  prompt: z
+    .union([filledText, z.array(filledText).min(1, 'needs at least one turn')])
+    .transform((prompt) => [prompt].flat())
+    .describe('What the user says, or a list of user turns.'),
+  ...defaultsSchema.shape,
+});
+
+export type WrittenCase = z.infer<typeof caseSchema>;

@@ -1,0 +1,125 @@
+import { APIS } from '@evalq/core';
+import { duration, filledText, text } from '@evalq/core/fields';
+import { z } from 'zod';
+import { presets } from '../presets/index.ts';
+import {
+  count,
+  directory,
+  environment,
+  fileMap,
+  image,
+  jsonObject,
+  judge,
+  oneLine,
+  variableName,
+} from './fields.ts';
+
+export const BUILT_IN_TARGETS = ['solution', 'nothing'] as const;
+
+const AGENT_KEYS = ['home_files', 'record_env', 'policy_env', 'memory'] as const;
+
+const provider = z
+  .strictObject({
+    api: z.enum(APIS).describe('The wire format. A provider that is not built in needs it.'),
+    base_url: text
+      .refine(
+        (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+        'must be a URL that starts with http:// or https://',
+      )
+      .describe("As that API's own SDK takes it."),
+    api_key_env: text
+      .regex(/^[A-Za-z_]\w*$/, 'must be the name of the variable that holds the key, never the key itself')
+      .describe('The variable that holds the key, on the workers.'),
+    requests_per_minute: count.describe('For the whole fleet.'),
+    tokens_per_minute: count.describe('For the whole fleet.'),
+    max_concurrent: count.describe('Open requests, for the whole fleet.'),
+    output_limit_field: z
+      .enum(['max_tokens', 'max_completion_tokens'])
+      .describe('For openai-chat: the field that this server reads the output limit from.'),
+    request_timeout: duration.describe("The time limit of one request. Passing it is the provider's error."),
+    max_retries: z.int().min(0).max(100).describe('How often a failed request is sent again.'),
+  })
+  .partial();
+
+const rate = z.number().min(0).max(1e6);
+
+const rates = z.strictObject({
+  input: rate.describe('USD per million input tokens.'),
+  output: rate.describe('USD per million output tokens, reasoning included.'),
+  cached_input: rate.optional().describe('USD per million tokens read from the cache.'),
+  cache_write: rate.optional().describe('USD per million tokens written to the cache.'),
+});
+
+const argv = z
+  .array(text)
+  .refine(
+    ([program]) => Boolean(program?.trim()),
+    'needs a program, then its arguments, as in [my-cli, -p, "{{prompt}}"]',
+  );
+
+const command = z
+  .union([
+    argv,
+    z
+      .strictObject({ chat: argv.describe('For chat cases.'), coder: argv.describe('For coder cases.') })
+      .partial()
+      .refine(({ chat, coder }) => chat ?? coder, 'needs chat, coder or both'),
+  ])
+  .transform((value) => (Array.isArray(value) ? { chat: value, coder: value } : value));
+
+const target = z
+  .strictObject({
+    model: oneLine.describe("provider/model, or a provider's name for its default model."),
+    system: text.describe("Goes before the case's system prompt."),
+    temperature: z.number().min(0).describe("Default: the provider's."),
+    max_output_tokens: count.describe("For each request; wins over the case's."),
+    params: jsonObject.describe("More fields for the request body, in the provider's own format."),
+    env: environment.describe("Variables for the sandbox; they win over the case's."),
+    image: image.describe("The container image, or how to build it; wins over the case's."),
+    command: command.describe(
+      'An agent program and its arguments, or one such list for each mode. {{prompt}}, {{model}}, {{base_url}} and {{token}} are filled in.',
+    ),
+    preset: z.enum(Object.keys(presets)).describe("A known agent program. The target's own keys go over it."),
+    home_files: fileMap.describe("Files written into the agent's home."),
+    record_env: variableName.describe(
+      'The variable that names the file where the agent may write its record. Default EVALQ_RECORD.',
+    ),
+    policy_env: variableName.describe(
+      "The variable that names a read-only file with the case's policy, which the agent enforces.",
+    ),
+    memory: directory.describe("A directory that --with-memory copies into the agent's home."),
+  })
+  .partial()
+  .superRefine((written, context) => {
+    const refuse = (key: keyof typeof written, message: string) => {
+      if (written[key] !== undefined) context.addIssue({ code: 'custom', path: [key], message });
+    };
+    if (written.command ?? written.preset) {
+      for (const key of ['temperature', 'params'] as const)
+        refuse(key, 'an agent writes its own requests; pass this in its command or env');
+      return;
+    }
+    if (!written.model) context.addIssue({ code: 'custom', message: 'needs a model, a command or a preset' });
+    for (const key of AGENT_KEYS) refuse(key, 'is for an agent; add command or preset');
+  });
+
+const targetName = oneLine.refine(
+  (name) => !BUILT_IN_TARGETS.some((builtIn) => builtIn === name),
+  'is the name of a built-in target; choose another',
+);
+
+export const configSchema = z
+  .strictObject({
+    providers: z
+      .record(text.regex(/^[\w.-]+$/, 'a provider name is letters, digits, ".", "_" and "-"'), provider)
+      .describe('Read by workers. Built in: openai, anthropic, gemini, deepseek, openrouter, ollama.'),
+    prices: z
+      .record(text.regex(/^[^/\s]+\/\S/, 'must be provider/model'), rates)
+      .describe('By provider/model; these override the price library.'),
+    judge: judge.describe('The model that grades judge checks, unless a flag or a suite names one.'),
+    default_targets: z.array(oneLine).describe('What runs when no --model or --target is given.'),
+    targets: z.record(targetName, target).describe('Named candidates, for --target.'),
+  })
+  .partial();
+
+export type WrittenTarget = z.infer<typeof target>;

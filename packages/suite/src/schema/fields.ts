@@ -1,0 +1,106 @@
+import { posix } from 'node:path';
+import { filledText, text, workspacePath } from '@evalq/core/fields';
+import { z } from 'zod';
+
+export const oneLine = filledText.refine(
+  (value) => !/\p{Cc}/u.test(value),
+  'must be one line with no control characters',
+);
+
+export const directory = filledText.meta({ syntax: 'directory' });
+
+export const count = z.int().min(1);
+
+export const share = z.number().min(0).max(1);
+
+export const variableName = text.regex(
+  /^[A-Za-z_][A-Za-z0-9_]*$/,
+  'a variable name is letters, digits and _, and starts with no digit',
+);
+
+export const environment = z.record(
+  variableName,
+  text.refine((value) => !value.includes('\0'), 'cannot hold a NUL character'),
+);
+
+export const jsonObject = z.record(text, z.unknown());
+
+const filePath = workspacePath.refine(
+  (path) => !/(^|\/)\.?$/.test(posix.normalize(path)),
+  'must name a file, not a directory',
+);
+
+export const fileMap = z.record(filePath, text).superRefine((files, context) => {
+  const paths = new Map<string, string>();
+  for (const written of Object.keys(files)) {
+    const twin = paths.get(posix.normalize(written));
+    if (twin) context.addIssue({ code: 'custom', path: [written], message: `is the same file as ${twin}` });
+    paths.set(posix.normalize(written), written);
+  }
+  for (const [path, written] of paths) {
+    for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
+      const parent = paths.get(path.slice(0, end));
+      if (parent)
+        context.addIssue({
+          code: 'custom',
+          path: [written],
+          message: `lies inside ${parent}, which is a file`,
+        });
+    }
+  }
+});
+
+export const imageName = text.regex(
+  /^[\w][\w./:@-]*$/,
+  'is not an image name; for a directory with a Dockerfile, write {build: dir}',
+);
+
+const build = z.strictObject({
+  context: directory.describe('The directory that the build can copy from, less what .dockerignore names.'),
+  dockerfile: directory.optional().describe('Relative to the context. Default: Dockerfile.'),
+});
+
+export const image = z.union([
+  imageName,
+  z.strictObject({
+    build: z
+      .union([directory, build])
+      .transform((value): z.infer<typeof build> => (typeof value === 'string' ? { context: value } : value))
+      .describe('A directory with a Dockerfile, built once for each engine and content.'),
+  }),
+]);
+
+export type WrittenImage = z.infer<typeof image>;
+
+export const judge = z
+  .union([
+    oneLine,
+    z.strictObject({
+      provider: text.optional().describe("A built-in provider, or one of evalq.yaml's."),
+      model: text.optional().describe("The model id. Default: the provider's default model."),
+    }),
+  ])
+  .transform((value) => (typeof value === 'string' ? { model: value } : value));
+
+/** A model of which either half may be left for planning to find. */
+export interface PartialModel {
+  provider?: string;
+  model?: string;
+}
+
+const UNIT_BYTES: Record<string, number> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };
+
+/** Parses to bytes. */
+export function size(leastMib: number) {
+  return text.transform((value, context) => {
+    const [, amount, unit = ''] =
+      /^(\d+(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/.exec(value.trim().toLowerCase()) ?? [];
+    const bytes = Math.round(Number(amount) * (UNIT_BYTES[unit] ?? 1));
+    if (bytes >= leastMib * 2 ** 20 && Number.isSafeInteger(bytes)) return bytes;
+    context.addIssue({
+      code: 'custom',
+      message: `"${value}": use a size of at least ${leastMib}m, such as 512m or 2g`,
+    });
+    return z.NEVER;
+  });
+}

@@ -1,0 +1,39 @@
+import { filledText, text } from '@evalq/core/fields';
+import { z } from 'zod';
+import { caseSchema, defaultsSchema } from './case-schema.ts';
+import { judge, oneLine, share } from './fields.ts';
+
+export const suiteName = oneLine.refine(
+  (name) => !name.includes('/'),
+  'cannot hold "/", which separates suite and case in a key',
+);
+
+const gate = z
+  .strictObject({
+    advisory: z.boolean().describe('A failed gate warns, and exits 0.'),
+    min_pass_rate: share.describe(
+      'The least share of cases that pass. Default 1; 0 with min_score or the significant gate.',
+    ),
+    min_score: share.describe('The least share of the possible points.'),
+    baseline_target: oneLine.describe('A target of the run that the others are compared with.'),
+    max_regressions: z.int().min(0).describe('Cases that may go from pass to fail. Default 0.'),
+    tolerance: share.describe('The fall in pass rate that is allowed. Default 0.'),
+    mode: z
+      .enum(['strict', 'significant'])
+      .describe('significant fails only on a fall that noise cannot explain.'),
+    max_incomplete: z.int().min(0).describe('Cases that may be left undecided. Default 0.'),
+  })
+  .partial();
+
+export const suiteSchema = z.strictObject({
+  name: suiteName.optional().describe("Default: the file's name."),
+  description: text.optional().describe('What the suite is for.'),
+  judge: judge.optional().describe('The model that grades judge checks.'),
+  gate: gate.optional().describe('When the run fails. Flags win; the suites of one run must agree.'),
+  redact: z.boolean().optional().describe('Keep prompts, answers and file bodies out of every output.'),
+  sentinels: z.array(filledText).optional().describe('Strings that must never reach a redacted report.'),
+  defaults: defaultsSchema
+    .optional()
+    .describe('For every case: env merges, setup goes first, checks are appended.'),
+  cases: z.array(caseSchema).min(1).describe('What is evaluated.'),
+});

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { Node } from './node.ts';
+
+export type Schema = z.core.$ZodType;
+
+/** What a schema wants at one place in a file, once its wrappers are off and a union's branch is chosen. */
+export interface Expectation {
+  schema: Schema;
+  /** How a dataset's value stays literal here. */
+  syntax?: string;
+  /** A key with nothing after it is a mistake, where elsewhere it means "not given". */
+  needsValue?: boolean;
+}
+
+export function expectationFor(node: Node, outer: Schema): Expectation {
+  const meta = z.globalRegistry.get(outer);
+  const inner = outer instanceof z.ZodUnion ? branchFor(node, outer.options) : unwrap(outer);
+  const expectation = inner ? expectationFor(node, inner) : { schema: outer };
+  if (typeof meta?.syntax === 'string') expectation.syntax = meta.syntax;
+  if (meta?.needsValue) expectation.needsValue = true;
+  return expectation;
+}
+
+function unwrap(schema: Schema): Schema | undefined {
+  if (schema instanceof z.ZodPipe) return schema.in instanceof z.ZodTransform ? schema.out : schema.in;
+  if (schema instanceof z.ZodLazy) return schema._zod.innerType;
+  const { def } = schema._zod;
+  return 'innerType' in def ? (def.innerType as Schema) : undefined;
+}
+
+function branchFor(node: Node, options: readonly Schema[]): Schema | undefined {
+  const fits = options.map((option) => fit(node, expectationFor(node, option).schema));
+  return options[fits.indexOf(Math.max(...fits))];
+}
+
+/** Higher for the branch that the user more likely meant. */
+function fit(node: Node, schema: Schema): number {
+  if (node.kind === 'list') return Number(schema instanceof z.ZodArray);
+  if (node.kind === 'scalar') return schema._zod.def.type === typeof node.value ? 2 : Number(isText(schema));
+  if (!(schema instanceof z.ZodObject)) return Number(schema instanceof z.ZodRecord);
+  return 1 + [...node.entries.keys()].filter((key) => Object.hasOwn(schema.shape, key)).length;
+}
+
+export function isText(schema: Schema): boolean {
+  return schema._zod.def.type === 'string' || schema._zod.def.type === 'enum';
+}

@@ -1,0 +1,141 @@
+import { resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { formatBytes, LIMITS } from '../limits.ts';
+import { formatPlace, type Place, type Problems } from '../problems.ts';
+import { decodeText, readFile } from '../read-file.ts';
+import type { Entry, Node, ScalarNode } from './node.ts';
+
+const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map))$/;
+
+/** What a node counts for, beside its text, toward the limit on expanded size. */
+const NODE_BYTES = 64;
+
+interface Source {
+  directory: string;
+  placeAt(offset: number): Place;
+  problems: Problems;
+}
+
+/** Follows aliases, merge keys and `!file`. Aliases share nodes, so a bomb is measured and never built. */
+export function resolveNodes(
+  root: ParsedNode | null,
+  { directory, placeAt, problems }: Source,
+): Node | undefined {
+  const anchors = new Map<string, { node: Node; bytes: number; height: number }>();
+  const included = new Map<string, Pick<ScalarNode, 'value' | 'typed' | 'included'>>();
+  let sound = true;
+  let expandedBytes = 0;
+  let deepest = 0;
+
+  function refuse(place: Place, message: string): ScalarNode {
+    sound = false;
+    problems.add(place, message);
+    return nothing(place);
+  }
+
+  function measure(place: Place, bytes: number, depth: number): void {
+    expandedBytes += bytes;
+    deepest = Math.max(deepest, depth);
+    if (depth > LIMITS.yamlDepth)
+      throw new UsageError(`${formatPlace(place)}: nested more than ${LIMITS.yamlDepth} levels deep`);
+    if (expandedBytes > LIMITS.expandedYamlBytes) {
+      throw new UsageError(
+        `${formatPlace(place)}: aliases and !file tags expand past the limit of ${formatBytes(LIMITS.expandedYamlBytes)}; use defaults, a fixture or a dataset`,
+      );
+    }
+  }
+
+  function visit(parsed: ParsedNode | null, parent: Place, depth: number): Node {
+    if (!parsed) return nothing(parent);
+    const place = placeAt(parsed.range[0]);
+    if (isAlias(parsed)) {
+      const anchor = anchors.get(parsed.source);
+      if (!anchor)
+        return refuse(
+          place,
+          `no anchor &${parsed.source} ends before this alias; put quotes around text that starts with *`,
+        );
+      measure(place, anchor.bytes, depth + anchor.height);
+      return anchor.node;
+    }
+    const before = { bytes: expandedBytes, deepest };
+    deepest = 0;
+    measure(place, NODE_BYTES, depth);
+    const node = convert(parsed, place, depth);
+    if (node.kind === 'scalar') measure(place, node.included?.bytes.length ?? node.typed.length, depth);
+    if (parsed.anchor)
+      anchors.set(parsed.anchor, { node, bytes: expandedBytes - before.bytes, height: deepest - depth });
+    deepest = Math.max(deepest, before.deepest);
+    return node;
+  }
+
+  function convert(parsed: ParsedNode, place: Place, depth: number): Node {
+    if (parsed.tag === '!file')
+      return isScalar(parsed) ? include(parsed.source, place) : refuse(place, '!file takes one path');
+    if (parsed.tag && !STANDARD_TAG.test(parsed.tag)) {
+      const tag = parsed.tag.replace('tag:yaml.org,2002:', '!!');
+      return refuse(
+        place,
+        `unknown tag ${tag}; did you mean !file? Put quotes around text that starts with !`,
+      );
+    }
+    if (isMap(parsed)) return { kind: 'map', ...place, entries: entriesOf(parsed, place, depth) };
+    if (isSeq(parsed))
+      return { kind: 'list', ...place, items: parsed.items.map((item) => visit(item, place, depth + 1)) };
+    return isScalar(parsed) ? scalar(parsed, place) : nothing(place);
+  }
+
+  function include(written: string, place: Place): ScalarNode {
+    const name = written.trim();
+    if (name === '') return refuse(place, '!file takes one path');
+    try {
+      const content = included.get(name) ?? readIncluded(resolve(directory, name), name);
+      included.set(name, content);
+      return { kind: 'scalar', ...place, ...content };
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      return refuse(place, `!file ${error.message}`);
+    }
+  }
+
+  function entriesOf(parsed: YAMLMap.Parsed, place: Place, depth: number): Map<string, Entry> {
+    const entries = new Map<string, Entry>();
+    const merged: Node[] = [];
+    for (const pair of parsed.items) {
+      const key = visit(pair.key, place, depth + 1);
+      const value = visit(pair.value, key, depth + 1);
+      const first = key.kind === 'scalar' && entries.get(key.typed);
+      if (key.kind !== 'scalar')
+        refuse(key, 'a key must be text; put quotes around a value that starts with {{');
+      else if (key.typed === '<<') merged.push(...(value.kind === 'list' ? value.items : [value]));
+      else if (key.typed === '__proto__') refuse(key, '__proto__ cannot be a key');
+      else if (first) refuse(key, `duplicate key "${key.typed}", first given on line ${first.key.line}`);
+      else entries.set(key.typed, { key, value });
+    }
+    for (const source of merged) {
+      if (source.kind === 'map') {
+        for (const [name, entry] of source.entries) if (!entries.has(name)) entries.set(name, entry);
+      } else if (sound) refuse(place, '<< takes an alias of keys with values, or a list of such aliases');
+    }
+    return entries;
+  }
+
+  const node = visit(root, placeAt(0), 0);
+  return sound ? node : undefined;
+}
+
+function nothing({ file, line }: Place): ScalarNode {
+  return { kind: 'scalar', file, line, value: null, typed: '' };
+}
+
+function scalar({ value, source }: Scalar.Parsed, place: Place): ScalarNode {
+  const isPlain = typeof value === 'number' || typeof value === 'boolean' || value === null;
+  return { kind: 'scalar', ...place, value: isPlain ? value : source, typed: source };
+}
+
+function readIncluded(path: string, name: string): Pick<ScalarNode, 'value' | 'typed' | 'included'> {
+  const { bytes, stats } = readFile({ path, name }, LIMITS.fileTagBytes);
+  const text = decodeText(bytes);
+  return { value: text ?? null, typed: text ?? '', included: { name, bytes, mode: stats.mode & 0o777 } };
+}
