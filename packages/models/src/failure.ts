@@ -39,7 +39,7 @@ const NO_MODEL =
 const MODERATED = /flagged|moderation/i;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/;
 const UNKNOWN_FIELD =
-  /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra|not (permitted|allowed)|both/i;
+  /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra|not (permitted|allowed)|both|same time/i;
 
 /** Whether the provider certainly did not bill this try. A 502 or 504 may hide a request that went through. */
 export function wasRejected({ sent, status }: Outcome): boolean {

@@ -21,8 +21,10 @@ export async function findPrice(
 
   const { calcPrice } = await import('@pydantic/genai-prices');
   const providerId = ref.provider === 'gemini' ? 'google' : ref.provider;
-  const listed = calcPrice({}, ref.model.replace(/^models\//, ''), { providerId })?.model.prices;
-  if (!listed) return undefined;
+  const found = calcPrice({}, ref.model.replace(/^models\//, ''), { providerId });
+  // The library also matches parts of a name, but `my-openai-proxy` need not charge what OpenAI does.
+  if (found?.provider.id !== providerId) return undefined;
+  const listed = found.model.prices;
   return freeze(Array.isArray(listed) ? listed : [{ prices: listed }], now);
 }
 

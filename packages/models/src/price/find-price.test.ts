@@ -1,0 +1,77 @@
+import { calcPrice, findProvider } from '@pydantic/genai-prices';
+import { expect, test } from 'vitest';
+import { costOf } from './cost.ts';
+import { findPrice } from './find-price.ts';
+
+const FROZEN_AT = Date.parse('2026-08-01T12:00:00Z');
+const TIMES = [
+  '2026-08-01T12:00',
+  '2026-09-20T01:00',
+  '2026-09-20T04:00',
+  '2026-09-20T20:00',
+  '2027-06-01T00:00',
+];
+
+test.each([
+  ['openai', 'openai'],
+  ['anthropic', 'anthropic'],
+  ['gemini', 'google'],
+  ['deepseek', 'deepseek'],
+  ['openrouter', 'openrouter'],
+])("a frozen price gives the library's own bill for the models of %s", async (provider, providerId) => {
+  const { models } = findProvider({ providerId });
+  const wrong = [];
+  let priced = 0;
+  for (const { id: model } of models) {
+    const found = await findPrice({ provider, model }, {}, FROZEN_AT);
+    if (!found) continue;
+    priced++;
+    const price = JSON.parse(JSON.stringify(found));
+    for (const time of found.periods ? TIMES : TIMES.slice(0, 1)) {
+      for (const total of [5000, 200_000, 200_001, 400_000]) {
+        const timestamp = new Date(`${time}Z`);
+        const long = price.cache_write_1h === undefined ? 0 : 300;
+        const reported = {
+          input_tokens: total,
+          cache_read_tokens: 1000,
+          cache_write_tokens: 700,
+          output_tokens: 900,
+        };
+        const theirs = calcPrice({ ...reported, cache_write_1h_tokens: long }, model, {
+          providerId,
+          timestamp,
+        });
+        const usage = {
+          input: total - 1700,
+          cached: 1000,
+          cacheWrite: 700 - long,
+          cacheWrite1h: long,
+          output: 900,
+        };
+        const ours = costOf(usage, price, timestamp.getTime());
+        if (Math.abs(ours - theirs.total_price * 1e9) > 1.01) wrong.push({ model, time, total });
+      }
+    }
+  }
+  expect(wrong).toEqual([]);
+  expect(priced).toBeGreaterThan(models.length * 0.7);
+});
+
+test('evalq.yaml goes before the library, and before a local model being free', async () => {
+  const overrides = { 'openai/gpt-4o': { input: 7, output: 8 }, 'ollama/big': { input: 1, output: 1 } };
+  const price = (provider, model) => findPrice({ provider, model }, overrides);
+  expect(await price('openai', 'gpt-4o')).toEqual({ input: 7, output: 8, source: 'config' });
+  expect(await price('ollama', 'big')).toMatchObject({ input: 1 });
+  expect(await price('ollama', 'qwen3:8b')).toEqual({ input: 0, output: 0, source: 'local' });
+});
+
+test.each([
+  ['openai', 'no-such-model'],
+  ['local', 'gpt-4o'],
+  ['my-openai-proxy', 'gpt-4o'],
+  ['ollama', 'gpt-oss:120b-cloud'],
+  ['openrouter', 'openai/gpt-4o:online'],
+  ['openai', 'whisper-1'],
+])('%s/%s has no price', async (provider, model) => {
+  expect(await findPrice({ provider, model }, {})).toBeUndefined();
+});

@@ -1,0 +1,69 @@
+import { APIS } from '@evalq/core';
+import { expect, test } from 'vitest';
+import { requestBody, serialise, unboundedParams, worstCase } from './request-body.ts';
+import { ASK, TOOLS } from './testing/harness.ts';
+import { FORMATS } from './wire/formats.ts';
+
+const REF = { provider: 'local', model: 'm' };
+const user = (part) => ({ messages: [{ role: 'user', content: [part] }] });
+const PIXEL = 'data:image/png;base64,AAAA';
+
+test('the worst case is the bytes and the allowance at the dearest input rate, and the limit at the output rate', () => {
+  const request = { messages: [{ role: 'user', text: '日本語' }], maxOutputTokens: 100 };
+  const body =
+    '{"model":"m","messages":[{"role":"user","content":[{"type":"text","text":"日本語"}]}],"max_tokens":100}';
+  const price = { input: 1, output: 5, cache_write: 3 };
+  expect(worstCase(request, REF, 'anthropic', price)).toBe(
+    (Buffer.byteLength(body) + 1024) * 3000 + 100 * 5000,
+  );
+});
+
+test('an inline image and the one-hour cache raise the bound, and text that looks like them does not', () => {
+  const bound = (part) => serialise(user(part), 'openai-chat', 1, ['max_tokens']).bound;
+  const image = { type: 'image_url', image_url: { url: PIXEL }, cache_control: { ttl: '1h' } };
+  expect(bound(image)).toMatchObject({ longCache: true, input: expect.toSatisfy((n) => n > 50_000) });
+  const quoted = bound({ type: 'text', text: JSON.stringify(image) });
+  expect(quoted).toMatchObject({ longCache: false, input: expect.toSatisfy((n) => n < 2000) });
+});
+
+test('params merge into the body, and their tools join those of the case', () => {
+  const params = { generation_config: { top_k: 3 }, tools: [{ googleSearch: {} }] };
+  const body = requestBody({ ...ASK, temperature: 0, tools: TOOLS, params }, REF, 'gemini');
+  expect(body.generationConfig).toEqual({ temperature: 0, topK: 3 });
+  expect(body.tools.flatMap(Object.keys)).toEqual(['functionDeclarations', 'googleSearch']);
+});
+
+test.each(APIS)("%s: evalq's own requests and ordinary params are bounded", (api) => {
+  expect(FORMATS[api].unbounded(requestBody({ ...ASK, system: 's', tools: TOOLS }, REF, api))).toEqual([]);
+  expect(unboundedParams(api, { top_p: 0.5, n: 1, service_tier: 'flex', seed: 1 })).toEqual([]);
+});
+
+test.each([
+  ['openai-chat', { n: 2 }, 'n: 2'],
+  ['openai-chat', { service_tier: 'priority' }, 'service_tier: "priority"'],
+  ['openai-chat', { models: ['a'] }, 'models'],
+  ['openai-chat', { modalities: ['text', 'audio'] }, 'modalities'],
+  ['openai-chat', user({ type: 'image_url', image_url: { url: 'https://a.example/x.png' } }), 'image_url'],
+  ['openai-chat', user({ type: 'file', file: { file_id: 'f' } }), 'content: "file"'],
+  ['openai-responses', { previous_response_id: 'r' }, 'previous_response_id'],
+  ['openai-responses', { tools: [{ type: 'web_search' }] }, 'tools: "web_search"'],
+  ['openai-responses', { input: [{ id: 'msg_1' }] }, 'item_reference'],
+  ['openai-responses', { input: [{ type: 'reasoning', id: 'rs_1', summary: [] }] }, 'stored reasoning'],
+  ['openai-responses', { input: user({ type: 'input_image', file_id: 'f' }).messages }, 'input_image'],
+  ['anthropic', { speed: 'fast' }, 'speed'],
+  ['anthropic', { mcp_servers: [{ url: 'x' }] }, 'mcp_servers'],
+  ['anthropic', { context_management: { edits: [{ type: 'compact_20260112' }] } }, 'compact'],
+  [
+    'anthropic',
+    user({ type: 'tool_result', content: [{ type: 'image', source: { type: 'url' } }] }),
+    'image',
+  ],
+  ['anthropic', user({ type: 'document', source: { type: 'base64' } }), 'document'],
+  ['gemini', { generation_config: { candidate_count: 2 } }, 'candidateCount: 2'],
+  ['gemini', { cached_content: 'c' }, 'cachedContent'],
+  ['gemini', { tools: { google_search: {} } }, 'googleSearch'],
+  ['gemini', { contents: { parts: { file_data: { file_uri: 'x' } } } }, 'fileData'],
+  ['gemini', { contents: [{ parts: [{ inlineData: { mimeType: 'video/mp4' } }] }] }, 'video/mp4'],
+])('%s: a cap cannot bound %j', (api, body, name) => {
+  expect(unboundedParams(api, body)).toContainEqual(expect.stringContaining(name));
+});
