@@ -1,0 +1,341 @@
+import { randomBytes } from 'node:crypto';
+import { TrialSkipped } from '@evalq/core';
+import fc from 'fast-check';
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { processEngine } from './process.ts';
+import { BASE, BUSYBOX, connect, MIB, never, open, sh, specOf, tarOf } from './testing/harness.ts';
+
+const ODD_NAMES = [
+  'a b',
+  '-rf',
+  "it's",
+  '"q"',
+  '$(x)`y`',
+  'new\nline\n',
+  'é漢😀',
+  '*',
+  'back\\slash',
+  '%s',
+  'n'.repeat(200),
+];
+const text = fc
+  .string({
+    unit: fc.oneof(
+      fc.constantFrom(...'\'"\\$`\n \t%!-=\x01\x7f\x81\x88'),
+      fc.string({ unit: 'binary', minLength: 1, maxLength: 1 }),
+    ),
+  })
+  .filter((value) => !value.includes('\0'));
+
+describe.each([
+  { name: 'process', start: async () => processEngine(), image: undefined },
+  { name: 'docker, Debian', start: connect, image: BASE },
+  { name: 'docker, busybox', start: connect, image: BUSYBOX },
+])('$name', ({ start, image }) => {
+  let engine;
+  let box;
+  const read = async (path) => (await box.read('workspace', path, 64 * MIB)).content?.toString();
+  const isAlive = async (pid) => /^State:\s+[^Z\s]/m.test((await sh(box, `cat /proc/${pid}/status`)).stdout);
+
+  beforeAll(async () => {
+    engine = await start();
+    box = await engine.open(specOf({ image }), never());
+  });
+  afterEach(async () => {
+    await box.killProcesses();
+    await sh(box, 'chmod -R u+rwx . "$HOME"; find . "$HOME" -mindepth 1 -delete');
+  });
+  afterAll(() => engine.close());
+
+  describe('files', () => {
+    it('starts with an empty workspace and an empty, writable home outside it', async () => {
+      expect(await box.list()).toEqual([]);
+      const result = await sh(box, 'pwd -P; echo "$HOME"; ls -A "$HOME"; echo hi >"$HOME/note"');
+      expect(result.stdout).toBe(`${box.paths.workspace}\n${box.paths.home}\n`);
+      expect(await box.read('home', 'note', 10)).toMatchObject({ content: Buffer.from('hi\n') });
+    });
+
+    it.each([0, 256, 16 * 1024, 16 * 1024 + 1, 8 * MIB])(
+      'carries %i binary bytes both ways',
+      async (size) => {
+        const content = Buffer.concat([Buffer.from([...Array(256).keys()]), randomBytes(size)]).subarray(
+          0,
+          size,
+        );
+        await box.place('workspace', [{ path: 'placed', content }]);
+        expect(await box.write('deep/er/written', content)).toEqual({ kind: 'written' });
+        for (const path of ['placed', 'deep/er/written']) {
+          const file = await box.read('workspace', path, size);
+          expect([file.truncated, file.content.equals(content)]).toEqual([false, true]);
+        }
+      },
+    );
+
+    it('flags a read that was cut', async () => {
+      await box.write('f', 'abcdef');
+      expect(await box.read('workspace', 'f', 5)).toEqual({
+        kind: 'file',
+        content: Buffer.from('abcde'),
+        truncated: true,
+      });
+    });
+
+    it('takes odd names as they are', async () => {
+      await box.place(
+        'workspace',
+        ODD_NAMES.map((name) => ({ path: `${name}/${name}`, content: name })),
+      );
+      for (const name of ODD_NAMES) {
+        expect(await read(`${name}/${name}`)).toBe(name);
+        await box.write(`${name}/${name}`, 'again');
+        expect(await read(`${name}/${name}`)).toBe('again');
+      }
+      const files = (await box.list()).filter(({ type }) => type === 'file').map(({ path }) => path);
+      expect(files.sort()).toEqual(ODD_NAMES.map((name) => `${name}/${name}`).sort());
+    });
+
+    it('places many files at once', async () => {
+      await box.place(
+        'workspace',
+        Array.from({ length: 450 }, (_, n) => ({ path: `d/${n}`, content: `${n}` })),
+      );
+      expect(await box.list()).toHaveLength(451);
+      expect(await read('d/449')).toBe('449');
+    });
+
+    it('unpacks modes, links and read-only directories, and lists each kind', async () => {
+      await box.unpack(
+        'workspace',
+        await tarOf([
+          { name: 'bin', type: 'directory', mode: 0o555 },
+          { name: 'bin/run', mode: 0o775, content: '#!/bin/sh\necho ran' },
+          { name: 'secret', mode: 0o600, uid: 1234 },
+          { name: 'out', type: 'symlink', linkname: '/etc' },
+        ]),
+      );
+      const result = await sh(
+        box,
+        'bin/run; stat -c %a bin bin/run secret; readlink out; cat secret; mkfifo pipe',
+      );
+      expect(result).toMatchObject({ stdout: 'ran\n555\n775\n600\n/etc\n', stderr: '' });
+      const types = Object.fromEntries((await box.list()).map(({ path, type }) => [path, type]));
+      expect(types).toEqual({
+        bin: 'directory',
+        'bin/run': 'file',
+        secret: 'file',
+        out: 'link',
+        pipe: 'other',
+      });
+    });
+
+    it('refuses a broken tar and stays usable', async () => {
+      const fresh = await open(engine, { image });
+      await expect(fresh.unpack('workspace', Buffer.alloc(MIB, 'echo no\n'))).rejects.toMatchObject({
+        source: 'setup',
+      });
+      expect((await sh(fresh, 'echo yes')).stdout).toBe('yes\n');
+    });
+
+    it('keeps the mode of a file that is written again, and gives a placed one its own', async () => {
+      await box.place('workspace', [
+        { path: 'x', content: '', mode: 0o750 },
+        { path: 'y', content: '' },
+      ]);
+      await box.write('x', 'new');
+      expect((await sh(box, 'stat -c %a x y')).stdout).toBe('750\n644\n');
+    });
+
+    it('follows links that stay inside, and no others', async () => {
+      await sh(
+        box,
+        'mkdir -p d/e; echo in >d/f; ln -s d/e near; ln -s "$HOME" far; ln -s "$HOME/new" gone; ln -s loop loop; ln -s "$PWD/d/f" whole',
+      );
+      const inside = ['near/../f', 'whole', `${box.paths.workspace}/d/f`];
+      const outside = [
+        'far/x',
+        'gone',
+        '../x',
+        '/etc/passwd',
+        'none/../far/x',
+        'loop',
+        `${box.paths.workspace}2/x`,
+      ];
+      for (const path of inside) expect(await read(path)).toBe('in\n');
+      for (const path of outside) {
+        expect(await box.read('workspace', path, 10), path).toEqual({ kind: 'outside' });
+        expect(await box.write(path, 'x'), path).toEqual({ kind: 'outside' });
+      }
+      expect(await box.contains([...inside, '.', 'not/yet'])).toEqual([true, true, true, true, true]);
+      expect(await box.contains(outside)).toEqual(outside.map(() => false));
+      expect((await sh(box, 'ls -A "$HOME"')).stdout).toBe('');
+    });
+
+    it('neither waits on a pipe nor takes a directory for a file', async () => {
+      await sh(box, 'mkfifo pipe; mkdir dir; touch file');
+      for (const path of ['pipe', 'dir', '.']) {
+        expect(await box.read('workspace', path, 10)).toEqual({ kind: 'other' });
+        expect(await box.write(path, Buffer.alloc(MIB))).toEqual({
+          kind: 'failed',
+          reason: 'not a regular file',
+        });
+      }
+      for (const path of ['none', 'no/such/file', 'file/under'])
+        expect(await box.read('workspace', path, 10), path).toEqual({ kind: 'missing' });
+      expect(await box.write('file/under', 'x')).toMatchObject({ kind: 'failed' });
+    });
+
+    it('places files over whatever is in the way, never through it', async () => {
+      await sh(
+        box,
+        'echo mine >"$HOME/f"; ln -s "$HOME" a; ln -s "$HOME/f" b; mkdir -p c/d e; touch c/d/x g h; ln h h2; chmod 0 c/d e; chmod 500 .',
+      );
+      const paths = ['a/f', 'b', 'c', 'e/f', 'g/f', 'h'];
+      await box.place(
+        'workspace',
+        paths.map((path) => ({ path, content: 'ours' })),
+      );
+      for (const path of paths) expect(await read(path)).toBe('ours');
+      expect((await sh(box, 'cat "$HOME/f" h2')).stdout).toBe('mine\n');
+      await expect(box.place('workspace', [{ path: '../x', content: '' }])).rejects.toMatchObject({
+        source: 'setup',
+      });
+    });
+
+    it('lets commands read the harness area', async () => {
+      await box.place('harness', [{ path: 'answer', content: 'old' }]);
+      await box.place('harness', [{ path: 'answer', content: '42' }]);
+      expect((await sh(box, `cat ${box.paths.harness}/answer`)).stdout).toBe('42');
+    });
+  });
+
+  describe('commands', () => {
+    it('gives the exit code and both outputs, also through /dev/stderr', async () => {
+      const redirect = image ? '>/dev/stderr' : '>&2';
+      expect(await sh(box, `printf out; printf 'é\\0' ${redirect}; exit 7`)).toEqual({
+        exitCode: 7,
+        stdout: 'out',
+        stderr: 'é\0',
+        timedOut: false,
+        truncated: false,
+      });
+    });
+
+    it('reports a missing program, one that cannot run, and a signal', async () => {
+      await box.place('workspace', [
+        { path: 'plain', content: '' },
+        { path: 'a=b', content: '#!/bin/sh\nexit 9', mode: 0o755 },
+      ]);
+      const exitOf = async (...argv) => (await box.run({ argv, timeoutMs: 60_000 })).exitCode;
+      expect([
+        await exitOf('no-such'),
+        await exitOf('./plain'),
+        await exitOf('./a=b'),
+        await exitOf(),
+      ]).toEqual([127, 126, 9, 127]);
+      expect(await exitOf('sh', '-c', 'kill -INT $$; sleep 5')).toBe(130);
+    });
+
+    it('passes any argument and value unchanged', async () => {
+      const check = async (arg, value) => {
+        const result = await box.run({
+          argv: ['sh', '-c', 'printf %s "$1"; printf %s "$V" >&2', 'sh', arg],
+          env: { V: value },
+          timeoutMs: 60_000,
+        });
+        expect([result.stdout, result.stderr]).toEqual([arg, value]);
+      };
+      await fc.assert(fc.asyncProperty(text, text, check), { seed: 7, numRuns: 30 });
+      await check("'é\n".repeat(30_000), '"$x\\'.repeat(30_000));
+    });
+
+    it('refuses what no system could pass to a program', async () => {
+      expect(await sh(box, 'echo \0')).toMatchObject({
+        exitCode: 126,
+        stderr: expect.stringContaining('NUL'),
+      });
+      expect(await sh(box, 'true', { env: { V: 'x'.repeat(200_000) } })).toMatchObject({
+        exitCode: 126,
+        stderr: expect.stringContaining('128 KiB'),
+      });
+    });
+
+    it("has none of the host's environment, nor an earlier command's", async () => {
+      vi.stubEnv('HOST_SECRET', 'sk-1');
+      await sh(box, 'true', { env: { EARLIER: '1' } });
+      expect((await sh(box, 'env')).stdout).not.toMatch(/HOST_SECRET|EARLIER|DOCKER_HOST|mark=/);
+      vi.unstubAllEnvs();
+    });
+
+    it('gives a command that reads stdin nothing', async () => {
+      expect(await sh(box, 'cat; echo end')).toMatchObject({ exitCode: 0, stdout: 'end\n' });
+    });
+
+    it('lets a background child live, unheard, until the processes are killed', async () => {
+      const pid = (
+        await sh(
+          box,
+          '(until [ -e go ]; do sleep 0.02; done; head -c 300000 /dev/zero && echo >&2 && touch spoke; sleep 600) & echo $!',
+        )
+      ).stdout.trim();
+      const later = await sh(box, 'touch go; until [ -e spoke ]; do sleep 0.02; done; echo later');
+      expect(later).toMatchObject({ stdout: 'later\n', stderr: '' });
+      expect(await isAlive(pid)).toBe(true);
+      await box.killProcesses();
+      expect(await isAlive(pid)).toBe(false);
+    });
+
+    it("ends a command that ignores SIGTERM, with its children and no one else's", async () => {
+      const server = (await sh(box, 'sleep 600 & echo $!')).stdout.trim();
+      const result = await sh(box, 'trap "" TERM; sleep 600 & echo $!; wait', { timeoutMs: 1500 });
+      expect(result).toMatchObject({
+        timedOut: true,
+        exitCode: 137,
+        stdout: expect.stringMatching(/^\d+\n$/),
+      });
+      await expect.poll(() => isAlive(result.stdout.trim()), { timeout: 10_000 }).toBe(false);
+      expect(await isAlive(server)).toBe(true);
+    });
+
+    it('stops a command on request, early or late, and stays usable', async () => {
+      for (const stop of [AbortSignal.abort(), AbortSignal.timeout(1), AbortSignal.timeout(100)])
+        expect(await box.run({ argv: ['sleep', '600'], timeoutMs: 2 ** 40 }, stop)).toMatchObject({
+          timedOut: true,
+        });
+      expect(await sh(box, 'sleep 0.05', { timeoutMs: 2 ** 40 })).toMatchObject({
+        exitCode: 0,
+        timedOut: false,
+      });
+    });
+
+    it('keeps the start and the end of a flood', async () => {
+      const result = await sh(box, 'printf start; head -c 100000000 /dev/zero; printf end', {
+        maxOutputBytes: 1000,
+      });
+      expect(result).toMatchObject({
+        exitCode: 0,
+        truncated: true,
+        stdout: expect.stringMatching(/^start.{990,1020}end$/s),
+      });
+      expect(await sh(box, 'yes >&2', { timeoutMs: 300 })).toMatchObject({ timedOut: true });
+    });
+
+    it("knows the image's programs from the user's", async () => {
+      await box.place('workspace', [{ path: 'mine', content: '', mode: 0o755 }]);
+      const names = ['cat', '/bin/sh', 'mine', './mine', 'no such', '.', ''];
+      const found = [];
+      for (const name of names) found.push(await box.hasProgram(name));
+      expect(found).toEqual([true, true, false, false, false, false, false]);
+    });
+  });
+
+  it("rejects with its signal's reason, and closes all the same", async () => {
+    const controller = new AbortController();
+    const fresh = await open(engine, { image }, controller.signal);
+    const reason = new TrialSkipped('cancelled');
+    setTimeout(() => controller.abort(reason), 100);
+    await expect(sh(fresh, 'sleep 600')).rejects.toBe(reason);
+    await expect(fresh.list()).rejects.toBe(reason);
+    await expect(engine.open(specOf({ image }), controller.signal)).rejects.toBe(reason);
+    expect(await fresh.close()).toEqual({});
+  });
+});
