@@ -57,5 +57,5 @@ export function watchTraffic(activity: Activity): (exchange: Exchange) => void {
 }
 
 function digest(text: string): string {
-  return createHash('sha256').update(text).digest('base64');
+  return createHash('sha256').update(text.trim()).digest('base64');
 }

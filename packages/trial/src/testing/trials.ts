@@ -1,0 +1,101 @@
+import { checkSchema } from '@evalq/checks/schema';
+import { processEngine } from '@evalq/sandbox/process';
+import { runTrial } from '../run-trial.ts';
+
+export const COST = 1000;
+
+export const call = (name, args) => ({ calls: [{ name, args }] });
+export const exec = (command) => call('run_command', { command });
+
+/** A scripted model that gives these replies in turn, the last one for ever. An Error is thrown. */
+export function scriptedModel(...replies) {
+  const requests = [];
+  const tally = { cost: 0, unconfirmed: 0, inputTokens: 0, outputTokens: 0 };
+  async function complete(request) {
+    const next = replies[requests.push(request) - 1] ?? replies.at(-1);
+    const reply = typeof next === 'function' ? await next() : next;
+    if (reply instanceof Error) throw reply;
+    Object.assign(tally, {
+      cost: tally.cost + COST,
+      inputTokens: tally.inputTokens + 10,
+      outputTokens: tally.outputTokens + 2,
+    });
+    const {
+      text = '',
+      calls = [],
+      ownMs = 1,
+      cutShort,
+    } = typeof reply === 'string' ? { text: reply } : reply;
+    const requested = calls.map(({ name, args }, index) => ({
+      id: `c${requests.length}-${index}`,
+      name,
+      arguments: typeof args === 'string' ? args : JSON.stringify(args),
+    }));
+    return { message: { role: 'assistant', text, calls: requested }, ownMs, cutShort };
+  }
+  return {
+    ref: { provider: 'scripted', model: 'm' },
+    api: 'openai-chat',
+    priced: true,
+    tally,
+    requests,
+    complete,
+  };
+}
+
+export function aCase({ checks = [{ contains: 'done' }], ...fields } = {}) {
+  return {
+    suite: 's',
+    id: 'c',
+    fingerprint: '',
+    tags: [],
+    mode: 'chat',
+    prompt: ['Go.'],
+    setup_timeout_ms: 60_000,
+    timeout_ms: 60_000,
+    max_turns: 25,
+    max_output_tokens: 4096,
+    trials: 1,
+    pass_policy: 'all',
+    network: 'none',
+    checks: checks.map((check) => checkSchema.parse(check)),
+    ...fields,
+  };
+}
+
+export const modelTarget = { name: 't', kind: 'model', model: { provider: 'scripted', model: 'm' } };
+
+export function agentTarget(script, { agent, ...fields } = {}) {
+  const argv = Array.isArray(script) ? script : ['sh', '-c', script];
+  const command = { chat: argv, coder: argv };
+  return {
+    name: 'a',
+    kind: 'agent',
+    agent: { command, home_files: {}, record_env: 'EVALQ_RECORD', ...agent },
+    ...fields,
+  };
+}
+
+/** Runs one trial, in the process sandbox unless an engine is given. */
+export async function play(fields, options = {}) {
+  const { model, judge, target = modelTarget, blobs = {}, signal = new AbortController().signal } = options;
+  const engine = options.engine ?? processEngine();
+  const run = { run_id: 'test', sandbox: 'auto', keep: false, redact: false, ...options.run };
+  const services = {
+    engine,
+    readBlob: async (hash) => blobs[hash],
+    openModel: (_ref, role) => (role === 'judge' ? judge : model),
+  };
+  try {
+    return await runTrial(
+      { run, case: aCase(fields), target, trialId: crypto.randomUUID() },
+      services,
+      signal,
+    );
+  } finally {
+    if (!options.engine) await engine.close();
+  }
+}
+
+export const toolResults = (result) =>
+  result.transcript.filter(({ role }) => role === 'tool').map((entry) => entry.result);
