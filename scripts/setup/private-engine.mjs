@@ -58,7 +58,13 @@ export function stopPrivateEngine(engine) {
 async function launch(engine) {
   const { directory, host } = engine;
   say(`no Docker engine answers; starting a private one in ${directory} (\`npm run engine:stop\` stops it)`);
-  await installMissing({ dockerd: 'docker.io', ip: 'iproute2', iptables: 'iptables', nsenter: 'util-linux' });
+  await installMissing({
+    dockerd: 'docker.io',
+    ip: 'iproute2',
+    iptables: 'iptables',
+    nsenter: 'util-linux',
+    umount: 'mount',
+  });
   mkdirSync(directory, { recursive: true });
   await clearRemains(engine);
   makeNamespace(engine);

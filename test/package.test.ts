@@ -1,0 +1,97 @@
+// evalq as users install it: from a packed tarball and from a git URL, far from this checkout's node_modules.
+import { execFile } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+
+const root = join(import.meta.dirname, '..');
+const scratch = mkdtempSync(join(tmpdir(), 'evalq-package-'));
+const checkout = join(scratch, 'checkout');
+
+// Without what `npm test` hands down about this checkout.
+const env = {
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_(package|lifecycle)_|npm_config_local_prefix|NODE_PATH)/.test(name),
+    ),
+  ),
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+};
+
+const run = async (cwd, program, ...args) =>
+  (await promisify(execFile)(program, args, { cwd, env })).stdout.trim();
+
+// A fresh clone of the working tree, edits included.
+beforeAll(async () => {
+  const files = await run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of files.split('\0'))
+    if (file && existsSync(join(root, file)))
+      cpSync(join(root, file), join(checkout, file), { verbatimSymlinks: true });
+  await run(checkout, 'git', 'init', '--quiet');
+  await run(checkout, 'git', 'add', '.');
+  const author = [
+    '-c',
+    'user.name=test',
+    '-c',
+    'user.email=test@example.invalid',
+    '-c',
+    'commit.gpgsign=false',
+  ];
+  await run(checkout, 'git', ...author, 'commit', '--quiet', '--no-verify', '--message', 'Snapshot');
+});
+
+afterAll(() => rmSync(scratch, { recursive: true }));
+
+const SOURCES = {
+  'a packed tarball': async () =>
+    join(checkout, (await run(checkout, 'npm', 'pack', '--silent')).split('\n').at(-1)),
+  'a git URL': async () => `git+${pathToFileURL(checkout)}`,
+};
+
+test.each(Object.keys(SOURCES))(
+  'installed from %s, init and run finish a container trial',
+  { timeout: 300_000 },
+  async (source) => {
+    const project = join(scratch, source);
+    mkdirSync(project);
+    // Or npm would install into whichever parent directory has one.
+    writeFileSync(join(project, 'package.json'), '{}');
+    await run(project, 'npm', 'install', await SOURCES[source]());
+
+    const evalq = (...args) => run(project, join(project, 'node_modules/.bin/evalq'), ...args);
+    await evalq('init');
+    const report = JSON.parse(
+      await evalq('run', '--target', 'solution', '--trials', '1', '--sandbox', 'docker', '--json'),
+    );
+    expect(report.summary.pass_rate).toBe(1);
+    expect(report.cases.some(({ mode, status }) => mode === 'coder' && status === 'pass')).toBe(true);
+
+    const installed = (path) => join(project, 'node_modules', path);
+    expect(readdirSync(installed('.')).filter((name) => !name.startsWith('.'))).toEqual(['evalq']);
+    expect(readdirSync(installed('.bin')).sort()).toEqual(['eval', 'evalq']);
+    expect(readdirSync(installed('evalq')).sort()).toEqual([
+      'LICENSE',
+      'README.md',
+      'dist',
+      'docker',
+      'package.json',
+      'schemas',
+    ]);
+    expect(readFileSync(installed('evalq/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
+      /^bullmq \S+ \(MIT\)\n\n.*MIT/m,
+    );
+  },
+);
