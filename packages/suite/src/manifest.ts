@@ -130,6 +130,10 @@ export interface RunSpec {
   gate: GateSettings;
   /** The hash of every blob that the run uses. */
   blobs: string[];
+  /** The blob of the report that `--baseline` named, so that `wait` and `resume` keep the same gate. */
+  baseline?: string;
+  /** The most trials at once, over the whole fleet. */
+  concurrency?: number;
   schedule?: string;
 }
 
