@@ -57,7 +57,7 @@ for path do
   case $path in
     */) path=\${path%/}
         if [ -L "$path" ] || { [ -e "$path" ] && [ ! -d "$path" ]; }; then rm -f "$path" || exit 1
-        elif [ -d "$path" ] && ! { [ -w "$path" ] && [ -x "$path" ]; }; then chmod u+rwx "$path" || exit 1; fi ;;
+        elif [ -d "$path" ] && ! { [ -r "$path" ] && [ -w "$path" ] && [ -x "$path" ]; }; then chmod u+rwx "$path" || exit 1; fi ;;
     *)  if [ -L "$path" ] || [ -e "$path" ]; then
           rm -rf "$path" 2>/dev/null || { chmod -R u+rwx "$path" && rm -rf "$path"; } || exit 1
         fi ;;
