@@ -188,6 +188,17 @@ test('a bill above its reservation is passed on as it is', async () => {
   expect(settled[0].cost).toBeGreaterThan(entries[0].claim.amount);
 });
 
+test.each([
+  ['openrouter', 0.00005, 50_000],
+  ['openrouter', 0.000001, 20_000],
+  ['local', 0.00005, 20_000],
+])('%s, stating a cost of %d, is charged %i', async (provider, cost, charged) => {
+  const server = await serve(() => chatReply('hi', { prompt_tokens: 10, completion_tokens: 5, cost }));
+  const { model } = openModel('openai-chat', server.url, { provider });
+  await model.complete(ASK, never());
+  expect(model.tally.cost).toBe(charged);
+});
+
 test("a one-hour cache write through the chat format pays that cache's rate", async () => {
   const usage = {
     prompt_tokens: 100,

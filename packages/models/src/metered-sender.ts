@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelRef, Money, Price } from '@evalq/core';
+import { fromUsd, type ModelRef, type Money, type Price } from '@evalq/core';
 import type { Endpoint } from './endpoint.ts';
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure.ts';
 import { type Json, object, parseJson } from './json.ts';
@@ -126,7 +126,7 @@ export class MeteredSender {
       const body = object(parsed);
       const succeeded = outcome.status < 300;
       if (wasRejected(outcome)) settlement = NO_CHARGE;
-      else if (succeeded) settlement = this.#bill(format.readUsage(body), bound, startedAt) ?? settlement;
+      else if (succeeded) settlement = this.#bill(body, bound, startedAt) ?? settlement;
 
       const read = succeeded && !body.error ? format.readReply(body) : undefined;
       if (read) return { reply: { ...scrubbed(read, scrub), ownMs }, body, streamed: outcome.streamed };
@@ -142,16 +142,19 @@ export class MeteredSender {
   }
 
   /** Undefined where the usage is missing or makes no sense. */
-  #bill(reported: Usage, bound: Bound, startedAt: number): Settlement | undefined {
+  #bill(body: Json, bound: Bound, startedAt: number): Settlement | undefined {
+    const { provider } = this.settings.endpoint;
+    const reported = FORMATS[provider.api].readUsage(body);
     const input = inputTokens(reported);
     const tokens = input + reported.output;
     if (tokens === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
     this.tally.inputTokens += input;
     this.tally.outputTokens += reported.output;
     // Only Anthropic's own format says how long a cache write is kept.
-    const unsplit = bound.longCache && this.settings.endpoint.provider.api !== 'anthropic';
+    const unsplit = bound.longCache && provider.api !== 'anthropic';
     const usage = unsplit ? { ...reported, cacheWrite: 0, cacheWrite1h: reported.cacheWrite } : reported;
-    return { cost: this.#cost(usage, startedAt), tokens, unconfirmed: false };
+    const stated = provider.statesCost ? statedCost(body) : 0;
+    return { cost: Math.max(this.#cost(usage, startedAt), stated), tokens, unconfirmed: false };
   }
 
   /** Providers differ on whether a request's start or its end decides the rate, so the dearer one counts. */
@@ -166,6 +169,11 @@ export class MeteredSender {
 /** No request holds a billion tokens; such a count would also take the ledger past exact integers. */
 function isTokenCount(value: number): boolean {
   return Number.isInteger(value) && value >= 0 && value < 1e9;
+}
+
+function statedCost(body: Json): Money {
+  const { cost } = object(body.usage);
+  return typeof cost === 'number' && cost < 1e6 ? fromUsd(cost) : 0;
 }
 
 function newsForFleet(failure: RequestFailure, { status }: Outcome): Pick<Settlement, 'refusal' | 'pauseMs'> {

@@ -34,6 +34,8 @@ test('each server gets the limit field that it reads, and an unknown one gets bo
   const providers = resolveProviders({}, {});
   expect(providers.get('openai').limitFields).toEqual(['max_completion_tokens']);
   expect(providers.get('deepseek').limitFields).toEqual(['max_tokens']);
+  const redirected = resolveProviders({}, { OPENAI_BASE_URL: 'https://models.example/v1' }).get('openai');
+  expect(redirected.limitFields).toEqual(['max_tokens', 'max_completion_tokens']);
   expect(custom({}).limitFields).toEqual(['max_tokens', 'max_completion_tokens']);
   expect(custom({ base_url: 'https://api.openai.com/v1' }).limitFields).toEqual(['max_completion_tokens']);
   expect(custom({ output_limit_field: 'max_tokens' }).limitFields).toEqual(['max_tokens']);

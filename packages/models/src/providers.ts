@@ -15,6 +15,8 @@ export interface Provider {
   limits: ProviderLimits;
   /** For `openai-chat`: the fields that carry the output limit. Both, where the server is not known. */
   limitFields: readonly LimitField[];
+  /** Its replies say in `usage.cost` what they cost, which can be more than the model's list price. */
+  statesCost: boolean;
   requestTimeoutMs?: number;
   maxRetries: number;
   proxy?: { url: string; except: string };
@@ -27,12 +29,8 @@ interface BuiltIn extends ProviderSettings {
 
 const BUILT_IN = new Map<string, BuiltIn>(
   Object.entries({
-    openai: {
-      api: 'openai-chat',
-      base_url: 'https://api.openai.com/v1',
-      output_limit_field: 'max_completion_tokens',
-      model: 'gpt-5.4-mini',
-    },
+    // Its limit field follows from the host, since OPENAI_BASE_URL often names another maker's server.
+    openai: { api: 'openai-chat', base_url: 'https://api.openai.com/v1', model: 'gpt-5.4-mini' },
     anthropic: { api: 'anthropic', base_url: 'https://api.anthropic.com', model: 'claude-haiku-4-5' },
     gemini: {
       api: 'gemini',
@@ -102,6 +100,7 @@ function resolveProvider(name: string, settings: ProviderSettings, env: Environm
     ready: Boolean(key || !keyEnv || (builtIn?.keyOptional && !settings.api_key_env)),
     limits: { requests_per_minute, tokens_per_minute, max_concurrent },
     limitFields: limitFields(settings.output_limit_field ?? builtIn?.output_limit_field, url),
+    statesCost: name === 'openrouter' || url.hostname === 'openrouter.ai',
     requestTimeoutMs: settings.request_timeout,
     maxRetries: settings.max_retries ?? DEFAULT_RETRIES,
     proxy: proxyFor(url, env),

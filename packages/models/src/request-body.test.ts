@@ -49,6 +49,11 @@ test.each([
   ['openai-responses', { tools: [{ type: 'web_search' }] }, 'tools: "web_search"'],
   ['openai-responses', { input: [{ id: 'msg_1' }] }, 'item_reference'],
   ['openai-responses', { input: [{ type: 'reasoning', id: 'rs_1', summary: [] }] }, 'stored reasoning'],
+  [
+    'openai-responses',
+    { input: [{ type: 'reasoning', id: 'rs_1', summary: [{ text: 'In short.' }], content: [] }] },
+    'stored reasoning',
+  ],
   ['openai-responses', { input: user({ type: 'input_image', file_id: 'f' }).messages }, 'input_image'],
   ['anthropic', { speed: 'fast' }, 'speed'],
   ['anthropic', { mcp_servers: [{ url: 'x' }] }, 'mcp_servers'],

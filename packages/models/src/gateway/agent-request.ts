@@ -22,7 +22,7 @@ export interface Session {
   stop(cause: Error): void;
 }
 
-/** An agent that hangs up after being kept waiting this long has timed out, not changed its mind. */
+/** An agent that hangs up after hearing nothing for this long has timed out, not changed its mind. */
 const LONG_WAIT_MS = 10_000;
 
 /**
@@ -40,12 +40,14 @@ export async function forward(
   const clock = new RequestClock(observer);
   const waits = new AbortController();
   const endWaits = () => waits.abort();
+  const arrivedAt = performance.now();
+  let relay: StreamRelay | undefined;
   const onHangUp = () => {
-    if (clock.waitedMs > LONG_WAIT_MS) watch.failed(gaveUpWaiting(clock.waitedMs));
+    const silentMs = performance.now() - (relay?.wroteAt ?? arrivedAt);
+    if (silentMs > LONG_WAIT_MS) watch.failed(gaveUpWaiting(silentMs));
     clock.stop();
     endWaits();
   };
-  let relay: StreamRelay | undefined;
   const openStream = () => {
     relay = new StreamRelay(response, { format, agentBody, keys, scrub });
     return relay;
@@ -129,15 +131,10 @@ function gaveUpWaiting(ms: number): TrialFault {
 /** Reports, once, how much of a request's time was the candidate's own: that of its last try, unless it failed. */
 class RequestClock {
   sentAt?: number;
-  readonly #arrivedAt = performance.now();
   #report?: (ownMs: number) => void;
 
   constructor(observer: GatewayObserver) {
     this.#report = observer.requestStarted();
-  }
-
-  get waitedMs(): number {
-    return (this.sentAt ?? performance.now()) - this.#arrivedAt;
   }
 
   sent(): void {

@@ -21,7 +21,8 @@ interface RelaySettings {
 
 /** Passes one try's events to the agent as they arrive, and reads them for the bill and the record. */
 export class StreamRelay implements StreamReader {
-  begun = false;
+  /** When the agent last heard anything of this try. */
+  wroteAt?: number;
   readonly #decoder = new StringDecoder();
   readonly #parser: EventSourceParser;
   readonly #reply: Accumulator;
@@ -37,6 +38,10 @@ export class StreamRelay implements StreamReader {
     this.#reply = settings.format.accumulate();
     this.#guard = new SplitKeyGuard(settings.keys);
     this.#parser = createParser({ onEvent: (message) => this.#receive(message) });
+  }
+
+  get begun(): boolean {
+    return this.wroteAt !== undefined;
   }
 
   feed(chunk: Buffer): void {
@@ -76,7 +81,7 @@ export class StreamRelay implements StreamReader {
   #write(events: StreamEvent[]): void {
     if (!this.begun)
       this.response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-    this.begun = true;
+    this.wroteAt = performance.now();
     if (events.length > 0) this.response.write(events.map((event) => this.#frame(event)).join(''));
   }
 

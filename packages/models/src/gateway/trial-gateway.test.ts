@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { duplexPair } from 'node:stream';
 import { APIS, fromUsd, TrialSkipped } from '@evalq/core';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { delta, EVENTS, openGateway, STREAM_END, sse } from '../testing/agent.ts';
 import { chatReply, KEY, never, openModel, scriptedModel, serve } from '../testing/harness.ts';
 
@@ -15,6 +15,17 @@ async function servedGateway(handle, { api = 'openai-chat', ...options } = {}) {
   const server = await serve(handle);
   const opened = openModel(api, server.url, options);
   return { server, ...opened, ...(await openGateway(opened.model, options)) };
+}
+
+/** Gives a function that moves the gateway's clock a minute on. */
+function skippableClock() {
+  const now = performance.now.bind(performance);
+  let skipped = 0;
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => now() + skipped);
+  onTestFinished(() => spy.mockRestore());
+  return () => {
+    skipped += 60_000;
+  };
 }
 
 describe.each(APIS)('%s', (api) => {
@@ -316,6 +327,34 @@ describe('the end', () => {
       source: 'provider',
       message: expect.stringContaining('down'),
     });
+  });
+
+  test('an agent that waited long for money, and hangs up on the last word, met no outage', async () => {
+    let upstream;
+    const handle = (_, response) => {
+      upstream = response.writeHead(200, EVENTS);
+      response.write(sse(delta('all of it')));
+    };
+    const { ask, gateway, ownTimes } = await servedGateway(handle, { admit: skippableClock() });
+    await (await ask({ stream: true })).body.cancel();
+    await vi.waitFor(() => expect(ownTimes).toHaveLength(1), { timeout: 30_000 });
+    const closed = gateway.close();
+    upstream.end(STREAM_END);
+    expect(await closed).toBeUndefined();
+  });
+
+  test('an agent that gives up on a silent provider met an outage', async () => {
+    const skip = skippableClock();
+    const patience = new AbortController();
+    const { ask, gateway, ownTimes, server } = await servedGateway(() => {
+      skip();
+      patience.abort();
+    });
+    await expect(ask({ signal: patience.signal })).rejects.toThrow();
+    await vi.waitFor(() => expect(ownTimes).toHaveLength(1), { timeout: 30_000 });
+    const closed = gateway.close();
+    server.server.closeAllConnections();
+    expect(await closed).toMatchObject({ source: 'provider' });
   });
 
   test("the agent's own bad request is no outage", async () => {

@@ -130,13 +130,8 @@ function writeItems(message: Message): unknown[] {
 
 function unboundedItem(item: Json): string[] {
   const type = item.type ?? (item.role ? 'message' : 'item_reference');
-  if (
-    type === 'reasoning' &&
-    item.id &&
-    !item.encrypted_content &&
-    !item.content &&
-    !objects(item.summary).length
-  )
+  // Given an id and at most a summary, the server puts the whole reasoning back in, and bills it.
+  if (type === 'reasoning' && item.id && !item.encrypted_content && objects(item.content).length === 0)
     return ['input: stored reasoning'];
   if (item.execution === 'client') return [];
   return [
