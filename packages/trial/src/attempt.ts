@@ -23,5 +23,6 @@ export function evidenceOf(attempt: Attempt): Evidence {
   const givenCalls = transcript.flatMap((entry) =>
     entry.role === 'tool' && entry.given ? [entry.call] : [],
   );
-  return { final, transcript, toolCalls, givenCalls, cost: candidateCost(attempt), turns, durationMs: ownMs };
+  const spend = { cost: candidateCost(attempt), unconfirmed: attempt.model?.tally.unconfirmed };
+  return { final, transcript, toolCalls, givenCalls, ...spend, turns, durationMs: ownMs };
 }

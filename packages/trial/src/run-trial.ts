@@ -6,6 +6,7 @@ import { newActivity } from './activity.ts';
 import { type Attempt, evidenceOf } from './attempt.ts';
 import { buildResult, type Verdict, verdictOfError } from './build-result.ts';
 import { runCandidate } from './candidates/run-candidate.ts';
+import { pinSetupPrograms } from './pin-setup-programs.ts';
 import { systemPrompt } from './system-prompt.ts';
 import type { TrialInput, TrialServices } from './trial.ts';
 import { openSandbox, prepareWorkspace, sealWorkspace } from './workspace.ts';
@@ -41,7 +42,8 @@ async function runSteps(
 
   if (sandbox) await prepareWorkspace(sandbox, testCase, readBlob);
   const system = await systemPrompt(testCase, target, sandbox);
-  const missingPrograms = sandbox ? await surveyPrograms(testCase.checks, sandbox) : [];
+  const missingPrograms = sandbox ? await surveyPrograms(testCase.checks, sandbox, testCase.env) : [];
+  const env = (sandbox ? await pinSetupPrograms(sandbox, testCase) : testCase.env) ?? {};
 
   await runCandidate({ ...input, system, sandbox, model, activity, readBlob, signal });
   if (sandbox) await sealWorkspace(sandbox, testCase);
@@ -50,9 +52,9 @@ async function runSteps(
   const judge = isBuiltIn ? undefined : judgeFor(run, target);
   if (judge && testCase.checks.some(needsJudge)) attempt.judge = services.openModel(judge, 'judge');
   return gradeChecks(testCase.checks, {
-    evidence: evidenceOf(attempt),
+    evidence: { ...evidenceOf(attempt), byAgent: target.kind === 'agent' },
     sandbox,
-    env: testCase.env ?? {},
+    env,
     missingPrograms,
     judge: attempt.judge,
     redact: run.redact,

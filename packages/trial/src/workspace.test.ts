@@ -60,9 +60,28 @@ describe('in a container, a candidate', () => {
     expect([result.status, result.score, result.error]).toEqual(['fail', 0, undefined]);
   });
 
-  it("cannot pass with a program on the case's own PATH", async () => {
-    const env = { PATH: '/workspace/bin:/usr/local/bin:/usr/bin:/bin' };
-    expect(await inDocker({ ...graded, env }, fake('bin'))).toMatchObject({ status: 'fail', score: 0 });
+  it.each([
+    ['/workspace/bin', 'bin'],
+    ['/home/evalq/.local/bin', '~/.local/bin'],
+    ['', '.'],
+  ])("cannot pass with programs in %j, first on the case's own PATH", async (entry, directory) => {
+    const env = { PATH: `${entry}:/usr/local/bin:/usr/bin:/bin` };
+    const result = await inDocker({ ...graded, env }, `${fake(directory)}; chmod 311 ${directory}`);
+    expect([result.status, result.score, result.error]).toEqual(['fail', 0, undefined]);
+  });
+
+  it('is graded with what setup put on the PATH, and with new programs of its own', async () => {
+    const fields = {
+      env: { PATH: '/workspace/venv/bin:/usr/local/bin:/usr/bin:/bin' },
+      setup: ['python3 -m venv --without-pip venv'],
+      checks: [
+        { command: { run: 'python3 -c "import sys; print(sys.prefix)"', contains: '/workspace/venv' } },
+        { command: { run: 'greet', contains: 'hello' } },
+        { command: { run: 'git --version', contains: 'git version' } },
+      ],
+    };
+    const plant = 'cd venv/bin; echo "echo hello" | tee greet > git; chmod +x greet git';
+    expect(await inDocker(fields, plant)).toMatchObject({ status: 'pass' });
   });
 
   it('cannot make a failure uncounted by filling the disk or locking the workspace', async () => {

@@ -119,7 +119,10 @@ it.each([
   ['spec new "it\'s \\"5\\" for $5, \\$HOME \\d"', ['new', 'it\'s "5" for $5, $HOME \\d']],
   ['spec new "add GET /hello, see ../notes"', ['new', 'add GET /hello, see ../notes']],
   ['spec --why="serves /hello" "two\nlines"', ['--why=serves /hello', 'two\nlines']],
-  ['spec --out=d/x -o d/x -la https://example.com/a', ['--out=d/x', '-o', 'd/x', '-la', 'https://example.com/a']],
+  [
+    'spec --out=d/x -o d/x -la https://example.com/a',
+    ['--out=d/x', '-o', 'd/x', '-la', 'https://example.com/a'],
+  ],
   ['spec HEAD~1..main issue#4 # why', ['HEAD~1..main', 'issue#4']],
   ['git status -s', ['status', '-s']],
 ])('allows %j', async (line, args) => {

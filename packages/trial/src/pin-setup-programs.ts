@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import { specsOf } from '@evalq/checks/members';
+import { writableRoots } from '@evalq/checks/workspace/checks-path';
+import type { Sandbox } from '@evalq/sandbox';
+import { quote } from '@evalq/sandbox/docker/quote';
+import type { Case } from '@evalq/suite/manifest';
+
+/** In the harness area. */
+const PINNED = 'bin';
+
+const PRINT_PATH = 'printf %s "$PATH"';
+const PRINT_PROGRAMS = `for directory; do
+  for file in "\${directory:-.}"/*; do [ -f "$file" ] && command -v -- "\${file##*/}"; done
+done`;
+
+/**
+ * Call after setup and before the candidate; gives the checks' environment. Checks search the writable
+ * directories of PATH last, so what setup put there, such as a virtual environment's python3, would lose to the
+ * image's program of the same name. These, and no later arrivals, get a place at the front.
+ */
+export async function pinSetupPrograms(sandbox: Sandbox, testCase: Case): Promise<Case['env']> {
+  const { checks, env, setup_timeout_ms: timeoutMs } = testCase;
+  if (!checks.some((check) => specsOf(check, 'command').length > 0)) return env;
+  const print = async (script: string, args: string[] = []) =>
+    (await sandbox.run({ argv: ['/bin/sh', '-c', script, 'sh', ...args], env, timeoutMs })).stdout;
+  const isWritable = (path: string) =>
+    !posix.isAbsolute(path) || writableRoots(sandbox).some((root) => `${path}/`.startsWith(`${root}/`));
+
+  const path = env?.PATH ?? (await print(PRINT_PATH));
+  const writable = path.split(':').filter(isWritable);
+  if (writable.length === 0) return env;
+
+  const found = new Set((await print(PRINT_PROGRAMS, writable)).split('\n'));
+  const pins = [...found]
+    // The shell names its builtins without a directory.
+    .filter((program) => program.includes('/') && isWritable(program))
+    .map((program) => ({
+      path: posix.join(PINNED, posix.basename(program)),
+      // Not a link: Python finds its virtual environment by the path that it was started with.
+      content: `#!/bin/sh\nexec ${quote(posix.resolve(sandbox.paths.workspace, program))} "$@"\n`,
+      mode: 0o755,
+    }));
+  if (pins.length === 0) return env;
+  await sandbox.place('harness', pins);
+  return { ...env, PATH: `${posix.join(sandbox.paths.harness, PINNED)}:${path}` };
+}
