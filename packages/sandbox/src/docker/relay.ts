@@ -54,11 +54,30 @@ export function serveRelay(stream: Duplex, onConnection: (connection: Duplex) =>
     });
     const server = createServer({ maxSessionMemory: 64 }).on('stream', (connection, headers) => {
       connection.on('error', () => {}).respond();
-      if (headers[':path'] === '/connection') return onConnection(connection);
+      if (headers[':path'] === '/connection') return onConnection(withoutEmptyWrites(connection));
       connection.end();
       resolve(Number(headers.port));
     });
     server.on('sessionError', () => stream.destroy()).emit('connection', link);
   });
   return inTime(listening);
+}
+
+/**
+ * Node's HTTP server ends a reply with an empty write. Its HTTP/2 streams take that for the end of the whole
+ * batch and free the bytes before they are sent, so the peer would read whatever the heap then holds.
+ */
+function withoutEmptyWrites(stream: Duplex): Duplex {
+  const connection = new Duplex({
+    read: () => stream.resume(),
+    write: (chunk: Buffer, _encoding, done) => (chunk.length > 0 ? stream.write(chunk, done) : done()),
+    final: (done) => stream.end(done),
+    destroy(error, done) {
+      stream.destroy();
+      done(error);
+    },
+  });
+  stream.on('data', (chunk) => connection.push(chunk) || stream.pause());
+  stream.on('end', () => connection.push(null)).on('close', () => connection.destroy());
+  return connection.on('error', () => {});
 }
