@@ -1,5 +1,5 @@
 import type { Duplex } from 'node:stream';
-import type { Api, ModelRef, Money, ProviderLimits } from '@evalq/core';
+import type { Api, ModelRef, Money, ProviderLimits, TrialFault } from '@evalq/core';
 
 export interface ToolDefinition {
   name: string;
@@ -105,6 +105,11 @@ export interface Gateway {
   accept(connection: Duplex): void;
   /** Aborts once no request can succeed any more (the run stopped, the model is halted), with the cause. */
   readonly stopped: AbortSignal;
+  /**
+   * Why the gateway itself turned down the latest request, if it did: a `setup` fault where the cap was the
+   * reason, else the candidate's.
+   */
+  readonly refusal?: TrialFault;
   /**
    * Kills the token, ends open requests and resolves once all are settled. Gives what stopped the agent from
    * outside, if anything did: `TrialSkipped`, or a `TrialFault` for an outage that it did not recover from.

@@ -39,6 +39,13 @@ test.each(APIS)("%s: evalq's own requests and ordinary params are bounded", (api
 });
 
 test.each([
+  ['openai-responses', { input: [{ type: 'additional_tools', tools: [{ type: 'function' }] }] }],
+  ['anthropic', user({ type: 'tool_addition', tool: { type: 'tool_reference', name: 'add' } })],
+])('%s: tools that the caller runs may be added in mid-conversation', (api, body) => {
+  expect(FORMATS[api].unbounded(body)).toEqual([]);
+});
+
+test.each([
   ['openai-chat', { n: 2 }, 'n: 2'],
   ['openai-chat', { service_tier: 'priority' }, 'service_tier: "priority"'],
   ['openai-chat', { models: ['a'] }, 'models'],
@@ -55,6 +62,8 @@ test.each([
     'stored reasoning',
   ],
   ['openai-responses', { input: user({ type: 'input_image', file_id: 'f' }).messages }, 'input_image'],
+  ['openai-responses', { input: [{ type: 'additional_tools', tools: [{ type: 'mcp' }] }] }, 'tools: "mcp"'],
+  ['anthropic', user({ type: 'tool_addition', tool: { definition: { type: 'web_fetch' } } }), 'web_fetch'],
   ['anthropic', { speed: 'fast' }, 'speed'],
   ['anthropic', { mcp_servers: [{ url: 'x' }] }, 'mcp_servers'],
   ['anthropic', { context_management: { edits: [{ type: 'compact_20260112' }] } }, 'compact'],

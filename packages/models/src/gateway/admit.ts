@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { type Api, clip } from '@evalq/core';
+import { type Api, clip, type ErrorSource } from '@evalq/core';
 import { isObject, type Json, parseJson, string } from '../json.ts';
 import { normalised, unboundedParams } from '../request-body.ts';
 import { FORMATS } from '../wire/formats.ts';
@@ -16,6 +16,7 @@ export class Denied extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly source: ErrorSource = 'candidate',
   ) {
     super(message);
   }
@@ -71,7 +72,7 @@ export function admit(text: string, route: Route & { action: 'generate' }, terms
   const unbounded = capped ? [...new Set(FORMATS[api].unbounded(agentBody))] : [];
   if (unbounded.length > 0) {
     const problem = `--max-cost cannot bound ${clip(unbounded.join(', '), 500)}`;
-    throw new Denied(400, `${problem}. Switch it off in the agent, or run without a cap.`);
+    throw new Denied(400, `${problem}. Switch it off in the agent, or run without a cap.`, 'setup');
   }
 
   // Servers read 0 and -1 as "no limit", so only a positive whole number can lower ours.

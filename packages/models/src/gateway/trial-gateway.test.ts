@@ -257,6 +257,16 @@ describe('the cap', () => {
     expect(entries).toEqual([]);
   });
 
+  test('remembers a refusal, and whose fault it is, until a request is admitted', async () => {
+    const { ask, gateway } = await servedGateway(() => chatReply('hi'));
+    const sources = [];
+    for (const extra of [{ n: 2 }, { model: 'dearer' }, {}]) {
+      await ask({ extra });
+      sources.push(gateway.refusal?.source);
+    }
+    expect(sources).toEqual(['setup', 'candidate', undefined]);
+  });
+
   test('sends what it checked, not what the agent wrote', async () => {
     const { post, server } = await servedGateway(() => chatReply('hi'));
     await post('/chat/completions', '{"model":"dearer","n_predict":-1,"messages":[],"model":"m"}', {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { clip, messageOf } from '@evalq/core';
+import { clip, messageOf, TrialFault } from '@evalq/core';
 import type { MeteredSender } from '../metered-sender.ts';
 import type { Gateway, GatewayObserver } from '../model.ts';
 import { admit, checkToken, Denied, type Terms } from './admit.ts';
@@ -31,6 +31,7 @@ export class TrialGateway implements Gateway {
   readonly token = `evalq-${randomBytes(24).toString('hex')}`;
   readonly #stopped = new AbortController();
   readonly stopped = this.#stopped.signal;
+  refusal?: TrialFault;
   readonly #closing = new AbortController();
   readonly #closed = new AbortController();
   readonly #connections = new Set<Duplex>();
@@ -101,6 +102,8 @@ export class TrialGateway implements Gateway {
     try {
       await this.#answer(request, response, held);
     } catch (error) {
+      if (error instanceof Denied && request.method === 'POST')
+        this.refusal = new TrialFault(error.source, error.message);
       const status = error instanceof Denied ? error.status : 400;
       const body = this.#session.format.errorBody(status, `evalq gateway: ${messageOf(error)}`);
       if (response.headersSent) response.destroy();
@@ -132,6 +135,7 @@ export class TrialGateway implements Gateway {
       throw new Denied(402, `no further request can be paid for (${messageOf(this.stopped.reason)}).`);
 
     const admitted = admit(text, route, this.#terms);
+    this.refusal = undefined;
     const headers = format.forwardedHeaders?.(request.headers, capped);
     const forwarded = forward(this.#session, { ...admitted, headers, asList: route.asList }, response);
     this.#forwarded.add(forwarded);

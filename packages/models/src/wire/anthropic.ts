@@ -20,6 +20,7 @@ const SPELLED_OUT_BLOCKS = [
   'thinking',
   'redacted_thinking',
   'tool_reference',
+  'tool_removal',
   'search_result',
 ];
 
@@ -54,7 +55,7 @@ export const anthropic: WireFormat = {
     ...unless(body, 'service_tier', LIST_PRICE_TIERS),
     ...unless(body, 'speed', ['standard']),
     ...unless(body, 'inference_geo', ['global']),
-    ...objects(body.tools).flatMap((tool) => unless({ tools: tool.type }, 'tools', ['custom'])),
+    ...objects(body.tools).flatMap(unboundedTool),
     // Clearing only shortens the input, but compaction is a second, unlimited generation.
     ...objects(object(body.context_management).edits)
       .filter(({ type }) => !string(type).startsWith('clear_'))
@@ -136,9 +137,14 @@ function writeTools({ tools, messages }: ModelRequest): Json {
   };
 }
 
+function unboundedTool({ type }: Json): string[] {
+  return unless({ tools: type }, 'tools', ['custom']);
+}
+
 function unboundedBlock(block: Json): string[] {
   const source = object(block.source).type;
   if (block.type === 'tool_result') return objects(block.content).flatMap(unboundedBlock);
+  if (block.type === 'tool_addition') return unboundedTool(object(object(block.tool).definition));
   if (block.type === 'image') return source === 'base64' ? [] : ['image (by URL or id)'];
   if (block.type === 'document' && source === 'text') return [];
   return unless({ content: block.type }, 'content', SPELLED_OUT_BLOCKS);

@@ -25,11 +25,14 @@ const CLIENT_TOOLS = ['function', 'custom', 'local_shell', 'apply_patch', 'names
 const CALL_ITEMS = ['function_call', 'custom_tool_call', 'local_shell_call', 'apply_patch_call'];
 const SPELLED_OUT_ITEMS = [
   'message',
+  'agent_message',
   'reasoning',
+  'compaction',
+  'additional_tools',
   ...CALL_ITEMS,
   ...CALL_ITEMS.map((type) => `${type}_output`),
 ];
-const TEXT_PARTS = ['input_text', 'output_text', 'text', 'refusal', 'reasoning_text'];
+const TEXT_PARTS = ['input_text', 'output_text', 'text', 'refusal', 'reasoning_text', 'encrypted_content'];
 
 export const openaiResponses: WireFormat = {
   path: (base) => `${base}/responses`,
@@ -60,7 +63,8 @@ export const openaiResponses: WireFormat = {
   unbounded: (body) => [
     ...present(body, UNBOUNDED),
     ...unless(body, 'service_tier', LIST_PRICE_TIERS),
-    ...objects(body.tools)
+    ...[body, ...objects(body.input)]
+      .flatMap(({ tools }) => objects(tools))
       .flatMap((tool) => [tool, ...objects(tool.tools)])
       .filter((tool) => !(tool.type === 'tool_search' && tool.execution === 'client'))
       .flatMap((tool) => unless({ tools: tool.type }, 'tools', CLIENT_TOOLS)),

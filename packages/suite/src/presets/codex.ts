@@ -12,10 +12,11 @@ const command = [
   '{{prompt}}',
 ];
 
-// Web search runs at the provider, where no cap can bound it.
+// Web search runs at the provider, where no cap can bound it. A request may wait long for money or a rate limit.
 const config = `model = "{{model}}"
 model_provider = "evalq"
 developer_instructions = "{{system}}"
+approval_policy = "never"
 web_search = "disabled"
 check_for_update_on_startup = false
 
@@ -32,6 +33,7 @@ name = "evalq"
 base_url = "{{base_url}}"
 env_key = "OPENAI_API_KEY"
 wire_api = "responses"
+stream_idle_timeout_ms = 86400000
 `;
 
 export const codex: Preset = {

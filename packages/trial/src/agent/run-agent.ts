@@ -53,6 +53,7 @@ export async function runAgent(stage: Stage, agent: Agent): Promise<void> {
   if (clock.expired.aborted) throw timeoutFault(testCase.timeout_ms, detail);
   if (exit.timedOut)
     throw new TrialFault('harness', 'the agent was stopped after waiting a day for its requests');
+  if (gateway?.refusal && (exit.exitCode !== 0 || claims?.error)) throw refusalFault(gateway.refusal, said);
   if (exit.exitCode !== 0) throw await exitFault(exit, detail, stage, agent, sandbox);
   if (record instanceof TrialFault) throw record;
   if (claims?.error) throw new TrialFault('candidate', `the agent reported an error${detail}`);
@@ -94,6 +95,12 @@ async function connect(gateway: Gateway, sandbox: Sandbox): Promise<Access> {
 async function closeGateway(gateway: Gateway | undefined): Promise<void> {
   const cause = await gateway?.close();
   if (cause) throw cause;
+}
+
+/** Agents seldom repeat what a server told them, and it is the likeliest cause of their failure. */
+function refusalFault({ source, message }: TrialFault, said: string): TrialFault {
+  const problem = `the agent failed after the gateway refused its request: ${message}`;
+  return new TrialFault(source, [problem, said].filter(Boolean).join('\n'));
 }
 
 /** Some agents print their errors on stdout. */

@@ -3,9 +3,8 @@ import { readAnthropicCalls } from '../../wire/anthropic.ts';
 import { type Accumulator, type AgentFormat, estimateTokens } from './agent-format.ts';
 import { Conversation } from './conversation.ts';
 
-/** Betas known to leave the price alone. Others, such as the long context and fast mode, can raise it. */
-const LIST_PRICE_BETA =
-  /^(claude-code|interleaved-thinking|adaptive-thinking|redact-thinking|fine-grained-tool-streaming|token-efficient-tools|prompt-caching(-scope)?|extended-cache-ttl|context-management|structured-outputs|effort|advanced-tool-use|tool-search-tool|output-128k)-[\d-]+$/;
+/** Betas that raise the price. The others unlock fields of the body, which are checked there. */
+const DEARER_BETA = /^(context-1m|fast-mode)/i;
 
 const LEAST_THINKING_BUDGET = 1024;
 
@@ -58,7 +57,7 @@ export const anthropic: AgentFormat = {
     const betas = string(headers['anthropic-beta'])
       .split(',')
       .map((beta) => beta.trim())
-      .filter((beta) => (capped ? LIST_PRICE_BETA : /^[\w.-]+$/).test(beta));
+      .filter((beta) => /^[\w.-]+$/.test(beta) && !(capped && DEARER_BETA.test(beta)));
     return {
       ...(/^[\d-]+$/.test(version) && { 'anthropic-version': version }),
       ...(betas.length > 0 && { 'anthropic-beta': betas.join(',') }),

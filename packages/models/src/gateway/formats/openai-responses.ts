@@ -4,6 +4,9 @@ import { type Accumulator, type AgentFormat, estimateTokens } from './agent-form
 import { Conversation } from './conversation.ts';
 import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from './openai.ts';
 
+/** Codex's word that its tools and instructions are items of the input. */
+const LITE_HEADER = 'x-openai-internal-codex-responses-lite';
+
 export const openaiResponses: AgentFormat = {
   route(method, url) {
     if (method !== 'POST' || !url.pathname.endsWith('/responses/input_tokens'))
@@ -20,6 +23,8 @@ export const openaiResponses: AgentFormat = {
   askedLimits: (body) => [body.max_output_tokens],
 
   prepare: (body, { model, stream }) => ({ ...body, model, stream: stream || undefined }),
+
+  forwardedHeaders: (headers) => ({ ...(headers[LITE_HEADER] === 'true' && { [LITE_HEADER]: 'true' }) }),
 
   readRequest(body) {
     const conversation = new Conversation();
