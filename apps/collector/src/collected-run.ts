@@ -22,11 +22,12 @@ export interface CollectorServices {
   redis: Redis;
   log: Log;
   dataDir: string;
-  /** How long Redis keeps a finished run's status and report. */
-  retentionMs: number;
+  /** How long Redis keeps a finished run's status and report. Without it, the report is only put on disk. */
+  retentionMs?: number;
 }
 
 const REQUEUE_EVERY_MS = 3000;
+const STATUS_KEPT_MS = 3_600_000;
 
 /** One generation of an unfinished run, as the collector follows it. */
 export class CollectedRun {
@@ -87,9 +88,9 @@ export class CollectedRun {
     const { id } = this.stored;
     const status = await readStatus(redis, id);
     if (!status) return;
-    const keepSeconds = Math.ceil(retentionMs / 1000);
+    const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
     const results = await finishRun(this.stored, this.submission, this.records, status);
-    if (results) await sendParcel(redis, id, packResults(results), keepSeconds);
+    if (results && retentionMs) await sendParcel(redis, id, packResults(results), keepSeconds);
     const plan = { spec: this.submission.manifest, lanes: this.submission.lanes };
     await retireRun(redis, { ...status, stop: results ? status.stop : 'leak' }, plan, keepSeconds);
     log.info({ run: id, stop: status.stop, trials: status.total, recorded: status.done }, 'run finished');

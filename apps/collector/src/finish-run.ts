@@ -3,7 +3,7 @@ import { batches, type RunStatus, type Submission, trialsInOrder } from '@evalq/
 import { applyGate, buildReport, historyEntry, type RecordSet, type Report } from '@evalq/report';
 import { caseKey, type Manifest, type RunOutcome } from '@evalq/suite/manifest';
 import { previousRun } from './history.ts';
-import { loadRecords, type Results, readReport, resultsOf } from './read-results.ts';
+import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from './read-results.ts';
 import { jsonPieces } from './store/json-pieces.ts';
 import type { RecordLog } from './store/record-log.ts';
 import type { StoredRun } from './store/stored-run.ts';
@@ -32,11 +32,11 @@ export async function finishRun(
       for (const record of batch) records.add(record);
     }
     const report = buildReport(manifest, records, outcome);
-    const { gated, baseline } = await gateAgainstPrevious(run, manifest, report);
+    const { gated, baseline } = await gateRun(run, manifest, report);
     if (manifest.redact) for (const piece of jsonPieces(gated)) check(piece, 'the report');
     await run.saveReport(gated, {
       schedule: manifest.schedule,
-      baseline_run: baseline?.run_id,
+      baseline_run: manifest.baseline ? undefined : baseline?.run_id,
       complete: isComplete(manifest, report),
       history: historyEntry(gated),
     });
@@ -88,7 +88,10 @@ function* missingRecords(
   }
 }
 
-async function gateAgainstPrevious(run: StoredRun, { schedule, gate }: Manifest, report: Report) {
+async function gateRun(run: StoredRun, manifest: Manifest, report: Report) {
+  const { schedule, gate } = manifest;
+  const frozen = await frozenBaseline(run, manifest);
+  if (frozen) return { gated: applyGate(report, gate, frozen), baseline: frozen };
   const previous = schedule && !gate.baseline_target ? await previousRun(run, schedule) : undefined;
   if (previous) {
     try {

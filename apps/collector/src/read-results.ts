@@ -1,4 +1,4 @@
-import type { Money, TrialRecord } from '@evalq/core';
+import { LeakError, type Money, type TrialRecord } from '@evalq/core';
 import { buildReport, RecordSet, type Report } from '@evalq/report';
 import type { GateSettings, Manifest, RunOutcome } from '@evalq/suite/manifest';
 import { readRecords } from './store/record-log.ts';
@@ -7,10 +7,12 @@ import { StoredRun } from './store/stored-run.ts';
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
 export interface Results {
   report: Report;
+  /** False for a run that is still going, was killed, or was lost from Redis. */
+  finished: boolean;
   gate: GateSettings;
   /** Empty unless the run is redacted. */
   sentinels: string[];
-  /** The previous run of its schedule. */
+  /** The one that it was submitted with, or the previous run of its schedule. */
   baseline?: Report;
 }
 
@@ -32,14 +34,17 @@ export async function loadRecords(run: StoredRun, transcripts: Transcripts = fal
 }
 
 export function resultsOf(manifest: Manifest, report: Report, baseline?: Report): Results {
-  return { report, gate: manifest.gate, sentinels: manifest.redact ? manifest.sentinels : [], baseline };
+  const sentinels = manifest.redact ? manifest.sentinels : [];
+  return { report, finished: true, gate: manifest.gate, sentinels, baseline };
 }
 
 /** A run that never finished reads as interrupted, with the spend that its records show. */
 export async function readReport(run: StoredRun, transcripts: Transcripts = false) {
   const manifest = await run.manifest();
+  // First, or a run that finishes meanwhile would seem finished with only some of its records.
+  const saved = await run.outcome();
   const { records, billed } = await loadRecords(run, transcripts);
-  const outcome: RunOutcome = (await run.outcome()) ?? {
+  const outcome: RunOutcome = saved ?? {
     schema: 1,
     generation: 0,
     finished_at: lastRecordTime(manifest, records),
@@ -51,15 +56,31 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
   };
   return {
     manifest,
+    finished: saved !== undefined,
     report: buildReport(manifest, records, outcome, { transcripts: transcripts !== false }),
   };
 }
 
 export async function readResults(run: StoredRun, transcripts: Transcripts = false): Promise<Results> {
-  const { manifest, report } = await readReport(run, transcripts);
-  const baselineId = (await run.summary())?.baseline_run;
-  const baseline = baselineId === undefined ? undefined : new StoredRun(run.dataDir, baselineId);
-  return resultsOf(manifest, report, baseline?.exists ? (await readReport(baseline)).report : undefined);
+  const { manifest, report, finished } = await readReport(run, transcripts);
+  if (report.stop_reason === 'leak') {
+    throw new LeakError(
+      `the redaction self-check found a sentinel or a provider key in what run ${run.id} was about to write, ` +
+        'so it has no report. Keep them out of suite, case, check and target names.',
+    );
+  }
+  const baseline = (await frozenBaseline(run, manifest)) ?? (await comparedRun(run));
+  return { ...resultsOf(manifest, report, baseline), finished };
+}
+
+export async function frozenBaseline(run: StoredRun, { baseline }: Manifest): Promise<Report | undefined> {
+  return baseline === undefined ? undefined : JSON.parse((await run.readBlob(baseline)).toString());
+}
+
+async function comparedRun(run: StoredRun): Promise<Report | undefined> {
+  const id = (await run.summary())?.baseline_run;
+  const previous = id === undefined ? undefined : new StoredRun(run.dataDir, id);
+  return previous?.exists ? (await readReport(previous)).report : undefined;
 }
 
 function lastRecordTime(manifest: Manifest, records: RecordSet): string {

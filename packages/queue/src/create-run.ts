@@ -79,6 +79,7 @@ export async function createRun(redis: Redis, submission: Submission, earlier?: 
     done: done.length,
     ...counts,
     ...(max_cost !== null && { cap: max_cost }),
+    ...(spec.concurrency && { concurrency: spec.concurrency }),
     ...(spec.schedule && { schedule: spec.schedule }),
   };
   await holdBlobs(redis, spec.blobs, id);

@@ -19,3 +19,4 @@ export * from './record-stream.ts';
 export * from './requests.ts';
 export * from './retire-run.ts';
 export * from './schedules.ts';
+export * from './watch-redis.ts';

@@ -2,6 +2,7 @@ import type { Redis } from 'ioredis';
 
 export interface RedisFacts {
   version: string;
+  policy: string;
   /** What rules this server out. */
   problems: string[];
   /** Why a crash of Redis could forget spend, if it could. */
@@ -30,5 +31,5 @@ export async function inspectRedis(redis: Redis): Promise<RedisFacts> {
   const notDurable =
     'Redis is not known to run with `appendonly yes` and `appendfsync always`; ' +
     'if it crashes it can forget spend, and a run can then pass its cap.';
-  return { version, problems, notDurable: durable ? undefined : notDurable };
+  return { version, policy, problems, notDurable: durable ? undefined : notDurable };
 }

@@ -28,8 +28,8 @@ const LONGEST_LINE = 2;
 const run = script<Admission>(`${SHARED}
 local run, attempt, lane = P .. 'run:' .. ARGV[1], ARGV[3], ARGV[5]
 local lanes = run .. ':lanes'
-local state, generation, stopped, deadline, cap, laneCount, caseCount = unpack(call('HMGET', run,
-  'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases'))
+local state, generation, stopped, deadline, cap, laneCount, caseCount, concurrency = unpack(call('HMGET', run,
+  'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases', 'concurrency'))
 
 local function go(expected, ...)
   if call('HSETNX', run .. ':attempts', attempt, expected) == 1 then
@@ -45,6 +45,7 @@ if state ~= 'running' or generation ~= ARGV[2] or call('SISMEMBER', run .. ':don
 end
 if call('HEXISTS', run .. ':attempts', attempt) == 1 then return go(0) end
 if stopReason(run, stopped, deadline) then return {'stopped'} end
+if concurrency and call('ZCOUNT', run .. ':leases', now, '+inf') >= tonumber(concurrency) then return {'hold'} end
 
 for i = 9, #ARGV, 2 do
   local halt = call('HGET', run .. ':halts', ARGV[i + 1])

@@ -1,0 +1,211 @@
+import type { Option } from 'commander';
+import * as options from './flags/options.ts';
+import { duration, timeZone, wholeNumber } from './flags/values.ts';
+
+const { option } = options;
+
+/** Takes the command's arguments, then its flags, and gives the exit code. */
+type Action = (...input: never[]) => Promise<number>;
+
+export interface CommandEntry {
+  /** The name, after its parent's if it has one, then the arguments. */
+  usage: string;
+  summary: string;
+  example: string;
+  options?: () => Option[];
+  /** Loaded only when it runs, so that no command pays for another's libraries. A parent has none. */
+  load?: () => Promise<Action>;
+}
+
+const schedule = () => import('./commands/schedule.ts');
+
+export const COMMANDS: CommandEntry[] = [
+  {
+    usage: 'init',
+    summary: 'write a small suite, evalq.yaml and ignore rules',
+    example: 'evalq init && evalq run --target solution',
+    load: async () => (await import('./commands/init.ts')).init,
+  },
+  {
+    usage: 'run [suite...]',
+    summary: 'run suites here, in one process, and gate on the result',
+    example: 'evalq run suites --model deepseek --trials 3 --max-cost 1 --html report.html',
+    options: () => [...options.run(), ...options.execution(), ...options.gate(), ...options.output()],
+    load: async () => (await import('./commands/run.ts')).run,
+  },
+  {
+    usage: 'submit [suite...]',
+    summary: 'run suites on a fleet, and gate on the result',
+    example: 'evalq submit suites --model openai --model anthropic --max-cost 5 --out report.json',
+    options: () => [
+      option('--detach', 'print the run id and return').conflicts([
+        'out',
+        'markdown',
+        'junit',
+        'html',
+        'json',
+      ]),
+      ...[...options.run(), ...options.fleetExecution(), ...options.gate(), ...options.output()],
+    ],
+    load: async () => (await import('./commands/submit.ts')).submit,
+  },
+  {
+    usage: 'validate [suite...]',
+    summary: 'check suites and evalq.yaml, at no cost',
+    example: 'evalq validate --prove suites',
+    options: () => [
+      option('--prove', 'also run each case: its solution must pass, and doing nothing must not'),
+      options.quiet(),
+      ...[...options.selection(), ...options.trials(), ...options.execution()],
+    ],
+    load: async () => (await import('./commands/validate.ts')).validate,
+  },
+  {
+    usage: 'list [suite...]',
+    summary: 'list the cases of suites',
+    example: 'evalq list suites --filter tag:coder',
+    options: () => [options.json('the cases'), ...options.selection()],
+    load: async () => (await import('./commands/list.ts')).list,
+  },
+  {
+    usage: 'status [id]',
+    summary: "show workers, queue depth and spend, or one run's progress",
+    example: 'evalq status --redis redis://127.0.0.1:6379',
+    options: () => [options.json('the status')],
+    load: async () => (await import('./commands/status.ts')).status,
+  },
+  {
+    usage: 'wait <id>',
+    summary: 'follow a run to its end, and gate on the result',
+    example: 'evalq wait "$(evalq submit --detach --model deepseek --max-cost 1)" --out report.json',
+    options: () => [...options.gate(), ...options.output()],
+    load: async () => (await import('./commands/wait.ts')).wait,
+  },
+  {
+    usage: 'cancel <id>',
+    summary: 'stop a run; what it recorded stays',
+    example: 'evalq cancel 20270131-020000-3fa9c2',
+    load: async () => (await import('./commands/cancel.ts')).cancel,
+  },
+  {
+    usage: 'resume <id>',
+    summary: 'run the trials that do not count yet, and gate on the result',
+    example: 'evalq resume 20270131-020000-3fa9c2 --max-cost 10',
+    options: () => [
+      options.maxCost('a higher cap for the whole run, what it has spent included'),
+      ...[...options.execution(), ...options.gate(), ...options.output()],
+    ],
+    load: async () => (await import('./commands/resume.ts')).resume,
+  },
+  {
+    usage: 'report <id>',
+    summary: "print or write a stored run's report again",
+    example: 'evalq report 20270131-020000-3fa9c2 --html report.html',
+    options: options.output,
+    load: async () => (await import('./commands/report.ts')).report,
+  },
+  {
+    usage: 'show <id> <case>',
+    summary: "print one case's transcripts and checks",
+    example: 'evalq show 20270131-020000-3fa9c2 starter/arithmetic',
+    load: async () => (await import('./commands/show.ts')).show,
+  },
+  {
+    usage: 'compare <before.json> <after.json>',
+    summary: 'compare two reports, and gate on the change',
+    example: 'evalq compare baseline.json report.json --gate significant',
+    options: () => [...options.thresholds('0'), ...options.output()],
+    load: async () => (await import('./commands/compare.ts')).compare,
+  },
+  {
+    usage: 'history [schedule]',
+    summary: 'list finished runs, with pass^k and cost for each target',
+    example: 'evalq history nightly --html history.html',
+    options: () => [
+      option('--limit <n>', 'the latest so many runs', wholeNumber(1)).default(60),
+      option('--html <file>', 'one page with charts'),
+      options.json('the runs'),
+    ],
+    load: async () => (await import('./commands/history.ts')).history,
+  },
+  {
+    usage: 'schedule',
+    summary: 'run suites on a fleet at set times',
+    example:
+      'evalq schedule add nightly suites --cron "0 2 * * *" --model deepseek --max-cost 5 --deadline 2h',
+  },
+  {
+    usage: 'schedule add <name> [suite...]',
+    summary: 'freeze suites as a schedule, in place of any of that name',
+    example:
+      'evalq schedule add nightly suites --cron "0 2 * * *" --tz Europe/Lisbon --model deepseek --max-cost 5 --deadline 2h',
+    options: () => [
+      option(
+        '--cron <pattern>',
+        'when it fires: five fields, or six with seconds first',
+      ).makeOptionMandatory(),
+      option('--tz <zone>', 'the time zone of --cron', timeZone).default('UTC'),
+      options.quiet(),
+      ...[...options.run(), ...options.fleetExecution(), ...options.gate()],
+    ],
+    load: async () => (await schedule()).add,
+  },
+  {
+    usage: 'schedule list',
+    summary: 'list the schedules, and when each fires next',
+    example: 'evalq schedule list',
+    options: () => [options.json('the schedules')],
+    load: async () => (await schedule()).list,
+  },
+  {
+    usage: 'schedule remove <name>',
+    summary: 'remove a schedule; its runs stay',
+    example: 'evalq schedule remove nightly',
+    load: async () => (await schedule()).remove,
+  },
+  {
+    usage: 'schedule trigger <name>',
+    summary: 'start a run of a schedule now, and print its id',
+    example: 'evalq wait "$(evalq schedule trigger nightly)"',
+    load: async () => (await schedule()).trigger,
+  },
+  {
+    usage: 'worker',
+    summary: 'run trials for a fleet',
+    example: 'evalq worker --concurrency 16 --redis redis://127.0.0.1:6379',
+    options: () => [
+      option('--lock-timeout <duration>', "how soon a dead worker's trials are retried", duration).default(
+        30_000,
+        '30s',
+      ),
+      option('--grace <duration>', 'how long trials may go on after SIGTERM', duration).default(
+        30_000,
+        '30s',
+      ),
+      options.listen(),
+      options.sandbox('docker: do not start without it; process: also take trials with no isolation'),
+      ...options.execution(),
+    ],
+    load: async () => (await import('./commands/worker.ts')).worker,
+  },
+  {
+    usage: 'collector',
+    summary: "store a fleet's records, make its reports and fire its schedules",
+    example: 'evalq collector --data-dir /var/lib/evalq',
+    options: () => [
+      option('--retention <duration>', "how long Redis keeps a finished run's report", duration).default(
+        3_600_000,
+        '1h',
+      ),
+      options.listen(),
+    ],
+    load: async () => (await import('./commands/collector.ts')).collector,
+  },
+  {
+    usage: 'doctor [suite...]',
+    summary: 'check Redis, Docker, images, keys and prices',
+    example: 'evalq doctor suites --model deepseek',
+    options: () => [...options.selection(), ...options.targets()],
+    load: async () => (await import('./commands/doctor.ts')).doctor,
+  },
+];

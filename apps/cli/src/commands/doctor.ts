@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { plural } from '@evalq/core';
+import { Screen } from '@evalq/report/render/screen';
+import { examineDocker } from '../doctor/examine-docker.ts';
+import { examineKeys, examinePrices } from '../doctor/examine-models.ts';
+import { examineFleet, examinePrivateRedis } from '../doctor/examine-redis.ts';
+import { examine, type Finding, finding } from '../doctor/finding.ts';
+import { EXIT } from '../exit-codes.ts';
+import type { RunFlags } from '../flags/types.ts';
+import { imagesOf } from '../fleet/private-worker.ts';
+import { blobReader } from '../fleet/start-run.ts';
+import { print, terminalOptions } from '../output/terminal.ts';
+import { loadProject, type Project } from '../project.ts';
+import { type Draft, draftRun } from '../submission/draft-run.ts';
+import { modelsOf } from '../submission/lanes.ts';
+
+const STYLES = { ok: undefined, warn: 'yellow', fail: 'red' } as const;
+
+export async function doctor(suites: string[], flags: RunFlags): Promise<number> {
+  const project = await loadProject(flags);
+  let draft: Draft | undefined;
+  const ofSuites = await examine('suites', 'fail', async () => {
+    draft = await draftFor(suites, flags, project);
+    return draft ? [finding('ok', 'suites', plural(draft.manifest.cases.length, 'case'))] : [];
+  });
+  const findings = [...ofSuites, ...(await examineSurroundings(draft, flags, project))];
+
+  const screen = new Screen(terminalOptions());
+  for (const { level, subject, text } of findings) {
+    for (const [index, line] of text.split('\n').entries()) {
+      screen.line(`${(index === 0 ? `${level.padEnd(6)}${subject}` : '').padEnd(17)}${line}`, STYLES[level]);
+    }
+  }
+  await print(screen.toString());
+  return findings.some(({ level }) => level === 'fail') ? EXIT.usage : EXIT.ok;
+}
+
+/** The run that is asked about: with no target named and no default one, only what its cases need. */
+async function draftFor(suites: string[], flags: RunFlags, project: Project): Promise<Draft | undefined> {
+  const { default_targets } = project.config;
+  const named = flags.model ?? flags.target ?? flags.provider;
+  if (suites.length === 0 && !named && !existsSync('suites') && !existsSync('evals')) return undefined;
+  const target = named || default_targets.length > 0 ? flags.target : ['nothing'];
+  return draftRun(suites, { ...flags, target }, project, { ungated: true });
+}
+
+async function examineSurroundings(
+  draft: Draft | undefined,
+  { redis }: RunFlags,
+  project: Project,
+): Promise<Finding[]> {
+  const lanes = draft?.lanes ?? [];
+  const models = modelsOf(lanes);
+  const images = draft ? imagesOf(draft) : [undefined];
+  const needsDocker = redis === undefined && images.length > 0;
+  return [
+    ...(await examine('redis', 'fail', () =>
+      redis === undefined ? examinePrivateRedis() : examineFleet(redis, lanes),
+    )),
+    ...(await examine('docker', needsDocker ? 'fail' : 'warn', () =>
+      examineDocker(images, blobReader(draft?.blobs ?? new Map())),
+    )),
+    ...examineKeys(project, models, redis !== undefined),
+    ...(await examinePrices(project, models)),
+  ];
+}

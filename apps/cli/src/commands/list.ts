@@ -1,0 +1,33 @@
+import { clip, plural } from '@evalq/core';
+import { Screen } from '@evalq/report/render/screen';
+import { caseKey, filterCases, loadSuites } from '@evalq/suite';
+import { EXIT } from '../exit-codes.ts';
+import type { SelectionFlags } from '../flags/types.ts';
+import { print, printJson } from '../output/terminal.ts';
+
+export async function list(paths: string[], flags: SelectionFlags & { json?: boolean }): Promise<number> {
+  const { suites } = await loadSuites(paths, process.cwd(), flags);
+  const cases = filterCases(
+    suites.flatMap((suite) => suite.cases),
+    flags.filter ?? [],
+  );
+  if (flags.json) {
+    await printJson(
+      cases.map(({ suite, id, description, mode, trials, tags, skip, checks }) => ({
+        ...{ suite, id, description, mode, trials, tags, skip },
+        checks: checks.length,
+      })),
+    );
+    return EXIT.ok;
+  }
+  const screen = new Screen();
+  const rows = cases.map((testCase) => {
+    const { mode, trials, checks, tags, skip, description = '' } = testCase;
+    const note = skip === undefined ? description : `skipped: ${skip}`;
+    return [caseKey(testCase), mode, `${trials}`, `${checks.length}`, tags.join(','), clip(note.trim(), 80)];
+  });
+  screen.table([['case', 'mode', 'trials', 'checks', 'tags', ''], ...rows], 0);
+  screen.heading(plural(cases.length, 'case'));
+  await print(screen.toString());
+  return EXIT.ok;
+}

@@ -1,0 +1,75 @@
+import { raisedCap } from '@evalq/collector';
+import type { Money } from '@evalq/core';
+import { raiseCap, readStatus, stopRun } from '@evalq/queue';
+import { EXIT } from '../exit-codes.ts';
+import type { ExecutionFlags, GateFlags, OutputFlags, WhereFlags } from '../flags/types.ts';
+import { ask, fleetResults } from '../fleet/fleet-results.ts';
+import { followRun } from '../fleet/follow-run.ts';
+import { LocalRun } from '../fleet/local-run.ts';
+import { PRIVATE_PATIENCE_MS, withPrivateFleet } from '../fleet/private-fleet.ts';
+import { withPrivateWorker } from '../fleet/private-worker.ts';
+import { ownAbilities } from '../fleet/run-here.ts';
+import { afterSpending } from '../fleet/start-run.ts';
+import { type Fleet, withFleetOf } from '../fleet/with-fleet.ts';
+import { interruption } from '../interruption.ts';
+import { Reporter } from '../output/reporter.ts';
+import { loadProject } from '../project.ts';
+import { isSkippedForKeys } from '../submission/check-workers.ts';
+
+type Flags = WhereFlags & ExecutionFlags & GateFlags & OutputFlags & { maxCost?: Money };
+
+export async function resume(id: string, flags: Flags): Promise<number> {
+  const local = await LocalRun.find(id, flags);
+  return local
+    ? resumeHere(local, flags)
+    : withFleetOf(id, flags, (fleet) => resumeOnFleet(fleet, id, flags));
+}
+
+async function resumeHere(run: LocalRun, flags: Flags): Promise<number> {
+  const { id, stored } = run;
+  const project = await loadProject(flags);
+  const reporter = await Reporter.forStoredRun(flags, project.keys);
+  const interrupted = interruption();
+  const following = { quiet: flags.quiet, cancel: interrupted, patienceMs: PRIVATE_PATIENCE_MS };
+
+  const skipped = await withPrivateFleet(run, async (fleet) => {
+    // What a killed process left is finished first, which settles its spend and stores its last records.
+    await stopRun(fleet.redis, id, 'cancelled');
+    await followRun(fleet, id, { silent: true, patienceMs: PRIVATE_PATIENCE_MS });
+    const submission = await stored.submission();
+    const terms = { advisory: flags.advisory ?? submission.manifest.gate.advisory, json: flags.json };
+    if (await isSkippedForKeys(submission.lanes, [ownAbilities(project, flags)], terms)) return true;
+    reporter.gate(await run.read(false));
+
+    const work = { submission, readBlob: stored.readBlob, project, flags, interrupted };
+    await withPrivateWorker(fleet, work, async () => {
+      await ask(fleet, { ask: 'resume', run: id, maxCost: flags.maxCost });
+      await followRun(fleet, id, following).catch(afterSpending);
+    });
+    return false;
+  });
+  if (skipped) return EXIT.ok;
+  const exitCode = await reporter.report(run.read).catch(afterSpending);
+  return interrupted.aborted ? EXIT.interrupted : exitCode;
+}
+
+async function resumeOnFleet(fleet: Fleet, id: string, flags: Flags): Promise<number> {
+  const { maxCost, quiet } = flags;
+  const reporter = await Reporter.forStoredRun(flags);
+  if (!(await goesOn(fleet, id, maxCost))) {
+    await followRun(fleet, id, { silent: true });
+    reporter.gate(await fleetResults(fleet, id)(false));
+    await ask(fleet, { ask: 'resume', run: id, maxCost });
+  }
+  return followRun(fleet, id, { quiet, cancel: interruption() })
+    .then(() => reporter.report(fleetResults(fleet, id)))
+    .catch(afterSpending);
+}
+
+/** A run that has not stopped needs nothing but its higher cap. */
+async function goesOn({ redis }: Fleet, id: string, maxCost: Money | undefined): Promise<boolean> {
+  const status = await readStatus(redis, id);
+  if (status?.state !== 'running' || status.stop) return false;
+  const cap = raisedCap(status.cap, maxCost);
+  return cap === null || raiseCap(redis, id, cap);
+}

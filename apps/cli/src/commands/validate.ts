@@ -1,0 +1,27 @@
+import { plural } from '@evalq/core';
+import { filterCases, loadSuites } from '@evalq/suite';
+import { EXIT } from '../exit-codes.ts';
+import type { RunFlags } from '../flags/types.ts';
+import { printLine } from '../output/terminal.ts';
+import { loadProject } from '../project.ts';
+
+export async function validate(
+  paths: string[],
+  flags: RunFlags & { prove?: boolean; quiet?: boolean },
+): Promise<number> {
+  const project = await loadProject(flags);
+  if (flags.prove) return (await import('../prove.ts')).prove(paths, flags, project);
+
+  const { suites } = await loadSuites(paths, process.cwd(), flags);
+  const cases = filterCases(
+    suites.flatMap((suite) => suite.cases),
+    flags.filter ?? [],
+  );
+  for (const { name, path } of suites) {
+    const own = cases.filter(({ suite }) => suite === name);
+    const skipped = own.filter(({ skip }) => skip !== undefined).length;
+    await printLine(`ok  ${path}: ${plural(own.length, 'case')}${skipped > 0 ? `, ${skipped} skipped` : ''}`);
+  }
+  if (project.config.path) await printLine(`ok  ${project.config.path}`);
+  return EXIT.ok;
+}

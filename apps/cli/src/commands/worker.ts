@@ -1,0 +1,68 @@
+import { UsageError } from '@evalq/core';
+import type { SandboxMode } from '@evalq/suite/manifest';
+import { startWorker, type Worker } from '@evalq/worker';
+import type { ExecutionFlags, ServiceFlags } from '../flags/types.ts';
+import { loadProject } from '../project.ts';
+import type { Metric } from '../service/endpoints.ts';
+import { executionSettings } from '../service/execution-settings.ts';
+import { runService } from '../service/run-service.ts';
+
+type Flags = ServiceFlags & ExecutionFlags & { lockTimeout: number; grace: number; sandbox?: SandboxMode };
+
+const SHORTEST_LOCK_MS = 1000;
+
+export async function worker(flags: Flags): Promise<number> {
+  if (flags.lockTimeout < SHORTEST_LOCK_MS) {
+    throw new UsageError(
+      '--lock-timeout is too short for a busy worker to keep its trials. Give at least 1s.',
+    );
+  }
+  const { providers, keys } = await loadProject(flags);
+  const settings = {
+    ...executionSettings(flags),
+    providers,
+    lockTimeoutMs: flags.lockTimeout,
+    sandbox: flags.sandbox ?? 'auto',
+  };
+
+  return runService({ name: 'worker', flags, keys, graceMs: flags.grace }, async (fleet) => {
+    const started = await startWorker(fleet, settings);
+    return {
+      facts: {
+        worker: started.id,
+        concurrency: settings.concurrency,
+        providers: [...providers.values()].filter(({ ready }) => ready).map(({ name }) => name),
+        sandboxes: started.engines.available,
+      },
+      metrics: async () => metricsOf(started, settings.concurrency),
+      stop: (hurry) => started.stop(flags.grace, hurry),
+      abandon: () => started.engines.close(),
+    };
+  });
+}
+
+function metricsOf({ figures, engines }: Worker, concurrency: number): Metric[] {
+  const { busy, recorded } = figures();
+  const dockerUp = Number(engines.available.includes('docker'));
+  return [
+    {
+      name: 'evalq_worker_slots',
+      type: 'gauge',
+      help: 'Trials that it can run at once.',
+      samples: [[concurrency]],
+    },
+    { name: 'evalq_worker_busy_slots', type: 'gauge', help: 'Trials that it holds.', samples: [[busy]] },
+    {
+      name: 'evalq_worker_docker_up',
+      type: 'gauge',
+      help: 'Whether its Docker engine answers.',
+      samples: [[dockerUp]],
+    },
+    {
+      name: 'evalq_worker_trials_total',
+      type: 'counter',
+      help: 'Trials that it has recorded.',
+      samples: Object.entries(recorded).map(([status, count]) => [count, { status }]),
+    },
+  ];
+}

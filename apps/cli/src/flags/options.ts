@@ -1,0 +1,128 @@
+import { Option } from 'commander';
+import * as values from './values.ts';
+
+export const DEFAULT_CONCURRENCY = 8;
+
+export function option(
+  flags: string,
+  description: string,
+  parse: ((text: string, earlier: never) => unknown) | undefined = undefined,
+): Option {
+  const made = new Option(flags, description);
+  return made.required
+    ? made.argParser((text, earlier) => (parse ?? values.filled)(text, earlier as never))
+    : made;
+}
+
+function group(heading: string, options: Option[]): Option[] {
+  return options.map((member) => member.helpGroup(`${heading}:`));
+}
+
+export const where = () => [
+  option('--redis <url>', "the fleet's Redis (default: redis://127.0.0.1:6379)").env('EVALQ_REDIS_URL'),
+  option('--data-dir <dir>', 'where runs are stored').env('EVALQ_DATA_DIR').default('.evalq'),
+  option('--config <file>', 'providers, prices and targets (default: ./evalq.yaml if there)'),
+];
+
+export const selection = () =>
+  group('Cases', [
+    option('--filter <glob|tag:x>', 'only these cases; repeat it, or separate with commas', values.repeated),
+    option('--dataset <file>', "your copy of the suite's dataset"),
+  ]);
+
+export const targets = () =>
+  group('Targets', [
+    option('--model <provider/model>', 'a model to evaluate; repeatable', values.repeated),
+    option('--provider <name>', 'the provider of every --model'),
+    option('--target <name>', 'a target of evalq.yaml, solution or nothing; repeatable', values.repeated),
+    option('--judge-model <provider/model>', 'the model that grades judge checks'),
+    option('--judge-provider <name>', 'the provider of --judge-model'),
+  ]);
+
+export const sandbox = (description: string) =>
+  new Option('--sandbox <kind>', description).choices(['auto', 'docker', 'process']);
+
+export const trials = () =>
+  group('Trials', [
+    option('--timeout <duration>', "the candidate's time, for every case", values.duration),
+    option('--env <NAME=value>', 'a variable in every sandbox; repeatable', values.variable),
+    option('--image <name>', 'the image of the cases that name none'),
+    sandbox('auto: a container where one is needed; docker: always; process: no isolation (default: auto)'),
+    option('--keep', 'leave the stopped containers, and name them in the report'),
+  ]);
+
+export const concurrency = (description: string) =>
+  option('--concurrency <n>', description, values.wholeNumber(1, 10_000));
+
+export const execution = () =>
+  group('Trials', [
+    concurrency(`trials at once (default: ${DEFAULT_CONCURRENCY})`).env('EVALQ_CONCURRENCY'),
+    option('--allow-network', 'let cases use network: setup and open (env: EVALQ_ALLOW_NETWORK=1)'),
+    option('--runtime <name>', 'the container runtime for trials, such as runsc').env('EVALQ_RUNTIME'),
+  ]);
+
+export const fleetExecution = () =>
+  group('Trials', [
+    concurrency('the most trials at once over all workers (default: all that they take)'),
+    option(
+      '--allow-network',
+      'grants nothing here: a case gets the network only on a worker started with it',
+    ),
+  ]);
+
+export const maxCost = (description: string) => option('--max-cost <usd>', description, values.dollars);
+
+export const run = () => [
+  ...selection(),
+  ...targets(),
+  ...group('Run', [
+    option('--trials <n>', 'trials of every case', values.wholeNumber(1)),
+    maxCost('never spend more than this, judge included'),
+    option('--deadline <duration>', 'end the run if it is still going by then', values.duration),
+    option('--redact', 'keep all text out of records, logs and reports'),
+    option('--with-memory', "copy each agent's memory: directory into its home"),
+    option('--dry-run', 'show trials, prices and the largest reservation, and run nothing'),
+  ]),
+  ...trials(),
+];
+
+export const thresholds = (minPassRate = '1; 0 with --min-score or --gate significant') =>
+  group('Gate', [
+    option('--min-pass-rate <share>', `exit 1 below this (default: ${minPassRate})`, values.share),
+    option('--min-score <share>', 'exit 1 below this share of the points', values.share),
+    option('--max-regressions <n>', 'exit 3 above this (default: 0)', values.wholeNumber(0)),
+    option('--tolerance <share>', 'exit 3 if the pass rate falls by more (default: 0)', values.share),
+    new Option('--gate <kind>', 'significant: exit 3 only for a fall that chance does not explain').choices([
+      'strict',
+      'significant',
+    ]),
+    option('--max-incomplete <n>', 'exit 4 with more undecided cases (default: 0)', values.wholeNumber(0)),
+    option('--advisory', 'turn exits 1, 3 and 4, and a missing key, into a warning'),
+  ]);
+
+export const gate = () => [
+  ...thresholds(),
+  ...group('Gate', [
+    option('--baseline <file>', 'an earlier report to compare with').conflicts('baselineTarget'),
+    option('--baseline-target <name>', 'a target of this run to compare the others with'),
+  ]),
+];
+
+export const json = (what: string) => option('--json', `print ${what} as JSON`);
+
+export const quiet = () => option('--quiet', 'no progress');
+
+export const output = () =>
+  group('Output', [
+    option('--out <file>', 'the report, as JSON'),
+    option('--markdown <file>', 'a summary for a pull request or a job'),
+    option('--junit <file>', 'JUnit XML'),
+    option('--html <file>', 'one page with charts and transcripts'),
+    json('the report'),
+    quiet(),
+  ]);
+
+export const listen = () =>
+  option('--listen <[host:]port>', 'where /healthz and /metrics are served', values.listenAddress)
+    .env('EVALQ_LISTEN')
+    .default(values.listenAddress('0'), 'a free port on loopback');

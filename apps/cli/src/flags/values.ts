@@ -1,0 +1,66 @@
+import { DURATION_HELP, fromUsd, type Money, parseDuration } from '@evalq/core';
+import { InvalidArgumentError } from 'commander';
+
+// Parsers for the values of flags. `Number` alone would read "" as 0 and "0x10" as 16.
+
+const DECIMAL = /^(\d+\.?\d*|\.\d+)(e-?\d+)?$/i;
+const DEAREST_CAP_USD = 1_000_000;
+
+function refuse(advice: string): never {
+  throw new InvalidArgumentError(advice);
+}
+
+export function wholeNumber(least: number, most = 1_000_000) {
+  return (text: string): number => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    return value >= least && value <= most ? value : refuse(`Use a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function share(text: string): number {
+  return DECIMAL.test(text) && Number(text) <= 1
+    ? Number(text)
+    : refuse('Use a share from 0 to 1, such as 0.9.');
+}
+
+export function dollars(text: string): Money {
+  const amount = DECIMAL.test(text) && Number(text) <= DEAREST_CAP_USD ? fromUsd(Number(text)) : 0;
+  return amount || refuse(`Use US dollars above 0 and up to ${DEAREST_CAP_USD}, such as 2.50.`);
+}
+
+export function duration(text: string): number {
+  return parseDuration(text) ?? refuse(`Please ${DURATION_HELP}.`);
+}
+
+/** An unset shell variable must not turn `--baseline "$FILE"` into no baseline. */
+export function filled(text: string): string {
+  return text.trim() === '' ? refuse('It is empty.') : text;
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, filled(text)];
+}
+
+export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
+  return name ? { ...earlier, [name]: value } : refuse('Write it as NAME=value.');
+}
+
+export interface ListenAddress {
+  host: string;
+  port: number;
+}
+
+export function listenAddress(text: string): ListenAddress {
+  const [, host = '127.0.0.1', port] = /^(?:\[?(.+?)\]?:)?(\d+)$/.exec(text) ?? [];
+  return Number(port) < 65_536 ? { host, port: Number(port) } : refuse('Use a port, or host:port.');
+}
+
+export function timeZone(text: string): string {
+  try {
+    new Intl.DateTimeFormat('en', { timeZone: text });
+    return text;
+  } catch {
+    return refuse('Use an IANA time zone, such as Europe/Lisbon or UTC.');
+  }
+}

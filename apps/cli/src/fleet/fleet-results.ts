@@ -1,0 +1,23 @@
+import type { Question, ResultsParcel } from '@evalq/collector';
+import { unpackResults } from '@evalq/collector/results-parcel';
+import { askCollector, type Parcel, readParcel } from '@evalq/queue';
+import type { ReadResults } from '../output/reporter.ts';
+import type { Fleet } from './with-fleet.ts';
+
+export function ask<Head = null, Row = never>(
+  { redis, events }: Fleet,
+  question: Question,
+): Promise<Parcel<Head, Row>> {
+  return askCollector(redis, events, question);
+}
+
+/** From the report that the collector published, while that is in Redis; otherwise from the collector. */
+export function fleetResults(fleet: Fleet, run: string): ReadResults {
+  type Parts = [ResultsParcel['head'], ResultsParcel['rows'][number]];
+  return async (transcripts) => {
+    const published = transcripts ? undefined : await readParcel<Parts[0], Parts[1]>(fleet.redis, run);
+    return unpackResults(
+      published ?? (await ask<Parts[0], Parts[1]>(fleet, { ask: 'results', run, transcripts })),
+    );
+  };
+}

@@ -1,0 +1,35 @@
+import type { Abilities, Submission } from '@evalq/queue';
+import { abilitiesOf } from '@evalq/worker';
+import type { ExecutionFlags } from '../flags/types.ts';
+import { interruption } from '../interruption.ts';
+import type { Project } from '../project.ts';
+import { executionSettings } from '../service/execution-settings.ts';
+import { followRun } from './follow-run.ts';
+import type { LocalRun } from './local-run.ts';
+import { PRIVATE_PATIENCE_MS, withPrivateFleet } from './private-fleet.ts';
+import { withPrivateWorker } from './private-worker.ts';
+import { afterSpending, blobReader, startRun } from './start-run.ts';
+
+/** Whether Docker answers is found out later, with a better message. */
+export function ownAbilities({ providers }: Project, flags: ExecutionFlags): Abilities {
+  return abilitiesOf(providers, ['none', 'docker', 'process'], executionSettings(flags).allowNetwork);
+}
+
+/** Runs a new run to its end in this process. Gives false if it was interrupted before it began. */
+export async function runHere(
+  run: LocalRun,
+  { blobs, ...submission }: Submission & { blobs: Map<string, Buffer> },
+  project: Project,
+  flags: ExecutionFlags & { quiet?: boolean },
+): Promise<boolean> {
+  const interrupted = interruption();
+  const following = { quiet: flags.quiet, cancel: interrupted, patienceMs: PRIVATE_PATIENCE_MS };
+  await withPrivateFleet(run, (fleet) =>
+    withPrivateWorker(fleet, { submission, readBlob: blobReader(blobs), project, flags, interrupted }, () =>
+      startRun(fleet.redis, submission, blobs, () => followRun(fleet, run.id, following)).catch(
+        afterSpending,
+      ),
+    ),
+  );
+  return run.stored.exists;
+}

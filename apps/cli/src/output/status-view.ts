@@ -1,0 +1,120 @@
+import type { Results } from '@evalq/collector/read-results';
+import { formatUsd, plural, type StopReason, type TrialStatus, toUsd } from '@evalq/core';
+import type { RunStatus, WorkerPresence } from '@evalq/queue';
+import { Screen } from '@evalq/report/render/screen';
+
+// What `status --json` prints.
+
+export interface RunView extends Record<TrialStatus, number> {
+  id: string;
+  /** `interrupted`: its process was killed, or Redis lost it. */
+  state: 'running' | 'stopping' | 'finished' | 'interrupted';
+  stop_reason?: StopReason;
+  schedule?: string;
+  total: number;
+  done: number;
+  running: number;
+  queued: number;
+  max_cost_usd: number | null;
+  spent_usd: number;
+  reserved_usd: number;
+  unconfirmed_usd: number;
+  notices: string[];
+}
+
+export interface FleetView {
+  workers: ReturnType<typeof workerView>[];
+  collector: { id: string; host: string } | null;
+  queued: number;
+  runs: RunView[];
+}
+
+export function workerView({
+  id,
+  host,
+  concurrency,
+  busy,
+  draining,
+  providers,
+  sandboxes,
+  network,
+}: WorkerPresence) {
+  const ready = Object.keys(providers).filter((name) => providers[name]?.ready);
+  return {
+    id,
+    host,
+    concurrency,
+    busy,
+    draining,
+    providers: ready,
+    sandboxes: sandboxes.filter((kind) => kind !== 'none'),
+    network,
+  };
+}
+
+export function liveRunView(status: RunStatus, notices: string[]): RunView {
+  const { id, schedule, total, done, running, pass, fail, error, skipped, stop } = status;
+  const going = status.state === 'running' && !stop;
+  return {
+    id,
+    state: status.state === 'finished' ? 'finished' : going ? 'running' : 'stopping',
+    stop_reason: stop,
+    ...{ schedule, total, done, running },
+    queued: going ? Math.max(0, total - done - running) : 0,
+    ...{ pass, fail, error, skipped },
+    max_cost_usd: status.cap === null ? null : toUsd(status.cap),
+    spent_usd: toUsd(status.spent),
+    reserved_usd: toUsd(status.reserved),
+    unconfirmed_usd: toUsd(status.unconfirmed),
+    notices,
+  };
+}
+
+export function storedRunView({ report, finished }: Results): RunView {
+  const { run_id: id, schedule, budget } = report;
+  const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
+  for (const { trials } of report.cases) for (const { status } of trials) counts[status]++;
+  const total = counts.pass + counts.fail + counts.error + counts.skipped;
+  return {
+    id,
+    state: finished ? 'finished' : 'interrupted',
+    stop_reason: finished ? report.stop_reason : undefined,
+    ...{ schedule, total, done: finished ? total : total - counts.skipped, running: 0, queued: 0 },
+    ...counts,
+    max_cost_usd: budget.max_cost_usd,
+    spent_usd: budget.spent_usd,
+    reserved_usd: 0,
+    unconfirmed_usd: budget.unconfirmed_usd,
+    notices: finished ? [] : [`it never finished; \`evalq resume ${id}\` goes on with it`],
+  };
+}
+
+export function renderFleet({ workers, collector, queued, runs }: FleetView): string {
+  const screen = new Screen();
+  screen.line(collector ? `Collector on ${collector.host}` : 'No collector');
+  screen.line(workers.length > 0 ? plural(workers.length, 'worker') : 'No worker');
+  const rows = workers.map(({ id, host, busy, concurrency, draining, providers, sandboxes, network }) => [
+    ...[id, host, `${busy}/${concurrency} busy${draining ? ', draining' : ''}`],
+    `sandbox: ${sandboxes.join(',') || 'none'}${network ? ', with network' : ''}`,
+    `providers: ${providers.join(',')}`,
+  ]);
+  screen.table(rows, 2);
+  screen.line(`${plural(runs.length, 'unfinished run')}, ${plural(queued, 'trial')} queued`);
+  return screen.toString() + (runs.length > 0 ? renderRuns(runs, 2) : '');
+}
+
+export function renderRuns(runs: readonly RunView[], indent = 0): string {
+  const screen = new Screen();
+  const rows = runs.map((run) => [
+    run.id + (run.schedule ? ` (${run.schedule})` : ''),
+    run.state + (run.stop_reason ? ` (${run.stop_reason})` : ''),
+    `${run.done}/${run.total}`,
+    ...[run.pass, run.fail, run.error, run.skipped, run.running, run.queued].map(String),
+    ...[run.spent_usd, run.reserved_usd].map(formatUsd),
+    run.max_cost_usd === null ? 'none' : formatUsd(run.max_cost_usd),
+  ]);
+  const heads = 'run state trials pass fail error skipped running queued spent reserved cap'.split(' ');
+  screen.table([heads, ...rows], indent);
+  for (const { id, notices } of runs) for (const notice of notices) screen.line(`! ${id}: ${notice}`);
+  return screen.toString();
+}

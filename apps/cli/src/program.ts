@@ -1,0 +1,50 @@
+import { printable } from '@evalq/core';
+import { Command, CommanderError } from 'commander';
+import packageJson from '../../../package.json' with { type: 'json' };
+import { COMMANDS, type CommandEntry } from './command-table.ts';
+import { EXIT } from './exit-codes.ts';
+import { where } from './flags/options.ts';
+
+/** Parses the arguments, runs the command that they name, and gives its exit code. */
+export async function runProgram(args: readonly string[]): Promise<number> {
+  let exitCode: number = EXIT.failed;
+  const program = new Command('evalq')
+    .description('Evaluate LLMs and agents: throwaway containers, pass^k reports and a hard cost cap.')
+    .version(packageJson.version)
+    .addHelpText('after', '\nExample:\n  evalq init && evalq run --model deepseek --trials 3 --max-cost 0.50')
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(printable(text.replace(/^error:/, 'evalq:'))) })
+    .exitOverride();
+  for (const option of where()) program.addOption(option);
+  for (const entry of COMMANDS) {
+    addCommand(program, entry, (code) => {
+      exitCode = code;
+    });
+  }
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  }
+}
+
+function addCommand(program: Command, entry: CommandEntry, finish: (exitCode: number) => void): void {
+  const { usage, summary, example, options, load } = entry;
+  const parent = program.commands.find((command) => usage.startsWith(`${command.name()} `));
+  const command = (parent ?? program)
+    .command(parent ? usage.slice(parent.name().length + 1) : usage)
+    .description(summary)
+    .addHelpText('after', `\nExample:\n  ${example}`);
+  for (const option of options?.() ?? []) command.addOption(option);
+  if (!load) return;
+  command.action(async () => {
+    const flags = {
+      ...command.optsWithGlobals(),
+      redisIsFlag: program.getOptionValueSource('redis') === 'cli',
+    };
+    const action = await load();
+    finish(await action(...([...command.processedArgs, flags] as never[])));
+  });
+}

@@ -1,0 +1,93 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keyScrubber, type Log } from '@evalq/core';
+import { describeAddress, watchRedis } from '@evalq/queue';
+import pino from 'pino';
+import { EXIT } from '../exit-codes.ts';
+import type { ServiceFlags } from '../flags/types.ts';
+import { type Fleet, fleetAddress, joinFleet } from '../fleet/with-fleet.ts';
+import { interruption } from '../interruption.ts';
+import { type Metric, serveEndpoints } from './endpoints.ts';
+
+export interface Service {
+  /** For the log's first line. */
+  facts: Record<string, unknown>;
+  problem?(): string | undefined;
+  /** `redisUp` is false while a question to Redis would hang. */
+  metrics(redisUp: boolean): Promise<Metric[]>;
+  stop(hurry: AbortSignal): Promise<void>;
+  /** For when Redis is away, and `stop` therefore cannot finish. */
+  abandon?(): Promise<void>;
+}
+
+interface ServiceSettings {
+  name: string;
+  flags: ServiceFlags;
+  keys?: readonly string[];
+  /** How long `stop` may take with Redis answering. */
+  graceMs?: number;
+}
+
+const STOP_MARGIN_MS = 10_000;
+
+/** Runs a service until SIGTERM or Ctrl+C. It outlasts any outage of Redis. */
+export async function runService(
+  { name, flags, keys = [], graceMs = 0 }: ServiceSettings,
+  start: (fleet: Fleet & { log: Log }) => Promise<Service>,
+): Promise<number> {
+  const options = {
+    name,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    hooks: { streamWrite: keyScrubber(keys) },
+  };
+  const log = pino(options, pino.destination({ dest: 2, sync: true }));
+  const address = fleetAddress(flags);
+  const { notDurable, ...fleet } = await joinFleet(address);
+  if (notDurable) log.warn({}, notDurable);
+
+  let silentAt = 0;
+  const redisUp = () => fleet.redis.status === 'ready' && Date.now() - silentAt > 1500;
+  watchRedis(fleet.redis, (seconds) => {
+    if (seconds >= 3) silentAt = Date.now();
+    if (seconds % 60 === 3) log.warn({ seconds }, 'Redis does not answer; waiting for it');
+  });
+  // Before the start, so that a port that is taken costs no trial.
+  let service: Service | undefined;
+  const url = await serveEndpoints(flags.listen, {
+    problem: () => (service ? (redisUp() ? service.problem?.() : 'Redis does not answer') : 'starting'),
+    metrics: async () => [...ownMetrics(redisUp()), ...((await service?.metrics(redisUp())) ?? [])],
+  });
+
+  const hurry = new AbortController();
+  const stopping = once(
+    interruption(() => hurry.abort()),
+    'abort',
+  );
+  service = await start({ ...fleet, log });
+  log.info({ ...service.facts, redis: describeAddress(address), listen: url }, `${name} is ready`);
+
+  await stopping;
+  log.info({}, 'stopping');
+  const overdue = sleep(graceMs, undefined, { signal: hurry.signal })
+    .catch(() => {})
+    .then(() => sleep(STOP_MARGIN_MS));
+  if (await Promise.race([service.stop(hurry.signal).then(() => true), overdue])) {
+    log.info({}, 'stopped');
+    return EXIT.ok;
+  }
+  log.error({}, 'could not stop in good order; what it held will be taken over when its locks run out');
+  await Promise.race([service.abandon?.(), sleep(STOP_MARGIN_MS)]);
+  return EXIT.failed;
+}
+
+function ownMetrics(redisUp: boolean): Metric[] {
+  return [
+    { name: 'evalq_redis_up', type: 'gauge', help: 'Whether Redis answers.', samples: [[Number(redisUp)]] },
+    {
+      name: 'process_resident_memory_bytes',
+      type: 'gauge',
+      help: 'Resident memory.',
+      samples: [[process.memoryUsage.rss()]],
+    },
+  ];
+}

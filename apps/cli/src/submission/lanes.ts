@@ -1,0 +1,38 @@
+import { needsJudge } from '@evalq/checks/needs';
+import { type ModelRef, modelName } from '@evalq/core';
+import type { Lane, Needs } from '@evalq/queue';
+import { type Case, judgeFor, type Manifest, type Target } from '@evalq/suite/manifest';
+import { needsSandbox } from '@evalq/suite/needs-sandbox';
+
+/** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */
+export function groupLanes(manifest: Manifest): Lane[] {
+  const lanes = new Map<string, Lane>();
+  for (const [target, candidate] of manifest.targets.entries()) {
+    for (const [index, testCase] of manifest.cases.entries()) {
+      if (testCase.skip !== undefined) continue;
+      const needs = needsOf(manifest, testCase, candidate);
+      const key = [target, testCase.mode, needs.models.length, needs.sandbox, needs.network].join();
+      const lane = lanes.get(key) ?? { ...needs, index: lanes.size, target, cases: [], guess: 0 };
+      lanes.set(key, lane);
+      lane.cases.push(index);
+    }
+  }
+  return [...lanes.values()];
+}
+
+export function modelsOf(lanes: readonly Needs[]): ModelRef[] {
+  return [
+    ...new Map(lanes.flatMap(({ models }) => models).map((model) => [modelName(model), model])).values(),
+  ];
+}
+
+function needsOf(manifest: Manifest, testCase: Case, target: Target): Needs {
+  const judge = testCase.checks.some(needsJudge) ? judgeFor(manifest, target) : undefined;
+  const contained = needsSandbox(manifest, testCase, target);
+  const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
+  return {
+    models: [target.model, judge].filter((model) => model !== undefined),
+    sandbox: contained ? kind : 'none',
+    network: contained && testCase.network !== 'none',
+  };
+}

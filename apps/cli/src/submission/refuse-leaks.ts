@@ -1,0 +1,33 @@
+import { leakCheck, UsageError } from '@evalq/core';
+import { caseKey, type Manifest } from '@evalq/suite/manifest';
+
+/** Local servers take any word for a key, and a suite may well hold that word. */
+const SHORTEST_REAL_KEY = 16;
+
+/** Finds before anything is spent what would put a key into Redis, or a sentinel into a redacted report. */
+export function refuseLeaks(manifest: Manifest, blobs: Map<string, Buffer>, keys: readonly string[]): void {
+  if (manifest.redact) leakCheck(manifest.sentinels, keys)(reportedNames(manifest), 'the report');
+
+  const real = keys.filter((key) => key.length >= SHORTEST_REAL_KEY);
+  if (real.length === 0) return;
+  const holdsKey = (content: string | Buffer) => real.some((key) => content.includes(key));
+  const testCase = manifest.cases.find((candidate) => holdsKey(JSON.stringify(candidate)));
+  const place =
+    (testCase && `case ${caseKey(testCase)}, or --env,`) ??
+    (holdsKey(JSON.stringify(manifest.targets)) ? 'a target' : undefined) ??
+    ([...blobs.values()].some(holdsKey) ? 'a fixture, build context or memory directory' : undefined);
+  if (!place) return;
+  throw new UsageError(
+    `${place} holds a provider key, which would then be in Redis and in a sandbox. Take it out; ` +
+      'an agent reaches its model through the gateway, with no key.',
+  );
+}
+
+function reportedNames({ cases, targets, judge, schedule }: Manifest): string {
+  return JSON.stringify([
+    cases.map((testCase) => [caseKey(testCase), testCase.checks.map(({ name }) => name)]),
+    targets.map(({ name, model }) => [name, model]),
+    judge,
+    schedule,
+  ]);
+}
