@@ -1,5 +1,6 @@
 import { caseKey, type GateSettings } from '@evalq/suite/manifest';
 import { compare } from './compare.ts';
+import { type Doubt, doubtsOf } from './doubts.ts';
 import { GATE_RULES, type Standing } from './gate-rules.ts';
 import { gateWarnings } from './gate-warnings.ts';
 import { matchBaseline } from './match-baseline.ts';
@@ -16,7 +17,7 @@ export function applyGate(report: Report, gate: GateSettings, baseline?: Report)
   const matches = matchBaseline({ targets: report.targets, keys }, gate, baseline);
   const compared =
     matches.length > 0 ? { ...bare, comparison: compare(bare, matches, gate, baseline) } : bare;
-  const failures = failuresOf(compared, gate);
+  const failures = failuresOf(compared, gate, doubtsOf(bare, matches, gate, baseline));
   const advisory = gate.advisory ?? false;
   return {
     ...compared,
@@ -34,8 +35,8 @@ export function compareReports(before: Report, after: Report, gate: GateSettings
   return applyGate(after, { ...gate, min_pass_rate: gate.min_pass_rate ?? 0 }, before);
 }
 
-function failuresOf(report: Report, gate: GateSettings) {
-  const standings = standingsOf(report, gate);
+function failuresOf(report: Report, gate: GateSettings, doubts: Map<string, Doubt>) {
+  const standings = standingsOf(report, gate, doubts);
   const lacksBaseline = gate.mode === 'significant' && !report.comparison && report.schedule === undefined;
   return GATE_RULES.flatMap(({ exit_code, rules }) => {
     const messages = standings.flatMap(({ name, standing }) =>
@@ -48,7 +49,11 @@ function failuresOf(report: Report, gate: GateSettings) {
   });
 }
 
-function standingsOf(report: Report, gate: GateSettings): { name: string; standing: Standing }[] {
+function standingsOf(
+  report: Report,
+  gate: GateSettings,
+  doubts: Map<string, Doubt>,
+): { name: string; standing: Standing }[] {
   const casesOf = casesByTarget(report);
   const comparisons = report.comparison?.targets ?? [];
   return report.targets
@@ -59,6 +64,7 @@ function standingsOf(report: Report, gate: GateSettings): { name: string; standi
         summary,
         unfinished: countOf(casesOf(name), isUnfinished),
         compared: comparisons.find(({ target }) => target === name),
+        doubt: doubts.get(name),
         casesNeeded: gate.mode === 'significant' ? casesNeeded(comparisons.length) : 1,
       },
     }));

@@ -1,6 +1,13 @@
 import { needsJudge } from '@evalq/checks/needs';
 import { emptyResult, type ModelRef, modelName, toUsd } from '@evalq/core';
-import { type Case, caseKey, type Manifest, type RunOutcome, type Target } from '@evalq/suite/manifest';
+import {
+  type Case,
+  caseKey,
+  judgeFor,
+  type Manifest,
+  type RunOutcome,
+  type Target,
+} from '@evalq/suite/manifest';
 import { betweenTargets } from './between-targets.ts';
 import { sumOf } from './numbers.ts';
 import type { RecordSet } from './record-set.ts';
@@ -72,7 +79,7 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
     const weight = sumOf(definition.checks, (check) => check.weight);
     const planned = definition.skip === undefined ? definition.trials : 0;
     return manifest.targets.map((target) => {
-      const unpricedJudge = lacksPrice(manifest, judgeOf(manifest, target)) && isJudged(definition);
+      const unpricedJudge = lacksPrice(manifest, judgeFor(manifest, target)) && isJudged(definition);
       const pricedCandidate = target.model !== undefined && !lacksPrice(manifest, target.model);
       const view = { redact, transcripts: options.transcripts ?? false, unpricedJudge, pricedCandidate };
       const trials = Array.from({ length: planned }, (_, index) =>
@@ -96,10 +103,6 @@ function isJudged({ skip, checks }: Case): boolean {
   return skip === undefined && checks.some(needsJudge);
 }
 
-function judgeOf({ judge }: Manifest, target: Target): ModelRef | undefined {
-  return judge ?? target.model;
-}
-
 function judgesItself({ judge }: Manifest, { model }: Target): boolean {
   return model !== undefined && modelName(judge ?? model) === modelName(model);
 }
@@ -112,7 +115,7 @@ function unpricedModels(manifest: Manifest, targets: readonly TargetReport[]): s
   const names = new Set<string>();
   for (const [index, target] of manifest.targets.entries()) {
     const summary = targets[index]?.summary;
-    const judge = judgeOf(manifest, target);
+    const judge = judgeFor(manifest, target);
     if (summary?.cost_usd === null) names.add(target.model ? modelName(target.model) : target.name);
     if (summary?.judge_cost_usd === null && judge) names.add(modelName(judge));
   }

@@ -1,5 +1,6 @@
 import { plural } from '@evalq/core';
 import type { GateSettings } from '@evalq/suite/manifest';
+import type { Doubt } from './doubts.ts';
 import { percent, points, pValue, signedPoints } from './format.ts';
 import { ratio, SLACK } from './numbers.ts';
 import type { Summary, TargetComparison } from './report.ts';
@@ -11,6 +12,7 @@ export interface Standing {
   /** Cases that are incomplete, or skipped other than by their own `skip:`. */
   unfinished: number;
   compared: TargetComparison | undefined;
+  doubt: Doubt | undefined;
   /** The fewest cases on which its comparison could fail. */
   casesNeeded: number;
 }
@@ -35,6 +37,8 @@ const significantFall: Rule = ({ compared }, { mode }) => {
   return `significantly worse than the baseline: ${signedPoints(difference.value)} pp, one-sided ${pValue(difference.p_fall)}`;
 };
 
+const FALLS = [tooManyRegressions, passRateFell, significantFall];
+
 const tooIncomplete: Rule = ({ summary, unfinished }, { max_incomplete = 0 }) => {
   if (unfinished > max_incomplete) {
     return `${plural(unfinished, 'case')} without a verdict; --max-incomplete is ${max_incomplete}`;
@@ -47,6 +51,15 @@ const tooLittleCompared: Rule = ({ compared, casesNeeded }) => {
   return compared.common === 0
     ? 'no case was fully counted on both sides, so nothing was compared with the baseline'
     : `only ${plural(compared.common, 'case')} fully counted on both sides; --gate significant needs ${casesNeeded}`;
+};
+
+const fallCouldHide: Rule = (standing, gate) => {
+  const [{ doubt, unfinished }, { max_incomplete = 0 }] = [standing, gate];
+  if (!doubt || unfinished > max_incomplete || unfinished + doubt.cases <= max_incomplete) return undefined;
+  const falls = (compared: Standing['compared']) =>
+    FALLS.some((rule) => rule({ ...standing, compared }, gate));
+  if (falls(standing.compared) || !falls(doubt.worst)) return undefined;
+  return `uncounted trials in ${plural(unfinished + doubt.cases, 'case')} could hide a fall from the baseline; --max-incomplete is ${max_incomplete}`;
 };
 
 const belowPassRate: Rule = ({ summary }, gate) => {
@@ -64,7 +77,7 @@ const belowScore: Rule = ({ summary }, { min_score = 0 }) => {
 
 /** In the order in which exit codes apply. */
 export const GATE_RULES = [
-  { exit_code: 3, rules: [tooManyRegressions, passRateFell, significantFall] },
-  { exit_code: 4, rules: [tooIncomplete, tooLittleCompared] },
+  { exit_code: 3, rules: FALLS },
+  { exit_code: 4, rules: [tooIncomplete, tooLittleCompared, fallCouldHide] },
   { exit_code: 1, rules: [belowPassRate, belowScore] },
 ] as const;

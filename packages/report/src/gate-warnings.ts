@@ -1,12 +1,12 @@
 import { plural } from '@evalq/core';
-import type { GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings } from '@evalq/suite/manifest';
 import { someOf } from './format.ts';
 import type { Match } from './match-baseline.ts';
 import { countOf } from './numbers.ts';
-import type { Report } from './report.ts';
+import type { CaseReport, Report } from './report.ts';
 import { casesByTarget } from './report-targets.ts';
 import { casesNeeded } from './stats/significance.ts';
-import { isFullyCounted, isRunnable } from './verdict.ts';
+import { isPartial, isRunnable } from './verdict.ts';
 
 /** What weakens the gate's answer without deciding it. */
 export function gateWarnings(
@@ -17,13 +17,13 @@ export function gateWarnings(
 ) {
   const { comparison } = report;
   if (!comparison) return withoutBaseline(report, gate);
-  const baselineCases = casesByTarget(baseline ?? report);
+  const [casesNow, baselineCases] = [casesByTarget(report), casesByTarget(baseline ?? report)];
   const warnings = comparison.unmatched_targets.map(
     (name) => `${name}: not in the baseline, so not compared`,
   );
   for (const { target, baseline: other } of matches) {
-    const cases = baselineCases(other.name).filter(isRunnable);
-    const partial = cases.length - countOf(cases, isFullyCounted);
+    const cases = baselineCases(other.name);
+    const partial = countOf(cases, isPartial);
     const couldFall = countOf(cases, ({ passed_trials }) => passed_trials > 0);
     if (target.kind !== other.kind) {
       warnings.push(
@@ -33,6 +33,12 @@ export function gateWarnings(
     if (partial > 0) {
       warnings.push(
         `baseline ${other.name}: ${plural(partial, 'case')} with uncounted trials, left out of the rates`,
+      );
+    }
+    const uneven = gate.mode === 'significant' ? 0 : unevenCases(cases, casesNow(target.name));
+    if (uneven > 0) {
+      warnings.push(
+        `${plural(uneven, 'case')} had another number of trials in the baseline, which by itself can change a verdict`,
       );
     }
     if (gate.mode === 'significant' && couldFall < casesNeeded(matches.length)) {
@@ -45,6 +51,15 @@ export function gateWarnings(
     warnings.push(`definition changed since the baseline: ${someOf(comparison.changed, 5)}`);
   }
   return [...new Set(warnings)];
+}
+
+function unevenCases(earlier: readonly CaseReport[], later: readonly CaseReport[]): number {
+  const planned = new Map(
+    earlier.filter(isRunnable).map((result) => [caseKey(result), result.planned_trials]),
+  );
+  const differs = (result: CaseReport) =>
+    (planned.get(caseKey(result)) ?? result.planned_trials) !== result.planned_trials;
+  return countOf(later.filter(isRunnable), differs);
 }
 
 function withoutBaseline({ schedule }: Report, gate: GateSettings): string[] {

@@ -33,7 +33,7 @@ export function reportTrial(n: number, record: TrialResult, view: TrialView): Tr
   if (record.cut_short) trial.cut_short = record.cut_short;
   if (record.self_reported) trial.self_reported = true;
   if (record.kept) trial.kept = record.kept;
-  // Workers have redacted already; a record that slipped past one still shows nothing.
+  // Workers have redacted already; the report does not rely on that.
   if (view.redact) return trial;
 
   if (record.tool_calls?.length) trial.tool_calls = [...new Set(record.tool_calls.map(({ name }) => name))];

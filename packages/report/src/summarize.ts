@@ -1,7 +1,7 @@
 import { isCounted } from '@evalq/core';
 import { clamp, costOf, countOf, meanOf, ratio, sumOf, tidy } from './numbers.ts';
 import type { CaseReport, CaseStatus, Summary } from './report.ts';
-import { isDecided, isFullyCounted, isRunnable, isUnfinished } from './verdict.ts';
+import { isDecided, isPartial, isRunnable, isUnfinished } from './verdict.ts';
 
 export function summarize(cases: readonly CaseReport[]): Summary {
   const having = (status: CaseStatus) => countOf(cases, (result) => result.status === status);
@@ -20,7 +20,7 @@ export function summarize(cases: readonly CaseReport[]): Summary {
     skipped: having('skipped'),
     incomplete: having('incomplete'),
     flaky: countOf(cases, ({ flaky }) => flaky),
-    partial: !runnable.every(isFullyCounted),
+    partial: cases.some(isPartial),
     pass_rate: ratio(having('pass'), countOf(cases, isDecided)),
     pass_rate_bounds: boundsOf(having('pass'), countOf(cases, isUnfinished), runnable.length),
     mean_score: meanOf(scored, (result) => result.mean_score ?? 0),

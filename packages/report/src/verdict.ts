@@ -38,3 +38,8 @@ export function isUnfinished(result: CaseReport): boolean {
 export function isFullyCounted(result: CaseReport): boolean {
   return isRunnable(result) && result.counted_trials === result.planned_trials;
 }
+
+/** Some trial of it is uncounted. */
+export function isPartial(result: CaseReport): boolean {
+  return result.counted_trials < result.planned_trials;
+}

@@ -1,6 +1,7 @@
 import { formatUsd } from '@evalq/core';
 import { percent } from '../format.ts';
 import { type Content, type Markup, markup } from '../render/markup.ts';
+import type { Estimate } from '../report.ts';
 
 const [WIDTH, HEIGHT] = [540, 220];
 const PLOT = { left: 62, right: WIDTH - 24, top: 12, bottom: HEIGHT - 42 };
@@ -77,6 +78,17 @@ export function seriesClass(index: number): string {
 
 export function seriesIcon(index: number): Markup {
   return markup`<svg class="icon ${seriesClass(index)}" viewBox="-7 -7 14 14" aria-hidden="true"><path class="dot" d="${SHAPES[index % SHAPES.length]}"/></svg>`;
+}
+
+/** An estimate and its interval, on a track from `min` to 1. A track that crosses zero marks it. */
+export function intervalBar(
+  { value, low, high }: Pick<Estimate, 'value' | 'low' | 'high'>,
+  min: number,
+  tone: string,
+): Markup {
+  const x = scale({ min, max: 1, ticks: [] }, 5, 115);
+  const zero = min < 0 && markup`<path class="zero" d="M${x(0)} 0V12"/>`;
+  return markup`<svg class="${tone}" viewBox="0 0 120 12" aria-hidden="true"><path class="track" d="M5 6H115"/>${zero}<path class="span" d="M${x(low)} 6H${x(high)}"/><circle class="dot" cx="${x(value)}" cy="6" r="3.5"/></svg>`;
 }
 
 export function chart({ title, note, x, y, series, dodge }: Chart): Markup {

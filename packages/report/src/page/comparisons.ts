@@ -1,8 +1,9 @@
 import { plural } from '@evalq/core';
 import { signedPoints, someOf, whole } from '../format.ts';
 import { type Content, markup } from '../render/markup.ts';
-import { beforeAndAfter, comparisonTitle, evidence } from '../render/words.ts';
+import { beforeAndAfter, evidence } from '../render/words.ts';
 import type { Comparison, Difference, Report } from '../report.ts';
+import { intervalBar } from './chart.ts';
 import { table } from './page-frame.ts';
 
 const DIFFERENCE_COLUMNS = ['Verdict', 'Pass share, 95% interval', 'Could show'];
@@ -10,21 +11,22 @@ const ARROWS: Record<Difference['verdict'], string> = { better: 'â–²', worse: 'â
 
 export function comparisons({ comparison, between_targets }: Report): Content {
   const rows = between_targets.map(({ target, against, difference }) => [
-    `${target} against ${against}`,
+    markup`${target}<small>against ${against}</small>`,
     ...differenceCells(difference),
   ]);
   const between =
     rows.length > 0 &&
     comparison?.baseline_target === undefined &&
-    markup`<section><h2>Between targets</h2>${table('Between targets', ['Pair', ...DIFFERENCE_COLUMNS], rows)}</section>`;
+    markup`<section><h2>Between targets</h2>${table('Between targets', ['Target', ...DIFFERENCE_COLUMNS], rows)}</section>`;
   return [comparison && againstBaseline(comparison), between];
 }
 
 function againstBaseline({ targets, added, removed }: Comparison): Content {
   const rows = targets.map((compared) => {
+    const { target, baseline } = compared;
     const { passRate, score, cost } = beforeAndAfter(compared);
     return [
-      markup`${comparisonTitle(compared)}<small>${whole(compared.regressions)} regressed, ${whole(compared.fixes)} fixed</small>`,
+      markup`${target}${baseline !== target && markup`<small>against ${baseline}</small>`}<small>${whole(compared.regressions)} regressed, ${whole(compared.fixes)} fixed</small>`,
       ...differenceCells(compared.difference),
       passRate,
       score,
@@ -40,9 +42,11 @@ ${removed.length > 0 && markup`<p class="muted">Only in the baseline: ${someOf(r
 function differenceCells(found: Difference | null): Content[] {
   if (!found) return ['nothing to compare', 'n/a', 'n/a'];
   const { verdict, value, low, high, cases, smallest_detectable } = found;
+  const tone = verdict === 'not distinguishable' ? 'level' : verdict;
+  const bar = intervalBar(found, -1, tone);
   return [
-    markup`<b class="${verdict === 'not distinguishable' ? 'level' : verdict}">${ARROWS[verdict]} ${verdict}</b><small>${evidence(found)}</small>`,
-    markup`<b>${signedPoints(value)} pp</b><small>${signedPoints(low)} to ${signedPoints(high)}</small>`,
-    markup`${smallest_detectable === null ? 'no difference' : `${signedPoints(smallest_detectable).slice(1)} pp or more`}<small>with ${plural(cases, 'case')}</small>`,
+    markup`<b class="${tone}">${ARROWS[verdict]} ${verdict}</b><small>${evidence(found)}</small>`,
+    markup`<span class="interval wide"><b>${signedPoints(value)} pp</b>${bar}</span><small>${signedPoints(low)} to ${signedPoints(high)}</small>`,
+    markup`${smallest_detectable === null ? 'too few cases' : `${signedPoints(smallest_detectable).slice(1)} pp or more`}<small>with ${plural(cases, 'case')}</small>`,
   ];
 }

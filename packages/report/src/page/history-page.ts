@@ -60,8 +60,14 @@ function commonK(nights: readonly Night[]): number {
 
 function runAxis(runs: readonly HistoryEntry[]): Axis {
   const every = Math.ceil(runs.length / 7);
+  const oneDay = new Set(runs.map((run) => startOf(run).slice(0, 10))).size === 1;
   const ticks = runs
-    .map((run, at) => ({ at, label: startOf(run).slice(5, 10) }))
+    .map((run, at) => ({ at, label: oneDay ? startOf(run).slice(11) : startOf(run).slice(5, 10) }))
     .filter(({ at }) => at % every === 0);
-  return { title: 'runs, by month and day', min: -0.4, max: runs.length - 0.6, ticks };
+  return {
+    title: `runs, by ${oneDay ? 'time (UTC)' : 'month and day'}`,
+    min: -0.4,
+    max: runs.length - 0.6,
+    ticks,
+  };
 }

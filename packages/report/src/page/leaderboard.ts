@@ -3,7 +3,7 @@ import { cost, percent, percentRange, points } from '../format.ts';
 import { type Content, type Markup, markup } from '../render/markup.ts';
 import { caseCounts, costPerPass, targetTitle } from '../render/words.ts';
 import type { Estimate, Report, Summary } from '../report.ts';
-import { seriesClass, seriesIcon } from './chart.ts';
+import { intervalBar, seriesClass, seriesIcon } from './chart.ts';
 import { table } from './page-frame.ts';
 
 /** The targets by pass^1, best first. */
@@ -16,7 +16,7 @@ export function leaderboard({ targets }: Report): Markup {
       const { summary } = target;
       const partial = (bounds: Summary['score_bounds']) => summary.partial && boundsNote(bounds);
       return [
-        markup`${seriesIcon(index)}${targetTitle(target)}<small>${caseCounts(summary)}</small>`,
+        markup`<span class="named">${seriesIcon(index)}${targetTitle(target)}</span><small>${caseCounts(summary)}</small>`,
         markup`<b>${percent(summary.pass_rate)}</b>${partial(summary.pass_rate_bounds)}`,
         ...ks.map((wanted) =>
           intervalCell(
@@ -48,6 +48,5 @@ function boundsNote(bounds: Estimate['bounds']): Content {
 
 function intervalCell(at: Estimate | undefined, series: number): Content {
   if (!at) return 'n/a';
-  const x = (share: number) => Math.round(5 + share * 110);
-  return markup`<span class="interval"><b>${percent(at.value)}</b><svg class="${seriesClass(series)}" viewBox="0 0 120 12" aria-hidden="true"><path class="track" d="M5 6H115"/><path class="span" d="M${x(at.low)} 6H${x(at.high)}"/><circle class="dot" cx="${x(at.value)}" cy="6" r="4.5"/></svg></span><small>${percentRange(at.low, at.high)}, ${plural(at.cases, 'case')}</small>${boundsNote(at.bounds)}`;
+  return markup`<span class="interval"><b>${percent(at.value)}</b>${intervalBar(at, 0, seriesClass(series))}</span><small>${percentRange(at.low, at.high)}, ${plural(at.cases, 'case')}</small>${boundsNote(at.bounds)}`;
 }

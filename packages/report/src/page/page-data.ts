@@ -86,8 +86,11 @@ function markOf(trial: TrialReport): keyof typeof MARKS {
   return ({ pass: 'p', fail: 'f', skipped: 's' } as const)[trial.status];
 }
 
-/** For each case, its trials. Where the run's text outgrows a page, trials that did not pass keep theirs. */
-export function trialDetails({ cases, redacted }: Report): TrialDetail[][] {
+/**
+ * For each case, its trials: the JSON of a `TrialDetail[][]`, written a trial at a time to keep a large run small.
+ * Where the run's text outgrows a page, trials that did not pass keep theirs.
+ */
+export function trialDetails({ cases, redacted }: Report): string {
   let room = ALL_TEXT;
   const fitted = (text: string) => {
     const half = LONGEST_TEXT / 2;
@@ -122,6 +125,7 @@ export function trialDetails({ cases, redacted }: Report): TrialDetail[][] {
     };
   };
   const troubled = cases.flatMap(({ trials }) => trials.filter(({ status }) => status !== 'pass'));
-  const first = new Map(troubled.map((trial) => [trial, detailOf(trial)]));
-  return cases.map(({ trials }) => trials.map((trial) => first.get(trial) ?? detailOf(trial)));
+  const jsonOf = (trial: TrialReport) => JSON.stringify(detailOf(trial));
+  const first = new Map(troubled.map((trial) => [trial, jsonOf(trial)]));
+  return `[${cases.map(({ trials }) => `[${trials.map((trial) => first.get(trial) ?? jsonOf(trial))}]`)}]`;
 }

@@ -29,9 +29,9 @@ ${script && markup`<script type="module">${new Markup(script)}</script>`}
 }
 
 /** Data for the script. With no `<` left in it, nothing in it can end the element. */
-export function jsonBlock(id: string, data: unknown): Markup {
-  const json = JSON.stringify(data).replaceAll('<', '\\u003c');
-  return markup`<script type="application/json" id="${id}">${new Markup(json)}</script>`;
+export function jsonBlock(id: string, json: string): Markup {
+  const inert = new Markup(json.replaceAll('<', '\\u003c'));
+  return markup`<script type="application/json" id="${id}">${inert}</script>`;
 }
 
 /** The first cell of each row heads it. A wide table scrolls by itself, by keyboard too. */

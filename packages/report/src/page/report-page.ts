@@ -1,4 +1,4 @@
-import { plural } from '@evalq/core';
+import { clip, plural } from '@evalq/core';
 import { someOf, whole } from '../format.ts';
 import { countOf } from '../numbers.ts';
 import { outsideErrors } from '../render/findings.ts';
@@ -30,7 +30,7 @@ export function renderHtml(report: Report): string {
     comparisons(report),
     caseGrid(grid),
     trialDialog(),
-    jsonBlock('grid-data', grid),
+    jsonBlock('grid-data', JSON.stringify(grid)),
     jsonBlock('trial-data', trialDetails(report)),
   ];
   return pageFrame(`evalq: ${someOf(report.suites, 3)}`, body, pageScript());
@@ -46,20 +46,20 @@ function header(report: Report, { rows }: GridData): Markup {
   return markup`<header><div><h1><span class="brand">evalq</span> ${someOf(report.suites, 3)}</h1>
 <p>${size.join(', ')}. ${spend(report)}.</p>
 <p class="muted">${started} · ${runFacts({ ...report, suites: [] })}</p></div>
-${report.gate && gateBox(report.gate)}</header>`;
+${report.gate && gateBox(report.gate, report)}</header>`;
 }
 
-function gateBox(gate: GateResult): Markup {
+function gateBox(gate: GateResult, report: Report): Markup {
   const unmet = gate.advisory ? { tone: 'advisory', glyph: '!' } : { tone: 'failed', glyph: '✗' };
   const { tone, glyph } = gate.failures.length > 0 ? unmet : { tone: 'passed', glyph: '✓' };
   const failures = gate.failures.map((failure) => markup`<li>${failure}</li>`);
-  return markup`<div class="gate ${tone}"><b>${glyph} ${gateVerdict(gate)}</b>${failures.length > 0 && markup`<ul>${failures}</ul>`}</div>`;
+  return markup`<div class="gate ${tone}"><b>${glyph} ${gateVerdict(gate, report)}</b>${failures.length > 0 && markup`<ul>${failures}</ul>`}</div>`;
 }
 
 function warnings(report: Report): Content {
   const errors = outsideErrors(report)
     .slice(0, 3)
-    .map(({ error, where }) => `${where}: ${error.slice(0, 300)}`);
+    .map(({ error, where }) => `${where}: ${clip(error, 300)}`);
   const items = [...notices(report), ...errors, ...(report.gate?.warnings ?? [])];
   return (
     items.length > 0 && markup`<ul class="notices">${items.map((item) => markup`<li>${item}</li>`)}</ul>`

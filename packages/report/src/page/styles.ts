@@ -48,20 +48,25 @@ table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nu
 th, td { padding: 7px 12px; text-align: left; vertical-align: top; }
 td { white-space: nowrap; }
 thead th { color: var(--muted); font-size: 12px; font-weight: 600; white-space: nowrap; }
-tbody th { font-weight: 600; min-width: 150px; max-width: 380px; overflow-wrap: anywhere; }
+tbody th { font-weight: 600; min-width: 170px; max-width: 380px; overflow-wrap: anywhere; }
 tbody tr { border-top: 1px solid var(--line); }
 .better { color: var(--good); }
+.interval .level { color: var(--muted); }
 .worse { color: var(--bad); }
 
 .series-0 { color: var(--s0); } .series-1 { color: var(--s1); } .series-2 { color: var(--s2); }
 .series-3 { color: var(--s3); } .series-4 { color: var(--s4); } .series-5 { color: var(--s5); }
 .icon { width: 14px; height: 14px; margin-right: 6px; vertical-align: -2px; flex: none; }
+.named { display: flex; align-items: baseline; }
+.named .icon { align-self: center; }
 .dot { fill: currentColor; }
 .dot.hollow { fill: var(--card); stroke: currentColor; stroke-width: 1.5; }
 .interval { display: flex; align-items: center; gap: 6px; }
 .interval b { min-width: 3.4em; }
-.interval svg { width: 120px; height: 12px; stroke-linecap: round; }
+.interval.wide b { min-width: 4.7em; }
+.interval svg { flex: none; width: 120px; height: 12px; stroke-linecap: round; }
 .track { stroke: var(--line); stroke-width: 2; }
+.zero { stroke: var(--muted); }
 .span { stroke: currentColor; stroke-width: 5; opacity: 0.45; }
 .charts { display: grid; gap: 16px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); }
 figure.card { padding: 12px 14px; }
@@ -69,6 +74,7 @@ figcaption { display: flex; flex-wrap: wrap; gap: 0 10px; align-items: baseline;
 figcaption span { font-size: 12px; }
 .chart { display: block; width: 100%; overflow: visible; }
 .chart text { fill: var(--muted); font-size: 11px; }
+@media (max-width: 520px) { .chart text { font-size: 16px; } }
 .chart polyline { fill: none; stroke: currentColor; stroke-width: 2; }
 .rule { stroke: var(--line); }
 .whisker { stroke: currentColor; stroke-width: 2; opacity: 0.4; }
@@ -92,7 +98,6 @@ button:disabled { opacity: 0.5; cursor: default; }
   border: 0; border-radius: 6px; background: none; text-align: left;
 }
 .cell:hover { background: var(--sunken); }
-.cell .status { min-width: 2.8em; }
 .status { font-size: 12px; line-height: 20px; font-weight: 600; color: var(--muted); }
 .status.pass { color: var(--good); }
 .status.fail, .status.error { color: var(--bad); }

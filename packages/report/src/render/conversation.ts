@@ -21,12 +21,25 @@ export function conversationOf({ transcript = [], final }: TrialReport): Turn[] 
       denied !== undefined && `denied: ${denied}`,
       self_reported && 'self-reported',
     ];
-    const shown = typeof args === 'string' ? args : JSON.stringify(args);
-    return { role: 'tool', heading: noted(`tool ${name}`, notes), args: shown, text: entry.result };
+    return {
+      role: 'tool',
+      heading: noted(`tool ${name}`, notes),
+      args: argumentLines(args),
+      text: entry.result,
+    };
   });
   // An agent's answer is its stdout, which need not be its model's last reply.
   const repeated = turns.findLast(({ role }) => role === 'assistant')?.text.trim() === final?.trim();
   return final && !repeated ? [...turns, { role: 'assistant', heading: 'answer', text: final }] : turns;
+}
+
+/** A line for each argument, with text unquoted so that a command or a file reads as it was written. */
+function argumentLines(args: unknown): string {
+  const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+  if (typeof args !== 'object' || args === null || Array.isArray(args)) return shown(args);
+  return Object.entries(args)
+    .map(([name, value]) => `${name}: ${shown(value).trimEnd().replaceAll('\n', '\n  ')}`)
+    .join('\n');
 }
 
 function noted(heading: string, notes: (string | false | undefined)[]): string {

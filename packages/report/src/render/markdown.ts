@@ -10,7 +10,9 @@ import * as words from './words.ts';
 export function renderMarkdown(report: Report): string {
   const { gate, comparison } = report;
   const document = new MarkdownDocument();
-  document.add(`## evalq: ${gate ? words.gateVerdict(gate) : inline(words.caseCounts(report.summary))}`);
+  document.add(
+    `## evalq: ${gate ? words.gateVerdict(gate, report) : inline(words.caseCounts(report.summary))}`,
+  );
   document.bullets(gate?.failures ?? []);
   document.table(
     ['Target', 'Cases', 'Pass rate', 'pass^k [95%]', 'Points', 'Cost', 'Per passed trial'],

@@ -18,11 +18,13 @@ export function escapeText(text: string): string {
 
 /** A template whose every value is escaped, unless it is `Markup` already. */
 export function markup(parts: TemplateStringsArray, ...values: Content[]): Markup {
-  return new Markup(parts.map((part, index) => part + sourceOf(values[index])).join(''));
+  // Unlike `join`, `+` copies nothing, so a large block costs its size once and not at each level of nesting.
+  return new Markup(parts.reduce((source, part, index) => source + part + sourceOf(values[index]), ''));
 }
 
 function sourceOf(content: Content): string {
   if (content instanceof Markup) return content.source;
   if (content === false || content === undefined) return '';
-  return typeof content === 'object' ? content.map(sourceOf).join('') : escapeText(String(content));
+  if (typeof content !== 'object') return escapeText(String(content));
+  return content.reduce<string>((source, item) => source + sourceOf(item), '');
 }

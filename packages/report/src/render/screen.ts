@@ -83,6 +83,8 @@ export class Screen {
 }
 
 function oneLine(text: string): string {
-  // GitHub Actions obeys "##[command]" anywhere in a line of a job's log.
-  return printable(text).replaceAll('\n', '\\n').replaceAll('##[', '##\\[');
+  // GitHub Actions, Azure Pipelines and TeamCity obey "##…[command]" anywhere in a line of a job's log.
+  return printable(text)
+    .replaceAll('\n', '\\n')
+    .replace(/##(vso|teamcity)?\[/g, '##$1\\[');
 }

@@ -145,10 +145,11 @@ function writeComparison(screen: Screen, { comparison }: Report): void {
   if (comparison.removed.length > 0) screen.line(`Only in the baseline: ${someOf(comparison.removed, 8)}`);
 }
 
-function writeGate(screen: Screen, { gate }: Report): void {
+function writeGate(screen: Screen, report: Report): void {
+  const { gate } = report;
   if (!gate) return;
   for (const warning of gate.warnings) screen.line(`! ${warning}`, 'yellow');
   const unmet = gate.advisory ? 'yellow' : 'red';
-  screen.heading(words.gateVerdict(gate), gate.failures.length > 0 ? unmet : 'green');
+  screen.heading(words.gateVerdict(gate, report), gate.failures.length > 0 ? unmet : 'green');
   for (const failure of gate.failures) screen.line(`  ${failure}`, unmet);
 }

@@ -165,9 +165,11 @@ export function change({ key, target, before, after, changed }: CaseChange): str
   return `${key} (${target}): ${before} → ${after}${changed ? ', definition changed' : ''}`;
 }
 
-export function gateVerdict({ exit_code, failures }: GateResult): string {
-  if (exit_code !== 0) return `Gate failed: ${EXIT_MEANINGS[exit_code]} (exit ${exit_code})`;
-  return failures.length > 0 ? 'Warning: the gate is not met, but is advisory (exit 0)' : 'Gate passed';
+export function gateVerdict({ exit_code, failures }: GateResult, { stop_reason }: Report): string {
+  // A cancelled run exits 130, whatever its gate says.
+  const exit = stop_reason === 'cancelled' ? '' : ` (exit ${exit_code})`;
+  if (exit_code !== 0) return `Gate failed: ${EXIT_MEANINGS[exit_code]}${exit}`;
+  return failures.length > 0 ? `Warning: the gate is not met, but is advisory${exit}` : 'Gate passed';
 }
 
 export function trialError({ error, error_source }: TrialReport): string {

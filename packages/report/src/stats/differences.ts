@@ -20,12 +20,12 @@ export function differences(
 ): (Difference | null)[] {
   const tested = family.map((pairs) => ({ pairs, tails: test(pairs) }));
   const made = tested.filter(({ pairs }) => pairs.length > 0).map(({ tails }) => tails);
-  const [eitherWay, falls] = [made.map(twoSided), made.map(({ fall }) => fall)];
+  const [eitherWay, falls] = [holm(made.map(twoSided)), holm(made.map(({ fall }) => fall))];
   return tested.map(({ pairs, tails }) => {
     if (pairs.length === 0) return null;
     const { value, margin } = meanChange(pairs);
     const reach = margin(ALPHA);
-    const [p_value, p_fall] = [holm(twoSided(tails), eitherWay), holm(tails.fall, falls)];
+    const [p_value, p_fall] = [eitherWay(twoSided(tails)), falls(tails.fall)];
     const shown = isSignificant(p_value) || (fallAlone && isSignificant(p_fall));
     return {
       cases: pairs.length,

@@ -1,9 +1,10 @@
 /** The x at which the Beta(a, b) distribution has accumulated `probability`. */
 export function betaQuantile(probability: number, a: number, b: number): number {
+  const logBeta = logGamma(a) + logGamma(b) - logGamma(a + b);
   let [low, high] = [0, 1];
   for (let step = 0; step < 44; step++) {
     const middle = (low + high) / 2;
-    if (betaCdf(middle, a, b) < probability) low = middle;
+    if (betaCdf(middle, a, b, logBeta) < probability) low = middle;
     else high = middle;
   }
   return (low + high) / 2;
@@ -21,13 +22,13 @@ export function logGamma(x: number): number {
   return (x - 0.5) * Math.log(x) - x + Math.log(2 * Math.PI) / 2 + series;
 }
 
-function betaCdf(x: number, a: number, b: number): number {
+function betaCdf(x: number, a: number, b: number, logBeta: number): number {
   // The continued fraction converges quickly only below the mean.
-  return x < (a + 1) / (a + b + 2) ? lowerTail(x, a, b) : 1 - lowerTail(1 - x, b, a);
+  return x < (a + 1) / (a + b + 2) ? lowerTail(x, a, b, logBeta) : 1 - lowerTail(1 - x, b, a, logBeta);
 }
 
 /** The incomplete beta function as a continued fraction, evaluated by Lentz's method. */
-function lowerTail(x: number, a: number, b: number): number {
+function lowerTail(x: number, a: number, b: number, logBeta: number): number {
   let [fraction, c, d] = [1, 1, 0];
   for (let j = 1; j < 10_000; j++) {
     const m = Math.floor(j / 2);
@@ -37,6 +38,5 @@ function lowerTail(x: number, a: number, b: number): number {
     fraction *= c * d;
     if (Math.abs(c * d - 1) < 1e-12) break;
   }
-  const logBeta = logGamma(a) + logGamma(b) - logGamma(a + b);
   return Math.exp(a * Math.log(x) + b * Math.log1p(-x) - logBeta) / (a * fraction);
 }

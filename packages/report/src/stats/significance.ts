@@ -10,9 +10,13 @@ export function casesNeeded(tests: number): number {
   return Math.ceil(Math.log2(tests / ALPHA));
 }
 
-/** Holm's correction of `p`, one of the p-values in `family`. */
-export function holm(p: number, family: readonly number[]): number {
-  const ranked = family.filter((other) => other <= p).sort((a, b) => a - b);
-  const corrected = ranked.reduce((most, other, rank) => Math.max(most, other * (family.length - rank)), 0);
-  return Math.min(1, corrected);
+/** Holm's correction, as a function of any one of the p-values in `family`. */
+export function holm(family: readonly number[]): (p: number) => number {
+  const corrected = new Map<number, number>();
+  let most = 0;
+  for (const [rank, p] of family.toSorted((a, b) => a - b).entries()) {
+    most = Math.max(most, p * (family.length - rank));
+    corrected.set(p, Math.min(1, most));
+  }
+  return (p) => corrected.get(p) ?? 1;
 }

@@ -8,8 +8,8 @@ export function launchBrowser() {
   const onPath = (process.env.PATH ?? '')
     .split(delimiter)
     .flatMap((dir) => NAMES.map((name) => join(dir, name)));
-  const executablePath = process.env.CHROMIUM_PATH ?? onPath.find((path) => existsSync(path));
-  if (!executablePath) throw new Error('These tests need Chromium: put it on PATH, or set CHROMIUM_PATH.');
+  const executablePath = process.env.EVALQ_CHROMIUM ?? onPath.find((path) => existsSync(path));
+  if (!executablePath) throw new Error('These tests need Chromium: put it on PATH, or set EVALQ_CHROMIUM.');
   return chromium.launch({
     executablePath,
     args: [
@@ -19,6 +19,8 @@ export function launchBrowser() {
       '--disable-background-networking',
       '--disable-component-update',
       '--disable-sync',
+      '--no-proxy-server',
+      '--host-resolver-rules=MAP * ~NOTFOUND',
     ],
   });
 }

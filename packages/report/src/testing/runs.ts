@@ -123,3 +123,9 @@ export function aReport(outcomes: string[] | Record<string, string[]>, options =
 export function times(count: number, letters: string): string[] {
   return Array.from({ length: count }, () => letters);
 }
+
+/** Every way in which the uncounted trials among `letters` could have gone. */
+export function completions(letters: string): string[] {
+  if (!/[xs-]/.test(letters)) return [letters];
+  return ['p', 'f'].flatMap((outcome) => completions(letters.replace(/[xs-]/, outcome)));
+}

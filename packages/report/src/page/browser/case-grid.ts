@@ -29,8 +29,8 @@ export function caseGrid({ byId, make }: Dom, openCase: OpenCase): void {
     const button = make(
       'button',
       'cell',
-      status,
       marks,
+      status,
       ...badges.map((flag) => make('span', `badge ${flag}`, flag)),
     );
     const title = `${row.key} (${data.targets[column]})`;

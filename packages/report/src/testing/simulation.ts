@@ -1,0 +1,83 @@
+import { applyGate } from '../apply-gate.ts';
+import { reportCase } from '../report-case.ts';
+import { reportTargets } from '../report-targets.ts';
+import { betaQuantile } from '../stats/distributions.ts';
+import { seededRandom } from '../stats/seeded-random.ts';
+import { aCase, aReport } from './runs.ts';
+
+/** A population of cases, as 400 equally likely chances of passing. */
+function beta(a: number, b: number): number[] {
+  return Array.from({ length: 400 }, (_, index) => betaQuantile((index + 0.5) / 400, a, b));
+}
+
+export const POPULATIONS = {
+  // Fitted to the published pass^1 and pass^2 of gpt-4o on tau-bench's airline tasks: 0.420 and 0.273.
+  'tau-bench': beta(0.64, 0.884),
+  easy: beta(4.5, 0.5),
+  hard: beta(0.5, 4.5),
+  alike: [0.5],
+  'all or nothing': [0, 1],
+  'rare failures': [...Array(19).fill(0.98), 0.1],
+};
+
+const BLANK = aReport(['pf']);
+const [PASSED, FAILED] = BLANK.cases[0].trials;
+
+const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/**
+ * Draws `runs` suites from a population, and runs a baseline and `targets` candidates on each, through the real
+ * verdicts, statistics and gate. A candidate's chance of passing each case is the baseline's less `fall` of itself.
+ */
+export function simulate({
+  population = 'tau-bench',
+  cases = 50,
+  trials = 4,
+  baselineTrials = trials,
+  targets = 1,
+  fall = 0,
+  runs = 1000,
+  seed = 1,
+}) {
+  const random = seededRandom(seed);
+  const chances = POPULATIONS[population];
+  const identities = Array.from({ length: targets }, (_, index) => ({ name: `t${index}`, kind: 'model' }));
+  const definitions = Array.from({ length: cases }, (_, index) => aCase(`c${index}`));
+  const counts = new Map();
+  const count = (what: string, holds: boolean) => counts.set(what, (counts.get(what) ?? 0) + Number(holds));
+  const covers = ({ low, high }, truth: number) => low <= truth + 1e-9 && truth - 1e-9 <= high;
+  const truths = Array.from({ length: trials }, (_, index) => ({
+    all: mean(chances.map((chance) => (chance * (1 - fall)) ** (index + 1))),
+    some: mean(chances.map((chance) => 1 - (1 - chance * (1 - fall)) ** (index + 1))),
+  }));
+
+  for (let run = 0; run < runs; run++) {
+    const suite = Array.from({ length: cases }, () => chances[Math.floor(random() * chances.length)]);
+    const report = (length: number, skill: number) => {
+      const draw = (chance: number) =>
+        Array.from({ length }, () => (random() < chance * skill ? PASSED : FAILED));
+      const results = identities.flatMap(({ name }) =>
+        suite.map((chance, index) => reportCase(definitions[index], name, 1, draw(chance))),
+      );
+      return { ...BLANK, targets: reportTargets(identities, results), cases: results };
+    };
+    const gated = applyGate(report(trials, 1 - fall), { mode: 'significant' }, report(baselineTrials, 1));
+    const [{ pass_hat_k, pass_at_k }] = gated.targets;
+    for (const [index, { all, some }] of truths.entries()) {
+      count(`pass^${index + 1}`, covers(pass_hat_k[index], all));
+      count(`pass@${index + 1}`, covers(pass_at_k[index], some));
+    }
+    count('difference', covers(gated.comparison.targets[0].difference, -fall * mean(chances)));
+    count('significant', gated.gate.exit_code === 3);
+    count('strict', gated.comparison.regressions.length > 0);
+  }
+
+  const share = (what: string) => counts.get(what) / runs;
+  return {
+    /** Of the pass^k and pass@k intervals, the one that held the truth least often. */
+    coverage: Math.min(...[...counts.keys()].filter((what) => what.startsWith('pass')).map(share)),
+    differenceCoverage: share('difference'),
+    significantFires: share('significant'),
+    strictFires: share('strict'),
+  };
+}
