@@ -30,7 +30,7 @@ const MAX_REPLY_MB = 64;
 
 /** Kept-alive connections to one provider. They follow no redirect and repeat no request. */
 export async function connect({ baseUrl, proxy }: Provider): Promise<Dispatcher> {
-  const { EnvHttpProxyAgent, Pool } = await import('undici');
+  const { EnvHttpProxyAgent, Pool } = (await import('undici')).default;
   // `post` keeps the time limit, over the whole request.
   const options = { headersTimeout: 0, bodyTimeout: 0 };
   if (!proxy) return new Pool(new URL(baseUrl).origin, options);

@@ -62,7 +62,7 @@ export function listDirectory(root: NamedPath, rules?: IgnoreRules): TarEntry[] 
 const MTIME = new Date('2000-01-01T00:00:00Z');
 
 export async function packTar(entries: readonly TarEntry[]): Promise<Buffer> {
-  const tar = (await import('tar-stream')).pack();
+  const tar = (await import('tar-stream')).default.pack();
   for (const entry of entries) {
     const header = { name: entry.name, type: entry.type, mode: entry.mode, mtime: MTIME, uid: 0, gid: 0 };
     if (entry.type === 'file') tar.entry(header, entry.read());
