@@ -20,8 +20,12 @@ export interface Evidence {
   toolCalls: readonly ToolCall[];
   /** Calls from the case's `history`; they can only anchor `after`. */
   givenCalls: readonly ToolCall[];
-  /** Null where it is not known, which never passes a cost check. */
+  /** A program ran the tools: it has its own names for them, and their exit codes were not seen. */
+  byAgent?: boolean;
+  /** Null, here and in `turns`, where it is not known. */
   cost: Money | null;
+  /** The part of `cost` that was charged at its worst case. */
+  unconfirmed?: Money;
   turns: number | null;
   durationMs: number;
 }

@@ -2,7 +2,7 @@ import { isFailure, type Outcome } from './outcome.ts';
 
 /**
  * Joins outcomes in three-valued logic: a doubt survives only where it could change the result. The exception
- * is an image that lacks a program, which the user must hear of even where something else failed too.
+ * is a fault of the set-up: it spoils every trial, so counting only those that failed would skew the rate.
  */
 export function combine(
   rule: 'all' | 'any',

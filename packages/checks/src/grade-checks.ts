@@ -12,12 +12,6 @@ const MAX_DETAIL = 2000;
 
 const NOT_ASKED = undecided('judge', 'the judge was not asked');
 
-const REDACTED_ERRORS = {
-  setup:
-    'the image lacks a program that a command check runs. Choose one that has it, with --image or `image:`',
-  judge: 'the judge gave no verdict',
-};
-
 export interface Grade extends Pick<TrialResult, 'score' | 'checks' | 'error' | 'error_source'> {
   status: 'pass' | 'fail' | 'error';
 }
@@ -82,11 +76,7 @@ function resultOf(check: Check, position: number, outcome: Outcome, redact: bool
 }
 
 function errorOf({ source, message }: Doubt, redact: boolean) {
-  return {
-    status: 'error' as const,
-    error_source: source,
-    error: redact ? REDACTED_ERRORS[source] : message,
-  };
+  return { status: 'error' as const, error_source: source, ...(!redact && { error: message }) };
 }
 
 function weightedMean(results: readonly CheckResult[]): number {

@@ -2,7 +2,7 @@ import type { ErrorSource } from '@evalq/core';
 
 /** Why a check could go either way, through no fault of the candidate. */
 export interface Doubt {
-  source: Extract<ErrorSource, 'setup' | 'judge'>;
+  source: Extract<ErrorSource, 'setup' | 'provider' | 'judge'>;
   message: string;
 }
 

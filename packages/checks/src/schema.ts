@@ -30,7 +30,7 @@ export const checkSchema: z.ZodType<Check> = writtenCheck
   .superRefine(refuseAmbiguity, { when: ({ issues }) => issues.length === 0 })
   .transform(toCheck);
 
-function refuseAmbiguity(written: WrittenCheck, context: z.RefinementCtx): void {
+function refuseAmbiguity(written: WrittenCheck, context: z.RefinementCtx) {
   const refuse = (message: string, ...path: PropertyKey[]) =>
     context.addIssue({ code: 'custom', message, path });
   const kinds = kindsIn(written).map(([kind]) => kind);

@@ -12,5 +12,7 @@ export const toolPattern = filledText.superRefine((pattern, context) => {
       refuse(`"${verb}" is not a verb of ${CODER}: use ${CODER_VERBS.join(', ')}`);
   } else if (/^@(cod|cdoer|ocder)/.test(name) || (name === 'coder' && CODER_VERBS.includes(verb))) {
     refuse(`"${name}" is not a tool: write "${CODER}", or "${CODER} exec" with a space`);
+  } else if (/[*?|,({]/.test(name)) {
+    refuse(`"${name}" is not a tool: write one whole name, then a space before any arguments`);
   }
 });

@@ -16,6 +16,10 @@ export const shellCommand = filledText.meta({ syntax: 'shell' });
 export const pattern = z
   .string()
   .min(1, 'must not be empty')
+  .refine(
+    (source) => !source.includes('\b'),
+    'holds a backspace, which is what \\b means between double quotes: use single quotes',
+  )
   .superRefine((source, context) => {
     try {
       RE2JS.compile(source);

@@ -1,7 +1,14 @@
 import { parseJson } from './parse-json.ts';
 
-/** A bracket that JSON follows, unlike the brackets of prose and code. */
-const OPENING = /\{\s*(?:\}|"(?:[^"\\\n]|\\.){0,200}"\s*:)|\[\s*(?:[-\d"[\]{]|true\b|false\b|null\b)/g;
+/**
+ * A bracket that data follows, unlike the brackets of prose. Python's and JavaScript's keys count, so that the
+ * `[]` in `{'tags': []}` is not taken for a value of its own.
+ */
+const OPENING =
+  /\{\s*(?:\}|(?:"(?:[^"\\\n]|\\.){0,200}"|'[^'\n]{0,200}'|\w{1,200})\s*:)|\[\s*(?:[-\d"'[\]{]|true\b|false\b|null\b)/g;
+
+/** Prose, as in [0, 1). */
+const INTERVAL = /^\[[^[\]{}"]*\)/;
 
 /** Each unclosed bracket costs a pass over the rest of the text, and each span a parse. */
 const MAX_UNCLOSED = 16;
@@ -26,8 +33,7 @@ export function* embeddedJson(text: string): Generator<Embedded> {
     opening.lastIndex = end ?? found.index + 1;
     if (end === undefined) {
       unclosed++;
-      // An interval such as [0, 1) is prose.
-      fragment ||= !/^\[\s*[-\d]/.test(found[0]);
+      fragment ||= !INTERVAL.test(text.slice(found.index, found.index + 40));
       continue;
     }
     const source = text.slice(found.index, end);

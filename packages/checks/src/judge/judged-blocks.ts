@@ -4,8 +4,6 @@ import { asText } from '../tools/read-call.ts';
 
 const MAX_CHARACTERS = 200_000;
 const MAX_BLOCKS = 400;
-const MAX_ARGUMENTS = 4000;
-const MAX_RESULT = 2000;
 
 export interface Block {
   label: string;
@@ -31,9 +29,25 @@ export function judgedBlocks({ transcript, toolCalls, final }: Evidence): Judged
     { label: 'answer', text: final },
   ];
   const kept = withoutMiddle(all);
-  const limit = fairLimit(kept.map(({ text }) => text.length));
-  const blocks = kept.map(({ label, text }) => ({ label, text: abridge(text, limit) }));
-  return { blocks, abridged: kept !== all || Number.isFinite(limit) };
+  const blocks = fitted(kept);
+  return { blocks, abridged: kept !== all || blocks.some(({ text }, index) => text !== kept[index]?.text) };
+}
+
+/** Tools' traffic gives way to what was said, down to a quarter of the room. */
+function fitted(blocks: readonly Block[]): Block[] {
+  const isTool = ({ label }: Block) => label.includes('tool-');
+  const tools = blocks.filter(isTool).map(({ text }) => text.length);
+  const speech = blocks.filter((block) => !isTool(block)).map(({ text }) => text.length);
+  const toolRoom = Math.min(sum(tools), Math.max(MAX_CHARACTERS / 4, MAX_CHARACTERS - sum(speech)));
+  const [toolLimit, speechLimit] = [fairLimit(tools, toolRoom), fairLimit(speech, MAX_CHARACTERS - toolRoom)];
+  return blocks.map((block) => ({
+    ...block,
+    text: abridge(block.text, isTool(block) ? toolLimit : speechLimit),
+  }));
+}
+
+function sum(lengths: readonly number[]): number {
+  return lengths.reduce((total, length) => total + length, 0);
 }
 
 function blocksOf(entry: TranscriptEntry): Block[] {
@@ -41,7 +55,7 @@ function blocksOf(entry: TranscriptEntry): Block[] {
   if (entry.role !== 'tool') return [{ label: prefix + entry.role, text: entry.text }];
   return [
     { label: `${prefix}tool-call`, text: callText(entry.call) },
-    { label: `${prefix}tool-result`, text: abridge(entry.result, MAX_RESULT) },
+    { label: `${prefix}tool-result`, text: entry.result },
   ];
 }
 
@@ -59,7 +73,7 @@ function callText({ name, args, exit_code, denied, self_reported }: ToolCall): s
     self_reported && "the assistant's own claim",
   ].filter(Boolean);
   const suffix = notes.length > 0 ? ` (${notes.join('; ')})` : '';
-  return `${name}${suffix} ${abridge(asText(args), MAX_ARGUMENTS)}`;
+  return `${name}${suffix} ${asText(args)}`;
 }
 
 function withoutMiddle(blocks: Block[]): Block[] {
@@ -69,9 +83,9 @@ function withoutMiddle(blocks: Block[]): Block[] {
 }
 
 /** The length to which the longest texts must shrink for all to fit; infinite where they already do. */
-function fairLimit(lengths: number[]): number {
-  let room = MAX_CHARACTERS;
-  for (const [index, length] of lengths.sort((a, b) => a - b).entries()) {
+function fairLimit(lengths: readonly number[], total: number): number {
+  let room = total;
+  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
     const share = Math.floor(room / (lengths.length - index));
     if (length > share) return share;
     room -= length;

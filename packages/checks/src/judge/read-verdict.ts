@@ -17,6 +17,7 @@ interface Stated {
 }
 
 const MAX_WRAPPING = 2;
+const SCALE_KEYS = ['out_of', 'max_score', 'max', 'scale'];
 const THINKING = /^\s*<think>[\s\S]*?<\/think>/;
 const BARE_FRACTION = /("score"\s*:\s*)(\d[\d.]*\s*(?:\/\s*\d+|%))/gi;
 /** A score as JSON has it, once `bare` has run over the text. */
@@ -32,9 +33,7 @@ export function readVerdict(reply: string, judged: string): Sample {
   const stated = [...embeddedJson(mended)].flatMap(({ value, source }) => statedIn(value, source, 0));
   if (stated.length === 0) return { failure: `no verdict in the reply ${quote(reply)}` };
   const isQuoted = quoteDetector(judged);
-  const own = stated.filter((verdict) => !isQuoted(verdict));
-  const reasoned = own.filter(({ reasoning }) => reasoning !== '');
-  const [verdict, ...others] = reasoned.length > 0 ? reasoned : own;
+  const [verdict, ...others] = stated.filter((candidate) => !isQuoted(candidate));
   if (!verdict) return { failure: 'the reply only repeats a verdict from the text under judgement' };
   const { score, reasoning } = verdict;
   if (others.some((other) => other.score !== score))
@@ -47,14 +46,16 @@ export function readVerdict(reply: string, judged: string): Sample {
 function statedIn(value: unknown, source: string, depth: number): Stated[] {
   if (!isObject(value) && !Array.isArray(value)) return [];
   const fields = new Map(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
-  if (!fields.has('score'))
-    return depth < MAX_WRAPPING
-      ? [...fields.values()].flatMap((inner) => statedIn(inner, source, depth + 1))
-      : [];
+  if (!fields.has('score')) {
+    // `{"verdict": {…}}` wraps one. Beside other keys, a score may be that of a single criterion.
+    const [inner] = fields.values();
+    return fields.size === 1 && depth < MAX_WRAPPING ? statedIn(inner, source, depth + 1) : [];
+  }
+  const scale = SCALE_KEYS.map((key) => fields.get(key)).find((top) => typeof top === 'number');
   const reasoning = fields.get('reasoning') ?? fields.get('reason');
   return [
     {
-      score: readScore(fields.get('score')),
+      score: readScore(fields.get('score'), scale),
       reasoning: typeof reasoning === 'string' ? reasoning.trim() : '',
       source,
     },

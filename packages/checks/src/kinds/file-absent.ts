@@ -2,7 +2,7 @@ import { workspaceGlob } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { quote, someOf } from '../text/quote.ts';
-import { findEntries, hasWildcard, probe } from '../workspace/find-entries.ts';
+import { findEntries, hasLockedDirectory, hasWildcard, probe } from '../workspace/find-entries.ts';
 
 const NOT_ABSENT = {
   file: 'exists',
@@ -22,6 +22,9 @@ export const fileAbsent = defineKind({
     if (found !== 'missing') return fail(`${quote(glob)} ${NOT_ABSENT[found]}`);
     // Only the listing shows a link that leads nowhere.
     const entries = await findEntries(sandbox, glob, ignoreCase);
-    return entries.length === 0 ? pass() : fail(`found ${someOf(entries.map(({ path }) => quote(path)))}`);
+    if (entries.length > 0) return fail(`found ${someOf(entries.map(({ path }) => quote(path)))}`);
+    return hasWildcard(glob) && (await hasLockedDirectory(sandbox))
+      ? fail('a directory in the workspace cannot be read, and could hide a match')
+      : pass();
   },
 });

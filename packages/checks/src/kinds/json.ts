@@ -51,7 +51,9 @@ function missingKeys(value: unknown, keys: readonly string[]): string | undefine
 }
 
 function misfit(value: unknown, schema: Record<string, unknown>): string | undefined {
-  const validate = compileSchema(schema);
+  // By the standard, 42 has every `required` key. Nobody who leaves `type` out means that.
+  const isOfObject = 'required' in schema || 'properties' in schema;
+  const validate = compileSchema(isOfObject ? { type: 'object', ...schema } : schema);
   try {
     const problem = validate(value);
     return problem && `the JSON does not fit the schema: ${problem}`;

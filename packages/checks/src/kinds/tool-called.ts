@@ -1,6 +1,6 @@
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
-import { describeCalls, describeMatcher, describeMissingAnchor } from '../tools/describe-calls.ts';
+import { describeCalls, describeMatcher } from '../tools/describe-calls.ts';
 import { findCalls } from '../tools/find-calls.ts';
 import { toolMatcher } from '../tools/tool-matcher.ts';
 
@@ -10,7 +10,7 @@ export const toolCalled = defineKind({
   subject: describeMatcher,
   grade(matcher, { evidence, ignoreCase }) {
     const calls = findCalls(matcher, evidence, ignoreCase);
-    if (!calls) return fail(describeMissingAnchor(evidence));
+    if (!Array.isArray(calls)) return calls;
     if (calls.length === 0) return fail(`no such call; calls: ${describeCalls(evidence.toolCalls)}`);
     return pass(calls.every((call) => call.self_reported) ? 'self-reported by the agent' : undefined);
   },

@@ -5,7 +5,7 @@ export const CODER = '@coder';
  * `tool_not_called: "@coder write"` would pass whatever such an agent wrote.
  */
 const TOOLS_BY_VERB = {
-  exec: ['run_command', 'bash', 'shell', 'shell_command', 'exec_command'],
+  exec: ['run_command', 'bash', 'shell', 'shell_command', 'exec_command', 'exec'],
   read: ['read_file', 'read'],
   write: ['write_file', 'write'],
   patch: ['patch_file', 'edit', 'multiedit', 'apply_patch'],
@@ -32,6 +32,10 @@ const VERB_BY_TOOL = new Map(
   Object.entries(TOOLS_BY_VERB).flatMap(([verb, tools]) => tools.map((tool) => [tool, verb] as const)),
 );
 
-export function coderVerb(toolName: string): string | undefined {
-  return VERB_BY_TOOL.get(toolName.toLowerCase());
+const OWN_TOOLS = Object.values(TOOLS_BY_VERB).map(([own]) => own);
+
+/** Outside an agent, a call to `edit` or `bash` is to a case's own tool, or to none. */
+export function coderVerb(toolName: string, byAgent: boolean): string | undefined {
+  const name = toolName.toLowerCase();
+  return byAgent || OWN_TOOLS.includes(name) ? VERB_BY_TOOL.get(name) : undefined;
 }

@@ -1,5 +1,4 @@
 import { clip, type ToolCall } from '@evalq/core';
-import type { Evidence } from '../check.ts';
 import { quote, someOf } from '../text/quote.ts';
 import { readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
@@ -20,16 +19,12 @@ export function describeCalls(calls: readonly ToolCall[]): string {
   return calls.length === 0 ? 'none' : someOf(calls.map(describeCall), 8);
 }
 
-export function describeMissingAnchor({ toolCalls }: Evidence): string {
-  return `no call matches \`after\`; calls: ${describeCalls(toolCalls)}`;
-}
-
 function describeCall(call: ToolCall): string {
   const notes = [
     call.exit_code !== undefined && `exit ${call.exit_code}`,
     call.denied !== undefined && 'denied',
     call.self_reported && 'self-reported',
   ].filter(Boolean);
-  const [text = ''] = readCall(call).texts;
+  const [text = ''] = readCall(call, true).texts;
   return `${clip(call.name, 60)} ${quote(text, 80)}${notes.length > 0 ? ` (${notes.join(', ')})` : ''}`;
 }

@@ -1,42 +1,51 @@
 import type { ToolCall } from '@evalq/core';
 import type { Evidence } from '../check.ts';
 import { matchesTool } from '../matches-tool.ts';
+import { fail, type Outcome, undecided } from '../outcome.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
+import { describeCalls } from './describe-calls.ts';
 import { readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
 
-/** The candidate's calls that fit; undefined where the matcher's `after` never matched. */
+const NO_CALLS_KNOWN =
+  'the tool calls are not known: give the target a model, or have the agent report turns and tool_calls';
+
+/** The candidate's calls that fit, or else the outcome of any check with this matcher. */
 export function findCalls(
   matcher: ToolMatcher,
   evidence: Evidence,
   ignoreCase: boolean,
-): ToolCall[] | undefined {
-  const { givenCalls, toolCalls } = evidence;
+): ToolCall[] | Outcome {
+  const { givenCalls, toolCalls, turns, byAgent = false } = evidence;
+  if (turns === null && toolCalls.length === 0) return undecided('setup', NO_CALLS_KNOWN);
+  const endedUnseen = new Set<ToolCall>();
+
+  function positionsOf(wanted: ToolMatcher, calls: readonly ToolCall[]): number[] | undefined {
+    const { tool, args, exit_code, after } = typeof wanted === 'string' ? { tool: wanted } : wanted;
+    const anchor = after === undefined ? -1 : positionsOf(after, calls)?.[0];
+    if (anchor === undefined) return undefined;
+    const sought = args === undefined ? undefined : compilePattern(args, ignoreCase);
+    const fits = (call: ToolCall) => {
+      if (tool !== undefined && !matchesTool(tool, call, byAgent)) return false;
+      if (sought && !readCall(call, byAgent).texts.some(sought.isIn)) return false;
+      if (exit_code === undefined) return true;
+      if (byAgent && call.exit_code === undefined) endedUnseen.add(call);
+      return call.exit_code === exit_code;
+    };
+    return calls.flatMap((call, position) => (position > anchor && fits(call) ? [position] : []));
+  }
+
   // An agent's own list repeats what was seen in its traffic, so order holds only within each of the two.
-  const sequences = [
-    toolCalls.filter((call) => !call.self_reported),
-    toolCalls.filter((call) => call.self_reported),
-  ];
-  const found = sequences.map((own) => {
-    const calls = [...givenCalls, ...own];
-    const positions = positionsOf(matcher, calls, ignoreCase);
+  const found = [false, true].map((claimed) => {
+    const own = toolCalls.filter((call) => Boolean(call.self_reported) === claimed);
+    const positions = positionsOf(matcher, [...givenCalls, ...own]);
     return positions?.flatMap((position) => own[position - givenCalls.length] ?? []);
   });
-  return found.some(Boolean) ? found.flatMap((calls) => calls ?? []) : undefined;
-}
-
-function positionsOf(
-  matcher: ToolMatcher,
-  calls: readonly ToolCall[],
-  ignoreCase: boolean,
-): number[] | undefined {
-  const { tool, args, exit_code, after } = typeof matcher === 'string' ? { tool: matcher } : matcher;
-  const anchor = after === undefined ? -1 : positionsOf(after, calls, ignoreCase)?.[0];
-  if (anchor === undefined) return undefined;
-  const sought = args === undefined ? undefined : compilePattern(args, ignoreCase);
-  const fits = (call: ToolCall) =>
-    (tool === undefined || matchesTool(tool, call)) &&
-    (exit_code === undefined || call.exit_code === exit_code) &&
-    (sought === undefined || readCall(call).texts.some(sought.isIn));
-  return calls.flatMap((call, position) => (position > anchor && fits(call) ? [position] : []));
+  if (endedUnseen.size > 0)
+    return undecided(
+      'setup',
+      `an agent runs its own tools, so the exit code is not known for ${describeCalls([...endedUnseen])}: leave exit_code out`,
+    );
+  if (!found.some(Boolean)) return fail(`no call matches \`after\`; calls: ${describeCalls(toolCalls)}`);
+  return found.flatMap((calls) => calls ?? []);
 }

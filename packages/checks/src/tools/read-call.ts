@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { ToolCall } from '@evalq/core';
-import { isObject, parseJson } from '../json/parse-json.ts';
+import { isObject } from '../json/parse-json.ts';
 import { CODER, coderVerb } from './coder-verbs.ts';
 
 export interface CallView {
@@ -22,13 +22,19 @@ export function plainPath(path: string): string {
   return posix.normalize(path).replace(/^\/workspace\//, '');
 }
 
-export function readCall({ name, args }: ToolCall): CallView {
-  const value = typeof args === 'string' ? (parseJson(args)?.value ?? args) : args;
+export function readCall({ name, args: value }: ToolCall, byAgent: boolean): CallView {
   if (name.toLowerCase() === CODER) return readEnvelope(value);
-  const verb = coderVerb(name);
+  const verb = coderVerb(name, byAgent);
   const subject = commandOrPath(value, verb);
-  if (subject === undefined) return { verb, texts: [asText(value)] };
-  return { verb, texts: verb ? [subject] : [subject, asText(value)] };
+  if (subject === undefined) return { verb, texts: spellingsOf(value) };
+  return { verb, texts: verb ? [subject] : [subject, ...spellingsOf(value)] };
+}
+
+/** `{"id":7,"to":"Ana"}`, `{"id": 7, "to": "Ana"}` and `7 Ana`: a check that forbids a call may be written for any. */
+function spellingsOf(value: unknown): string[] {
+  if (!isObject(value)) return [asText(value)];
+  const spaced = JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, '');
+  return [asText(value), spaced, Object.values(value).map(asText).join(' ')];
 }
 
 /** ChatCLI reports one tool, `@coder`, with the verb inside its arguments: a command line or `{cmd, args}`. */

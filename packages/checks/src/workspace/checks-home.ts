@@ -32,20 +32,17 @@ export async function saveHome(sandbox: Sandbox, printed: string, complete: bool
   await sandbox.place('harness', [file]);
 }
 
-/** `command -p`, because the case's own PATH may lead into the workspace. */
-const ENTER_HOME = `
-if [ ! -e "$1/${SHARED}" ]; then
+/** Shell text that moves into the checks' home, given the harness area as $1 and that home as $2. */
+export const ENTER_HOME = `
+if [ -n "$2" ] && [ ! -e "$1/${SHARED}" ]; then
   HOME=$2
   if [ ! -d "$HOME" ]; then
     command -p mkdir "$HOME"
     [ ! -f "$1/${SAVED}" ] || command -p tar -C "$HOME" -xf "$1/${SAVED}"
   fi
-fi
-exec /bin/sh -c "$3" sh`;
+fi`;
 
-/** Makes the argv of each command line of one trial's checks, which share one home. */
-export function inChecksHome({ paths }: Sandbox): (line: string) => string[] {
-  // A name that the candidate could not have prepared.
-  const home = `${paths.home}/.checks-${randomUUID()}`;
-  return (line) => ['/bin/sh', '-c', ENTER_HOME, 'sh', paths.harness, home, line];
+/** A name that the candidate could not have prepared. */
+export function newChecksHome({ paths }: Sandbox): string {
+  return `${paths.home}/.checks-${randomUUID()}`;
 }

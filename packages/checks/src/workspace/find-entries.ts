@@ -2,6 +2,8 @@ import { posix } from 'node:path';
 import type { FileRead, Sandbox, WorkspaceEntry } from '@evalq/sandbox';
 import { composed } from '../text/compare.ts';
 
+const WALK_TIMEOUT_MS = 60_000;
+
 /** What stands at exactly this path, its links followed. */
 export async function probe(sandbox: Sandbox, path: string): Promise<FileRead['kind']> {
   return (await sandbox.read('workspace', plain(path), 1)).kind;
@@ -29,6 +31,16 @@ export async function findEntries(
     flags: ignoreCase ? 'si' : 's',
   });
   return (await sandbox.list()).filter(({ path }) => composed(path) === literal || matches(composed(path)));
+}
+
+/** A listing passes over such a directory's content in silence. */
+export async function hasLockedDirectory(sandbox: Sandbox): Promise<boolean> {
+  const { exitCode } = await sandbox.run({
+    argv: ['find', '.'],
+    timeoutMs: WALK_TIMEOUT_MS,
+    maxOutputBytes: 1024,
+  });
+  return exitCode !== 0;
 }
 
 function plain(path: string): string {

@@ -2,9 +2,16 @@ import { TrialFault } from '@evalq/core';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
 import type { Grading } from '../check.ts';
 import { firstCodeBlock } from '../text/first-code-block.ts';
-import { inChecksHome } from './checks-home.ts';
+import { ENTER_HOME, newChecksHome } from './checks-home.ts';
+import { DEMOTE_WRITABLE, writableRoots } from './checks-path.ts';
 
 export const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
+
+const LAUNCH = `${ENTER_HOME}
+evalq_line=$3
+shift 3
+${DEMOTE_WRITABLE}
+exec /bin/sh -c "$evalq_line" sh`;
 
 /** The sandbox as the checks of one trial use it, one after another. */
 export class Workspace {
@@ -41,7 +48,7 @@ export class Workspace {
   /** Whether the case's own PATH leads to where the candidate can add and remove programs. */
   hasWritablePath(): boolean {
     const { env, sandbox } = this.#grading;
-    const roots = sandbox ? [sandbox.paths.workspace, sandbox.paths.home, '/tmp'] : [];
+    const roots = sandbox ? writableRoots(sandbox) : [];
     const isWritable = (directory: string) =>
       !directory.startsWith('/') || roots.some((root) => `${directory}/`.startsWith(`${root}/`));
     return env.PATH?.split(':').some(isWritable) ?? false;
@@ -53,6 +60,16 @@ export class Workspace {
       { path: 'answer', content: evidence.final },
       { path: 'code', content: firstCodeBlock(evidence.final) ?? evidence.final },
     ]);
-    return env.HOME === undefined ? inChecksHome(sandbox) : (line) => ['/bin/sh', '-c', line, 'sh'];
+    const home = env.HOME === undefined ? newChecksHome(sandbox) : '';
+    return (line) => [
+      '/bin/sh',
+      '-c',
+      LAUNCH,
+      'sh',
+      sandbox.paths.harness,
+      home,
+      line,
+      ...writableRoots(sandbox),
+    ];
   }
 }
