@@ -13,16 +13,19 @@ export function filterCases(cases: readonly Case[], written: readonly string[]):
   if (filters.length === 0) return [...cases];
   const kept = new Set<Case>();
   for (const filter of filters) {
-    const { matches, namesOf } = selectorOf(filter);
-    const found = cases.filter((testCase) => namesOf(testCase).some((name) => matches(name)));
-    if (found.length === 0) {
-      throw new UsageError(
-        `--filter ${filter} matches no case; ${suggest(filter, [...new Set(cases.flatMap(namesOf))])}`,
-      );
-    }
-    for (const testCase of found) kept.add(testCase);
+    for (const testCase of matchesOf(filter, cases)) kept.add(testCase);
   }
   return cases.filter((testCase) => kept.has(testCase));
+}
+
+function matchesOf(filter: string, cases: readonly Case[]): Case[] {
+  // The id of a case with a dataset stands for all of its rows.
+  for (const { matches, namesOf } of [filter, `${filter}.*`].map(selectorOf)) {
+    const found = cases.filter((testCase) => namesOf(testCase).some((name) => matches(name)));
+    if (found.length > 0) return found;
+  }
+  const known = new Set(cases.flatMap(selectorOf(filter).namesOf));
+  throw new UsageError(`--filter ${filter} matches no case; ${suggest(filter, [...known])}`);
 }
 
 function selectorOf(filter: string): { matches(name: string): boolean; namesOf(testCase: Case): string[] } {

@@ -6,8 +6,12 @@ export function suggest(word: string, known: readonly string[]): string {
   const typed = word.slice(0, 100).toLowerCase();
   const related = known.filter((name) => typed.length > 2 && name.toLowerCase().includes(typed));
   const spelled = closest(typed, known);
-  if (distance(typed, spelled.toLowerCase()) <= Math.max(2, typed.length / 3))
-    return `did you mean "${spelled}"?`;
+  if (isNear(typed, spelled)) return `did you mean "${spelled}"?`;
   const listed = known.length > 30 ? [...known.slice(0, 30), '…'] : known;
   return `the nearest is "${related[0] ?? spelled}", of ${listed.join(', ')}`;
+}
+
+/** Whether one could be a slip for the other. */
+export function isNear(typed: string, known: string): boolean {
+  return distance(typed.toLowerCase(), known.toLowerCase()) <= Math.max(2, typed.length / 3);
 }

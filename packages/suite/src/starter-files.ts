@@ -1,5 +1,5 @@
 export const STARTER_SUITE = `# Try it with no key:   evalq run --target solution
-# Then with a model:    evalq run --model openai/gpt-4o-mini --trials 3 --max-cost 0.50
+# Then with a model:    evalq run --model deepseek --trials 3 --max-cost 0.50
 name: starter
 description: One chat case and one coding case, to copy from.
 

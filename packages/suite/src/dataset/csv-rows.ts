@@ -10,12 +10,10 @@ export function* csvRows(text: string, file: string, delimiter: string): Generat
   const records = nonBlankRecords(text, file, delimiter);
   const { value: header } = records.next();
   if (!header) return;
-  const names = header.cells.map((name) => name.trim());
+  const names = header.cells;
   const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
   if (repeated)
     throw new UsageError(`${file}:${header.line}: duplicate column "${repeated}" in the header; rename one`);
-  // Spaces around a cell are part of it, as indented code needs, unless the header shows them to be layout.
-  const padded = header.cells.some((name, index) => name !== names[index]);
   let number = 0;
   for (const { cells, line } of records) {
     if (cells.length < names.length || cells.slice(names.length).some(isFilled)) {
@@ -24,12 +22,10 @@ export function* csvRows(text: string, file: string, delimiter: string): Generat
           `The first row must name the columns, and a cell that holds ${JSON.stringify(delimiter)} needs double quotes`,
       );
     }
-    if (cells.every((cell, index) => cell === header.cells[index])) {
+    if (cells.every((cell, index) => cell === names[index])) {
       throw new UsageError(`${file}:${line}: the header is repeated here; remove this row`);
     }
-    const named = names.flatMap((name, index) =>
-      name ? [[name, padded ? cells[index]?.trim() : cells[index]]] : [],
-    );
+    const named = names.flatMap((name, index) => (name ? [[name, cells[index]]] : []));
     yield { file, line, number: ++number, fields: Object.fromEntries(named) };
   }
 }
@@ -69,6 +65,7 @@ function parseCsv(text: string, file: string, delimiter: string): string[][] {
       delimiter,
       record_delimiter: '\n',
       relax_column_count: true,
+      trim: true,
       to: 4 * LIMITS.datasetRows,
     });
     if (records.length < 4 * LIMITS.datasetRows) return records;

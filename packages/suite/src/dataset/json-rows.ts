@@ -1,8 +1,11 @@
 import { messageOf, UsageError } from '@evalq/core';
 import { isObject, type Row, TYPED_NUMBER } from './row.ts';
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-const STRING_OR_STRUCTURE = /"[^"\\]*(?:\\.[^"\\]*)*"|[[\]{},\n]|[^\s"[\]{},]+/g;
+const STRING_OR_NUMBER = /"[^"]*"|-?\d[\d.eE+-]*/g;
+const STRING_OR_STRUCTURE = /"[^"]*"|[[\]{},\n]|[^\s"[\]{},]+/g;
+
+/** Every number that JavaScript might respell has one of these. */
+const FRAGILE_NUMBER = /\d[.eE]|\d{16}|-0/;
 
 export function* jsonLinesRows(text: string, file: string): Generator<Row> {
   let number = 0;
@@ -37,19 +40,27 @@ function parseExactly(source: string, file: string, firstLine: number, advice: s
     const where = position || !source.includes('\n') ? `${file}:${line}` : file;
     throw new UsageError(`${where}: invalid JSON (${messageOf(error)}); ${advice}`);
   }
-  const marked = source.replace(STRING_OR_NUMBER, (token) =>
-    token.startsWith('"') || String(Number(token)) === token
-      ? token
-      : JSON.stringify({ [TYPED_NUMBER]: token }),
-  );
-  return marked.length === source.length ? value : JSON.parse(marked);
+  if (!FRAGILE_NUMBER.test(source)) return value;
+  let marked = '';
+  let end = 0;
+  for (const { 0: token, index } of withoutEscapes(source).matchAll(STRING_OR_NUMBER)) {
+    if (token.startsWith('"') || String(Number(token)) === token) continue;
+    marked += source.slice(end, index) + JSON.stringify({ [TYPED_NUMBER]: token });
+    end = index + token.length;
+  }
+  return end === 0 ? value : JSON.parse(marked + source.slice(end));
+}
+
+/** Of the same length, and every quote in it starts or ends a string. */
+function withoutEscapes(json: string): string {
+  return json.replace(/\\["\\]/g, '__');
 }
 
 /** The line on which each item of a valid top-level array starts. */
 function* itemLines(text: string): Generator<number> {
   let line = 1;
   let depth = 0;
-  for (const [token] of text.matchAll(STRING_OR_STRUCTURE)) {
+  for (const [token] of withoutEscapes(text).matchAll(STRING_OR_STRUCTURE)) {
     if (token === '\n') line++;
     else if (token === ']' || token === '}') depth--;
     else if (token !== ',') {
@@ -59,9 +70,9 @@ function* itemLines(text: string): Generator<number> {
   }
 }
 
-function toRow(fields: unknown, place: Omit<Row, 'fields'>, advice: string): Row {
+function toRow(fields: unknown, { file, line, number }: Omit<Row, 'fields'>, advice: string): Row {
   if (!isObject(fields) || Array.isArray(fields) || TYPED_NUMBER in fields) {
-    throw new UsageError(`${place.file}:${place.line}: this row is not an object; ${advice}`);
+    throw new UsageError(`${file}:${line}: this row is not an object; ${advice}`);
   }
-  return { ...place, fields };
+  return { file, line, number, fields };
 }

@@ -11,21 +11,16 @@ interface Mistake {
 type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<Mistake>;
 
 const RULES: Rule[] = [
-  function* checks({ checks = [] }) {
+  function* checksRule({ checks = [] }) {
     if (checks.length === 0) {
       yield {
         path: ['checks'],
         message: 'has no check (after any `when`), so it would pass whatever the answer; add one',
       };
-    } else if (checks.every(({ weight }) => weight === 0)) {
-      yield {
-        path: ['checks'],
-        message: 'every check has weight 0, so there is no score; give one a weight',
-      };
     }
   },
 
-  function* tools({ tools = [], mode }) {
+  function* toolsRule({ tools = [], mode }) {
     const taken = mode === 'coder' ? [...CODER_TOOLS] : [];
     for (const [index, { name }] of tools.entries()) {
       if (taken.includes(name))
@@ -34,7 +29,7 @@ const RULES: Rule[] = [
     }
   },
 
-  function* policy({ policy = [], tools, mode }, isOwn) {
+  function* policyRule({ policy = [], tools, mode }, isOwn) {
     for (const [index, { pattern }] of policy.entries()) {
       const path = ['policy', index];
       const reach = reachOf(pattern, tools);
@@ -57,7 +52,7 @@ const RULES: Rule[] = [
     }
   },
 
-  function* jail({ allow_commands, mode }, isOwn) {
+  function* jailRule({ allow_commands, mode }, isOwn) {
     if (allow_commands && mode !== 'coder' && isOwn('allow_commands')) {
       yield {
         path: ['allow_commands'],
@@ -66,7 +61,7 @@ const RULES: Rule[] = [
     }
   },
 
-  function* network({ network, setup = [] }, isOwn) {
+  function* networkRule({ network, setup = [] }, isOwn) {
     if (network === 'setup' && setup.length === 0 && isOwn('network')) {
       yield {
         path: ['network'],
@@ -75,7 +70,7 @@ const RULES: Rule[] = [
     }
   },
 
-  function* solution({ solution, tools = [], mode }) {
+  function* solutionRule({ solution, tools = [], mode }) {
     for (const [index, { tool }] of solution?.steps.entries() ?? []) {
       const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
       if (known.includes(tool)) continue;

@@ -23,6 +23,9 @@ export interface CaseReader {
   read(row: Row | undefined): WrittenCase | undefined;
 }
 
+/** A check that many cases share, through `defaults` or an alias, is read once. */
+export type CheckReaders = Map<Node, Reader<unknown>>;
+
 const SHAPE: Record<string, z.ZodType> = caseSchema.shape;
 
 /** The known keys of `defaults`. Their values are read with each case that takes them. */
@@ -33,7 +36,7 @@ export function checkDefaults(node: Node, problems: Problems): MapNode | undefin
 export function caseReaderOf(
   written: Node,
   defaults: MapNode | undefined,
-  problems: Problems,
+  { problems, plainChecks }: { problems: Problems; plainChecks: CheckReaders },
 ): CaseReader | undefined {
   const own = givenKeys(written, SHAPE, 'a case', problems);
   if (!own) return undefined;
@@ -54,7 +57,7 @@ export function caseReaderOf(
     const options = { problems, label: key, templated: datasetNode !== undefined && key !== 'id' };
     const graded = { ...options, needsCell: (field: string) => !whenFields.includes(field) };
     if (key === 'checks' && value.kind === 'list')
-      return [[key, checksReader(value.items, options)] as const];
+      return [[key, checksReader(value.items, options, datasetNode ? new Map() : plainChecks)] as const];
     if (key === 'env' && value.kind === 'map')
       return [[key, envReader(value, inChecks, schema, options, graded)] as const];
     return [[key, readerOf(value, schema, key === 'grade_files' ? graded : options)] as const];
@@ -132,8 +135,12 @@ function takeOverlay(node: MapNode): { node: MapNode; overlay: OverlayFile[] } {
 }
 
 /** Check by check, so that a row pays only for those that name its fields. */
-function checksReader(items: readonly Node[], options: ReaderOptions): Reader<unknown> {
-  const readers = items.map((item) => readerOf(item, checkSchema, options));
+function checksReader(items: readonly Node[], options: ReaderOptions, known: CheckReaders): Reader<unknown> {
+  const readers = items.map((item) => {
+    const reader = known.get(item) ?? readerOf(item, checkSchema, options);
+    known.set(item, reader);
+    return reader;
+  });
   return (row) => {
     const checks = readers.map((reader) => reader(row));
     return checks.includes(undefined) ? undefined : checks.filter((check) => check !== null);

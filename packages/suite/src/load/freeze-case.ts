@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Case } from '../manifest.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
 import { reachOf } from './tool-names.ts';
@@ -18,10 +18,10 @@ export function freezeCase(
     system: typeof system === 'string' && system.trim() === '' ? undefined : system,
     image,
     fixture,
-    files: unlessEmpty(written.files),
+    files: inKeyOrder(written.files),
     setup,
     setup_timeout_ms: written.setup_timeout ?? 120_000,
-    env: unlessEmpty(written.env),
+    env: inKeyOrder(written.env),
     timeout_ms: written.timeout ?? 300_000,
     max_turns: written.max_turns ?? 25,
     max_output_tokens: written.max_output_tokens ?? 4096,
@@ -32,7 +32,7 @@ export function freezeCase(
     allow_commands: mode === 'coder' ? written.allow_commands : undefined,
     resources: unlessEmpty(written.resources),
     network: network === 'setup' && !setup ? 'none' : network,
-    grade_files: unlessEmpty(written.grade_files),
+    grade_files: inKeyOrder(written.grade_files),
     checks: written.checks ?? [],
   };
   const json = JSON.stringify(definition);
@@ -40,18 +40,25 @@ export function freezeCase(
   const labels = {
     suite,
     id,
-    fingerprint: createHash('sha256').update(json).digest('hex').slice(0, 16),
+    fingerprint: hash('sha256', json).slice(0, 16),
     description: written.description,
     tags: written.tags?.map((tag) => tag.trim()).filter(Boolean) ?? [],
     trials: written.trials ?? 1,
     solution: written.solution,
-    skip: skip && skip.toLowerCase() !== 'false' ? skip : undefined,
+    skip: skip && !/^(false|no|off|0)$/i.test(skip) ? skip : undefined,
   };
   return { frozen: definedOnly(labels, definition), bytes: json.length + JSON.stringify(labels).length };
 }
 
 function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
   return value && Object.keys(value).length > 0 ? value : undefined;
+}
+
+/** The order in which they were written means nothing, so it must not change the fingerprint. */
+function inKeyOrder(record: Record<string, string> | undefined): Record<string, string> | undefined {
+  return (
+    record && unlessEmpty(Object.fromEntries(Object.entries(record).sort(([a], [b]) => (a < b ? -1 : 1))))
+  );
 }
 
 function definedOnly<A extends object, B extends object>(first: A, second: B): A & B {

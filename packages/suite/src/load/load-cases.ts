@@ -10,7 +10,7 @@ import { formatPlace, type Place, type Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { isNull, type Node, placeOf } from '../yaml/node.ts';
 import { caseProblems } from './case-problems.ts';
-import { type CaseReader, caseReaderOf, checkDefaults } from './case-reader.ts';
+import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
 
 /** What the suites of one load share. */
@@ -42,8 +42,9 @@ export async function loadCases(
   const defaults = written && !isNull(written) ? checkDefaults(written, problems) : undefined;
   const cases: Case[] = [];
   const ids = new Map<string, Place>();
+  const plainChecks: CheckReaders = new Map();
   for (const node of nodes) {
-    const reader = caseReaderOf(node, defaults, problems);
+    const reader = caseReaderOf(node, defaults, { problems, plainChecks });
     if (!reader) continue;
     const rows = await problems.attempt(placeOf(reader.node, ['dataset']), () =>
       rowsOf(reader, home, loading),

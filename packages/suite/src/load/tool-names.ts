@@ -1,23 +1,9 @@
+import { CHATCLI_VERBS, CODER_VERBS } from '@evalq/checks/tools/coder-verbs';
 import { suggest } from '../nearest.ts';
 
 export const CODER_TOOLS = ['run_command', 'read_file', 'write_file', 'patch_file'];
 
-const CODER_VERBS = ['exec', 'read', 'write', 'patch'];
-
-/** ChatCLI has these beside evalq's four, and enforces a policy on them itself. */
-const CHATCLI_VERBS = [
-  'search',
-  'tree',
-  'test',
-  'multipatch',
-  'rollback',
-  'clean',
-  'git-status',
-  'git-diff',
-  'git-log',
-  'git-changed',
-  'git-branch',
-];
+/** ChatCLI has these beside `@coder`, and enforces a policy on them itself. */
 const CHATCLI_TOOLS = ['@websearch', '@webfetch'];
 
 /** Whose tools a policy pattern can match: the workspace's, the case's own, or only ChatCLI's. */

@@ -1,8 +1,9 @@
-import { type ModelRef, UsageError } from '@evalq/core';
+import { type ModelRef, modelName, UsageError } from '@evalq/core';
 import type { Config } from '../load/load-config.ts';
 import type { Suite } from '../load/load-suites.ts';
 import type { Target } from '../manifest.ts';
-import { type DefaultModel, providerName, resolveModel } from '../model-names.ts';
+import { type DefaultModel, plainModelName, providerName, resolveModel } from '../model-names.ts';
+import type { PartialModel } from '../schema/fields.ts';
 import type { PlanOptions } from './options.ts';
 
 interface JudgeSources {
@@ -46,9 +47,12 @@ export function planJudge({ options, suites, config, targets, defaultModel }: Ju
   const provider = isBareId ? (inherited ?? (own.size === 1 ? [...own][0] : undefined)) : first.provider;
   const judge = resolveModel({ provider, model: first.model }, first.origin, defaultModel);
 
+  const isChosen = ({ provider = judge.provider, model = judge.model }: PartialModel) =>
+    [`${providerName(provider)}/${model}`, plainModelName(model)].includes(modelName(judge)) ||
+    (model === first.model && !first.provider);
   const overruled = first.origin.startsWith('--')
     ? []
-    : suites.filter(({ judge: other }) => other?.model && other.model !== first.model);
+    : suites.filter((suite) => !isChosen(suite.judge ?? {}));
   return {
     judge,
     warnings: overruled.map(

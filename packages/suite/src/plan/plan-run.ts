@@ -48,7 +48,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
 
   const store = new BlobStore();
   const targets = await planTargets({ config, options, defaultModel, store });
-  refuseTooManyTrials(cases, targets);
+  refuseTooManyTrials(runnable, targets);
   const warnings = reviewPlan(runnable, targets, options.sandbox);
   const isJudged =
     targets.some(({ kind }) => kind === 'model' || kind === 'agent') &&
@@ -57,6 +57,11 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const hasMemory = targets.some((target) => target.kind === 'agent' && target.agent.memory);
   if (options.withMemory && !hasMemory)
     warnings.push('--with-memory changes nothing: no target has a memory: directory');
+  if (
+    options.image &&
+    !runnable.some((testCase) => targets.some((target) => imageFor(testCase, target) === options.image))
+  )
+    warnings.push('--image changes nothing: it is for cases and targets that name no image of their own');
 
   const used = blobsUsed(runnable, targets, options.sandbox);
   const blobs = new Map([...loaded.blobs, ...store.blobs].filter(([hash]) => used.has(hash)));

@@ -2,6 +2,7 @@ import { checkSchema } from '@evalq/checks/schema';
 import { duration, filledText, shellCommand, text, workspaceGlob } from '@evalq/core/fields';
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { CODER_TOOLS } from '../load/tool-names.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
 
 const toolName = text.regex(/^[\w-]{1,64}$/, 'a tool name is up to 64 letters, digits, _ and -');
@@ -50,10 +51,26 @@ const resources = z
     ...(disk && { disk_bytes: disk }),
   }));
 
-const solutionStep = z.strictObject({
-  tool: toolName.describe("run_command, read_file, write_file, patch_file, or one of the case's tools."),
-  args: jsonObject.default({}).describe('Its arguments.'),
-});
+const solutionStep = z.union([
+  z.strictObject({
+    tool: toolName.describe("run_command, read_file, write_file, patch_file, or one of the case's tools."),
+    args: jsonObject.default({}).describe('Its arguments.'),
+  }),
+  // The first form takes these too. This one says which arguments are text, and which is a command.
+  z.strictObject({
+    tool: z.enum(CODER_TOOLS).describe('A workspace tool.'),
+    args: z
+      .looseObject({
+        command: shellCommand.describe('For run_command.'),
+        path: text.describe('For read_file, write_file and patch_file.'),
+        content: text.describe('For write_file.'),
+        old: text.describe('For patch_file: text that occurs once.'),
+        new: text.describe('For patch_file: what replaces it.'),
+      })
+      .partial()
+      .describe('Its arguments.'),
+  }),
+]);
 
 const solution = z
   .union([

@@ -1,5 +1,5 @@
 import { APIS } from '@evalq/core';
-import { duration, filledText, text } from '@evalq/core/fields';
+import { duration, text } from '@evalq/core/fields';
 import { z } from 'zod';
 import { presets } from '../presets/index.ts';
 import {

@@ -4,11 +4,20 @@ import type { Place } from '../problems.ts';
 import type { ScalarNode } from '../yaml/node.ts';
 import { quotersFor } from './quoters.ts';
 
-/** A raw block, quoted text such as `{{ "{{" }}`, or a field. */
-const MARKUP =
-  /\{%\s*raw\s*%\}(?<raw>[\s\S]*?)\{%\s*endraw\s*%\}|\{\{\s*(?<quote>["'])(?<quoted>[^"'\n]*)\k<quote>\s*\}\}|\{\{(?<field>[^{}\n]*)\}\}/g;
+/** A raw block, quoted text such as `{{ "{{" }}`, a field, or what is left of markup that would not be filled in. */
+const MARKUP = new RegExp(
+  [
+    /\{%\s*raw\s*%\}(?<raw>[\s\S]*?)\{%\s*endraw\s*%\}/,
+    /\{\{\s*(?:"(?<double>[^"\n]*)"|'(?<single>[^'\n]*)')\s*\}\}/,
+    /\{\{(?<field>[^{}\n]*)\}\}/,
+    /(?<stray>\{\{(?!\{)|\{%-?\s*(?:raw|if|unless|for|set|assign|include)\b)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
 
-const ESCAPE_HELP = 'For braces that are no field, write {{ "{{" }}';
+const ESCAPE_HELP = 'For braces that are no field, write {{ "{{" }} or {% raw %}…{% endraw %}';
 
 export class TemplateError extends Error {
   override name = 'TemplateError';
@@ -27,7 +36,7 @@ export function compileTemplate(
   syntax: string | undefined,
   needsCell?: (field: string) => boolean,
 ): string | ((row: Row) => string) {
-  const { texts, fields } = split(node.typed);
+  const { texts, fields } = split(node);
   if (fields.length === 0) return texts.join('');
   const quoters = quotersFor(syntax, texts);
   const slots = fields.map((written, index) => {
@@ -45,7 +54,7 @@ export function compileTemplate(
       if (value === undefined && !optional) {
         throw new TemplateError(
           node,
-          `no field "${field}": ${suggest(field, fieldNames(row))} ${ESCAPE_HELP}`,
+          `no field "${field}" (${suggest(field, fieldNames(row))}). ${ESCAPE_HELP}`,
         );
       }
       const text = textOf(value);
@@ -64,15 +73,27 @@ export function compileTemplate(
   };
 }
 
+/** The field that is all of this text, if one is. */
+export function soleField(node: ScalarNode): string | undefined {
+  const { texts, fields } = split(node);
+  return fields.length === 1 && texts.join('') === '' ? fields[0]?.replace(/\s*\?$/, '') : undefined;
+}
+
 /** The fields, and the fixed texts before, between and after them. */
-function split(source: string): { texts: string[]; fields: string[] } {
+function split(node: ScalarNode): { texts: string[]; fields: string[] } {
+  const source = node.typed;
   const texts: string[] = [];
   const fields: string[] = [];
   let text = '';
   let end = 0;
   for (const match of source.matchAll(MARKUP)) {
-    const { raw, quoted, field } = match.groups ?? {};
-    text += source.slice(end, match.index) + (raw ?? quoted ?? '');
+    const { raw, double, single, field, stray } = match.groups ?? {};
+    if (stray)
+      throw new TemplateError(
+        node,
+        `${stray} starts no {{ field }}, and nothing else is filled in. ${ESCAPE_HELP}`,
+      );
+    text += source.slice(end, match.index) + (raw ?? double ?? single ?? '');
     end = match.index + match[0].length;
     if (field === undefined) continue;
     fields.push(field.trim());

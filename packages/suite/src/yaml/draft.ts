@@ -1,12 +1,14 @@
 import { checkSchema } from '@evalq/checks/schema';
+import { messageOf } from '@evalq/core';
+import { pattern } from '@evalq/core/fields';
 import { z } from 'zod';
 import { fieldOf, isBlank, type Row } from '../dataset/row.ts';
 import { suggest } from '../nearest.ts';
 import type { Place } from '../problems.ts';
 import { notText } from '../read-file.ts';
-import { compileTemplate, TemplateError } from '../template/compile-template.ts';
+import { compileTemplate, soleField, TemplateError } from '../template/compile-template.ts';
 import { type Expectation, expectationFor, isText, type Schema } from './expectation.ts';
-import { isNull, type MapNode, type Node, type ScalarNode } from './node.ts';
+import { filterEntries, isNull, type MapNode, type Node, type ScalarNode } from './node.ts';
 
 /**
  * The value to give a schema. Where it depends on a dataset's row it is a function of that row, so the
@@ -38,7 +40,8 @@ export function draftOf(node: Node, schema: Schema, scope: Scope): Draft {
     const items = node.items.map((item) => draftOf(item, element, scope));
     return combine(items, (values) => unlessAllDropped(values));
   }
-  if (!(expected.schema instanceof z.ZodObject)) return draftRecord(node, expected.schema, scope);
+  if (!(expected.schema instanceof z.ZodObject) || expected.schema.def.catchall instanceof z.ZodUnknown)
+    return draftRecord(node, expected.schema, scope);
   const { shape } = expected.schema;
   return isCheck(node, shape) ? draftCheck(node, shape, scope) : draftObject(node, shape, scope);
 }
@@ -53,8 +56,10 @@ export function knownEntries(
 ): [key: string, value: Node, schema: Schema][] {
   return [...node.entries].flatMap(([name, { key, value }]): [string, Node, Schema][] => {
     const schema = Object.hasOwn(shape, name) ? shape[name] : undefined;
-    if (!schema) scope.report(key, `unknown key "${name}"; ${suggest(name, Object.keys(shape))}`);
-    else if (!isNull(value)) return [[name, value, schema]];
+    if (!schema) {
+      const known = [...Object.keys(shape), ...(isCheck(node, shape) ? ['when'] : [])];
+      scope.report(key, `unknown key "${name}"; ${suggest(name, known)}`);
+    } else if (!isNull(value)) return [[name, value, schema]];
     else if (scope.inCheck || expectationFor(value, schema).needsValue) {
       scope.report(key, `${name} has no value; give it one, in quotes if it is null or starts with #`);
     }
@@ -86,9 +91,11 @@ function draftObject(node: MapNode, shape: z.core.$ZodShape, scope: Scope): Draf
 }
 
 function draftRecord(node: MapNode, schema: Schema, scope: Scope): Draft {
-  const valueSchema = schema instanceof z.ZodRecord ? schema.valueType : ANYTHING;
-  const pairs = [...node.entries.values()].map(({ key, value }) =>
-    combine([draftText(key, undefined, scope), draftOf(value, valueSchema, scope)], (pair) => pair),
+  const pairs = [...node.entries].map(([name, { key, value }]) =>
+    combine(
+      [draftText(key, undefined, scope), draftOf(value, valueSchema(schema, name, value, scope), scope)],
+      (pair) => pair,
+    ),
   );
   return combine(pairs, (values) => {
     const record = Object.fromEntries(values as [string, unknown][]);
@@ -96,6 +103,14 @@ function draftRecord(node: MapNode, schema: Schema, scope: Scope): Draft {
       throw new TemplateError(node, 'two keys come out the same');
     return record;
   });
+}
+
+function valueSchema(parent: Schema, key: string, value: Node, scope: Scope): Schema {
+  // Inside a check, free-form keys are those of a JSON Schema.
+  if (scope.inCheck && key === 'pattern' && value.kind === 'scalar' && typeof value.value === 'string')
+    return pattern;
+  if (parent instanceof z.ZodObject && Object.hasOwn(parent.shape, key)) return parent.shape[key];
+  return parent instanceof z.ZodRecord ? parent.valueType : ANYTHING;
 }
 
 function isCheck(node: MapNode, shape: z.core.$ZodShape): boolean {
@@ -106,9 +121,7 @@ function isCheck(node: MapNode, shape: z.core.$ZodShape): boolean {
 function draftCheck(node: MapNode, shape: z.core.$ZodShape, outer: Scope): Draft {
   const scope = { ...outer, inCheck: true, needsCell: () => true };
   const when = node.entries.get('when');
-  const entries = new Map([...node.entries].filter(([key]) => key !== 'when'));
-  const unknown = [...entries.keys()].some((key) => !Object.hasOwn(shape, key));
-  const draft = draftObject({ ...node, entries }, unknown ? { ...shape, when: ANYTHING } : shape, scope);
+  const draft = draftObject(when ? filterEntries(node, (key) => key !== 'when') : node, shape, scope);
   if (!when) return draft;
   const field = when.value.kind === 'scalar' ? when.value.typed.trim() : '';
   if (!scope.templated)
@@ -122,14 +135,32 @@ function draftScalar(node: ScalarNode, { schema, syntax }: Expectation, scope: S
   if (node.included && node.value === null) scope.report(node, `!file ${notText(node.included.name)}`);
   if (isText(schema)) return draftText(node, syntax, scope);
   if (typeof node.value === 'string') {
+    if (node.included && schema instanceof z.ZodRecord) return includedJson(node, scope);
     const text = draftText(node, undefined, scope);
+    if (typeof text !== 'function') return text;
+    const field = schema instanceof z.ZodUnknown ? soleField(node) : undefined;
+    if (field !== undefined) return (row: Row) => asInRow(text(row), fieldOf(row, field));
     const convert = FROM_CELL[schema._zod.def.type];
-    return convert && typeof text === 'function' ? (row: Row) => convert(text(row)) : text;
+    return convert ? (row: Row) => convert(text(row)) : text;
   }
   if (typeof node.value === 'number' && !isExact(node.value, node.typed)) {
     scope.report(node, `${node.typed} cannot be held exactly as a number; put it in quotes`);
   }
   return node.value;
+}
+
+/** Schemas and request fields are commonly kept in JSON files of their own. */
+function includedJson(node: ScalarNode, scope: Scope): unknown {
+  try {
+    return JSON.parse(node.typed);
+  } catch (error) {
+    return scope.report(node, `!file ${node.included?.name} must hold JSON here: ${messageOf(error)}`);
+  }
+}
+
+/** Where any JSON will do, a field that stands alone keeps its type, or `const: "{{ n }}"` would fit no number. */
+function asInRow(text: string, value: unknown): unknown {
+  return typeof value === 'string' || text === '' ? text : JSON.parse(text);
 }
 
 /** A cell is text. What does not convert stays text, for the schema to refuse. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isNear } from '../nearest.ts';
 import type { Node } from './node.ts';
 
 export type Schema = z.core.$ZodType;
@@ -38,7 +39,17 @@ function fit(node: Node, schema: Schema): number {
   if (node.kind === 'list') return Number(schema instanceof z.ZodArray);
   if (node.kind === 'scalar') return schema._zod.def.type === typeof node.value ? 2 : Number(isText(schema));
   if (!(schema instanceof z.ZodObject)) return Number(schema instanceof z.ZodRecord);
-  return 1 + [...node.entries.keys()].filter((key) => Object.hasOwn(schema.shape, key)).length;
+  let score = 1;
+  for (const [key, { value }] of node.entries) score += fitOfEntry(key, value, schema.shape);
+  return score;
+}
+
+function fitOfEntry(key: string, value: Node, shape: z.core.$ZodShape): number {
+  if (!Object.hasOwn(shape, key)) return Object.keys(shape).some((known) => isNear(key, known)) ? 0.5 : 0;
+  const schema = shape[key];
+  return value.kind === 'scalar' && schema instanceof z.ZodEnum && schema.options.includes(value.typed)
+    ? 2
+    : 1;
 }
 
 export function isText(schema: Schema): boolean {

@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from '../limits.ts';
 import { formatPlace, type Place, type Problems } from '../problems.ts';
 import { decodeText, readFile } from '../read-file.ts';
 import type { Entry, Node, ScalarNode } from './node.ts';
+import { TOO_DEEP } from './parse-yaml.ts';
 
 const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map))$/;
 
@@ -37,8 +38,7 @@ export function resolveNodes(
   function measure(place: Place, bytes: number, depth: number): void {
     expandedBytes += bytes;
     deepest = Math.max(deepest, depth);
-    if (depth > LIMITS.yamlDepth)
-      throw new UsageError(`${formatPlace(place)}: nested more than ${LIMITS.yamlDepth} levels deep`);
+    if (depth > LIMITS.yamlDepth) throw new UsageError(`${formatPlace(place)}: ${TOO_DEEP}`);
     if (expandedBytes > LIMITS.expandedYamlBytes) {
       throw new UsageError(
         `${formatPlace(place)}: aliases and !file tags expand past the limit of ${formatBytes(LIMITS.expandedYamlBytes)}; use defaults, a fixture or a dataset`,

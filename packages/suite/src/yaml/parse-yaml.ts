@@ -1,0 +1,49 @@
+import { UsageError } from '@evalq/core';
+import { Composer, type CST, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import { LIMITS } from '../limits.ts';
+import { formatPlace, type Place } from '../problems.ts';
+
+const SYNTAX_ADVICE: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
+  BLOCK_AS_IMPLICIT_KEY: 'invalid YAML: check the indentation, and put quotes around text that holds ": "',
+  BAD_DQ_ESCAPE: 'invalid YAML: a backslash is an escape inside double quotes; use single quotes',
+};
+
+export const TOO_DEEP = `nested more than ${LIMITS.yamlDepth} levels deep`;
+
+/** The one document of a file. Only the first syntax error is told, since later ones are mostly its echoes. */
+export function parseYaml(
+  text: string,
+  file: string,
+): { root: ParsedNode | null; placeAt(offset: number): Place } {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const placeAt = (offset: number) => ({ file, line: lines.linePos(offset).line });
+  const refusal = (offset: number, message: string) =>
+    new UsageError(`${formatPlace(placeAt(offset))}: ${message}`);
+
+  // The library's stages are driven from here, for it would read all of a hopeless file before it said so.
+  function* tokens(): Generator<CST.Token> {
+    const parser = new Parser(lines.addNewLine);
+    for (const lexeme of new Lexer().lex(text)) {
+      for (const token of parser.next(lexeme)) {
+        yield token;
+        if (token.type === 'error') return;
+      }
+      if (parser.stack.length > 2 * LIMITS.yamlDepth) throw refusal(parser.offset, TOO_DEEP);
+    }
+    yield* parser.end();
+  }
+
+  // Its search for duplicate keys is quadratic, and does not name the key.
+  const composer = new Composer({ schema: 'core', merge: false, uniqueKeys: false });
+  let root: ParsedNode | null = null;
+  for (const { errors, contents, range } of composer.compose(tokens(), true, text.length)) {
+    const [error] = errors;
+    if (error) throw refusal(error.pos[0], SYNTAX_ADVICE[error.code] ?? `invalid YAML: ${error.message}`);
+    if (!contents || contents.range[0] === contents.range[1]) continue;
+    if (root) throw refusal(range[0], 'a second YAML document starts here; give each its own file');
+    root = contents;
+  }
+  return { root, placeAt };
+}
