@@ -48,6 +48,7 @@ const rates = z.strictObject({
   output: rate.describe('USD per million output tokens, reasoning included.'),
   cached_input: rate.optional().describe('USD per million tokens read from the cache.'),
   cache_write: rate.optional().describe('USD per million tokens written to the cache.'),
+  cache_write_1h: rate.optional().describe("USD per million tokens written to Anthropic's one-hour cache."),
 });
 
 const argv = z
