@@ -1,0 +1,159 @@
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { startScripted } from '@evalq/scripted';
+import { stringify } from 'yaml';
+import { Child } from './child.ts';
+import { RedisServer } from './redis-server.ts';
+
+export const ROOT = join(import.meta.dirname, '../..');
+export const EVALQ = join(ROOT, 'dist/evalq.js');
+
+/** What the scripted providers charge, in USD per million tokens. */
+export const PRICES = { input: 1, output: 2 };
+
+// No real key, Redis address or proxy of the developer's reaches the command.
+const INHERITED = /^(PATH|HOME|TMPDIR|DOCKER_.*|EVALQ_BASE_IMAGE|EVALQ_DEBUG)$/;
+
+/** An empty project for the built command, which owns every server and process that is started for it. */
+export class Scene {
+  readonly root = mkdtempSync(join(tmpdir(), 'evalq-test-'));
+  readonly directory = join(this.root, 'project');
+  env = Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name)));
+  /** What evalq.yaml holds. */
+  config = { providers: {}, prices: {} };
+  redis;
+  #closers = [];
+
+  constructor() {
+    mkdirSync(this.directory);
+  }
+
+  path(name) {
+    return join(this.directory, name);
+  }
+
+  /** An object is written as YAML. */
+  write(name, content) {
+    mkdirSync(dirname(this.path(name)), { recursive: true });
+    const isRaw = typeof content === 'string' || Buffer.isBuffer(content);
+    writeFileSync(this.path(name), isRaw ? content : stringify(content, { aliasDuplicateObjects: false }));
+  }
+
+  read(name) {
+    return readFileSync(this.path(name), 'utf8');
+  }
+
+  json(name) {
+    return JSON.parse(this.read(name));
+  }
+
+  /** Every file of the project by its name, as text. */
+  files(under = '.') {
+    const entries = readdirSync(this.path(under), { recursive: true, withFileTypes: true });
+    const paths = entries
+      .filter((entry) => entry.isFile())
+      .map((entry) => join(entry.parentPath, entry.name));
+    return Object.fromEntries(
+      paths.map((path) => [path.slice(this.directory.length + 1), readFileSync(path, 'utf8')]),
+    );
+  }
+
+  records(runId, dataDir = '.evalq') {
+    const name = join(dataDir, 'runs', runId, 'records.jsonl');
+    const lines = existsSync(this.path(name)) ? this.read(name).split('\n').slice(0, -1) : [];
+    return lines.map((line) => JSON.parse(line));
+  }
+
+  configure(changes) {
+    this.config = { ...this.config, ...changes };
+    this.write('evalq.yaml', this.config);
+  }
+
+  /** Starts a scripted provider, and adds it and the prices of its `models` to evalq.yaml. */
+  async scripted(
+    script,
+    { name = 'scripted', models = ['m'], api = 'openai-chat', settings = {}, ...options } = {},
+  ) {
+    const { prices = PRICES } = options;
+    const provider = await startScripted({ script, ...options, prices });
+    this.#closers.push(() => provider.close());
+    this.configure({
+      providers: { ...this.config.providers, [name]: { api, base_url: provider.baseUrl(api), ...settings } },
+      prices: {
+        ...this.config.prices,
+        ...Object.fromEntries(models.map((model) => [`${name}/${model}`, prices])),
+      },
+    });
+    return provider;
+  }
+
+  /** Starts the command. A last argument that is an object holds `env`, to be added, and options of `spawn`. */
+  start(...args) {
+    const { env, ...options } = typeof args.at(-1) === 'object' ? args.pop() : {};
+    const settings = { cwd: this.directory, env: { ...this.env, ...env }, ...options };
+    const child = new Child(process.execPath, [EVALQ, ...args.map(String)], settings);
+    this.#closers.push(() => child.end());
+    return child;
+  }
+
+  /** Runs the command to its end: `{ code, stdout, stderr }`. */
+  evalq(...args) {
+    return this.start(...args).done;
+  }
+
+  /** As `evalq`, with `--json`, and the `report` beside the rest. */
+  async report(command, ...args) {
+    const result = await this.evalq(command, '--json', ...args);
+    if (!result.stdout.startsWith('{')) throw new Error(`No report; exit ${result.code}:\n${result.stderr}`);
+    return { ...result, report: JSON.parse(result.stdout) };
+  }
+
+  async startRedis(settings) {
+    this.redis = await RedisServer.start(join(this.root, 'redis'), settings);
+    this.#closers.push(() => this.redis.close());
+    this.env.EVALQ_REDIS_URL = this.redis.url;
+    return this.redis;
+  }
+
+  /** In a directory of its own, so that it shares nothing but Redis. */
+  async worker(...args) {
+    const options = typeof args.at(-1) === 'object' ? args.pop() : {};
+    const cwd = mkdtempSync(join(this.root, 'worker-'));
+    writeFileSync(
+      join(cwd, 'evalq.yaml'),
+      stringify({ providers: options.providers ?? this.config.providers }),
+    );
+    const worker = this.start('worker', ...args, { cwd, ...options });
+    await worker.says(/worker is ready/);
+    return worker;
+  }
+
+  /** It stores runs in `collected`, where no other command looks. */
+  async collector(...args) {
+    const collector = this.start('collector', '--data-dir', 'collected', ...args);
+    await collector.says(/collector is ready/);
+    return collector;
+  }
+
+  /** Redis, a collector and workers, each with `workerArgs`. */
+  async fleet(count = 1, ...workerArgs) {
+    if (!this.redis) await this.startRedis();
+    const starting = Array.from({ length: count }, () => this.worker(...workerArgs));
+    const [collector, ...workers] = await Promise.all([this.collector(), ...starting]);
+    return { collector, workers };
+  }
+
+  async close() {
+    await Promise.all(this.#closers.map((close) => close()));
+    rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
