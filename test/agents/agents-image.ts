@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
@@ -27,5 +28,7 @@ export async function agentsImage(): Promise<string> {
     '--omit-lockfile-registry-resolved',
   );
   await run('docker', 'build', '--quiet', '--network', 'none', '--tag', image, '.');
+  // Nearly a gigabyte, which the image now holds.
+  await rm(join(directory, 'node_modules'), { recursive: true });
   return image;
 }
