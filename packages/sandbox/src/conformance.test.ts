@@ -43,7 +43,7 @@ describe.each([
   });
   afterEach(async () => {
     await box.killProcesses();
-    await sh(box, 'chmod -R u+rwx . "$HOME"; find . "$HOME" -mindepth 1 -delete');
+    await sh(box, 'chmod -R u+rwx . "$HOME"; find . "$HOME" -mindepth 1 -maxdepth 1 -exec rm -rf {} +');
   });
   afterAll(() => engine.close());
 

@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
 import { TrialFault, tail } from '@evalq/core';
 import { type Client, engineMessage, inTime, statusOf } from './client.ts';
 import { type FoundImage, findImage } from './find-image.ts';
@@ -59,16 +57,4 @@ async function runBuild({ docker }: Client, build: Build, abortSignal: AbortSign
     if (statusOf(error) === undefined) throw error;
     return engineMessage(error);
   }
-}
-
-/** The text of one file in a tar; empty where there is none. */
-export async function readFromTar(tar: Buffer, path: string): Promise<string> {
-  const { extract } = await import('tar-stream');
-  const entries = extract();
-  entries.end(tar);
-  for await (const entry of entries) {
-    if (posix.normalize(entry.header.name) === posix.normalize(path)) return text(entry);
-    entry.resume();
-  }
-  return '';
 }

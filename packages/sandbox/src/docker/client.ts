@@ -27,21 +27,26 @@ export interface Client {
   env: Environment;
 }
 
-export async function connectClient(env: Environment, timeoutMs = CONNECT_MS): Promise<Client> {
+export async function connectClient(env: Environment): Promise<Client> {
   const { host, options } = findEndpoint(env);
   const { default: Dockerode } = await import('dockerode');
-  let docker: Docker;
-  let info: EngineInfo;
-  try {
-    docker = new Dockerode(options);
-    const abortSignal = AbortSignal.timeout(timeoutMs);
-    info = await dial(docker, { path: '/info', method: 'GET', abortSignal, statusCodes: { 200: true } });
-  } catch (error) {
-    throw new UsageError(describeOutage(host, error), { cause: error });
-  }
+  const docker = new Dockerode(options);
+  const info = await ask<EngineInfo>({ docker, host }, '/info');
   if (info.OSType !== 'linux')
     throw new UsageError(`${host} is not a Docker engine for Linux containers. Point DOCKER_HOST at one.`);
   return { docker, host, info, env };
+}
+
+/** Rejects, within seconds and with a UsageError, where the engine is down. */
+export async function ping(client: Client): Promise<void> {
+  await ask(client, '/_ping');
+}
+
+async function ask<T>({ docker, host }: Pick<Client, 'docker' | 'host'>, path: string): Promise<T> {
+  const abortSignal = AbortSignal.timeout(CONNECT_MS);
+  return dial<T>(docker, { path, method: 'GET', abortSignal, statusCodes: { 200: true } }).catch((error) => {
+    throw new UsageError(describeOutage(host, error), { cause: error });
+  });
 }
 
 function describeOutage(host: string, error: unknown): string {

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { TrialFault } from '@evalq/core';
 import type { ImageSource, ReadBlob, Sandbox, SandboxEngine, SandboxSpec } from '../sandbox.ts';
 import { unlessAborted } from '../unless-aborted.ts';
-import { type Client, engineMessage, statusOf } from './client.ts';
+import { type Client, engineMessage, ping, statusOf } from './client.ts';
 import { Containers } from './containers.ts';
 import { DockerSandbox } from './docker-sandbox.ts';
 import { findImage } from './find-image.ts';
@@ -51,7 +51,9 @@ export class DockerEngine implements SandboxEngine {
     this.#images = new Images(this.#containers, settings, settings.log);
   }
 
+  /** Rejects with a UsageError where the engine has gone down since. */
   async describe(): Promise<EngineDescription> {
+    await ping(this.#client);
     const { host, info } = this.#client;
     const enforced = { memory: info.MemoryLimit, cpus: info.CpuCfsQuota, pids: info.PidsLimit };
     return {

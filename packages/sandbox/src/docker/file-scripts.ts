@@ -68,6 +68,9 @@ exec tar -xpof - -C "$root"`;
 /** ROOT, and a tar on stdin. For root: whatever the tar's modes, the user can read and cannot write. */
 export const UNPACK_READ_ONLY = `mkdir -p "$1" && tar -xpof - -C "$1" && exec chmod -R a+rX,go-w,ug-s "$1"`;
 
+/** MODE DIRECTORY, any number of times; makes what is not there */
+export const SET_MODES = 'while [ $# != 0 ]; do mkdir -p "$2" && chmod "$1" "$2" || exit; shift 2; done';
+
 /** busybox's find cannot print a type, so a name is printed once for a file, twice for a directory, and so on. */
 export const LIST = 'find . -print0 ! -type f -print0 ! -type d -print0 ! -type l -print0'.split(' ');
 export const TYPE_BY_COUNT = ['file', 'directory', 'link', 'other'] as const;

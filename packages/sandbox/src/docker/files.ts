@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import type { TrialFault } from '@evalq/core';
 import { absoluteIn, stepsTo } from '../area-path.ts';
 import { packTar } from '../pack-tar.ts';
+import { lockedDirectories } from '../read-tar.ts';
 import type { Area, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
-import { PATHS } from './layout.ts';
+import { PATHS, ROOT_MOUNT } from './layout.ts';
 import type { Call, Reply, Supervisor } from './supervisor.ts';
 
 const MAX_PATH_BYTES = 4096;
@@ -27,28 +28,31 @@ export class Files {
   ) {}
 
   async unpack(area: Area, tar: Buffer): Promise<void> {
+    const root = PATHS[area];
     const call: Call =
       area === 'harness'
-        ? { as: 'root', argv: script(scripts.UNPACK_READ_ONLY, PATHS.harness) }
-        : { as: 'user', argv: ['tar', '-xpof', '-', '-C', PATHS[area]] };
-    this.#expectSuccess(
-      await this.supervisor.call({ ...call, input: tar }),
-      `unpack files in ${PATHS[area]}`,
-    );
+        ? { as: 'root', argv: script(scripts.UNPACK_READ_ONLY, root), input: tar }
+        : { as: 'user', argv: untar(root), input: tar };
+    let reply = await this.supervisor.call(call);
+    // GNU tar gives a directory its mode once it is filled. busybox's does so at once, and locks itself out.
+    if (area !== 'harness' && reply.status !== 0 && reply.stderr.includes('Permission denied')) {
+      const locked = await lockedDirectories(tar);
+      await this.#setDirectoryModes(
+        root,
+        locked.map(({ path }) => ({ path, mode: 0o700 })),
+      );
+      reply = await this.supervisor.call(call);
+      await this.#setDirectoryModes(root, locked.reverse());
+    }
+    this.#expectSuccess(reply, `unpack files in ${root}`);
   }
 
   async place(area: Area, files: readonly SandboxFile[]): Promise<void> {
     const root = PATHS[area];
     for (const batch of batches(files)) {
       const steps = batch.map((file) => ({ ...file, ...stepsTo(root, file.path) }));
-      const input = await packTar(steps.map((step) => ({ ...step, path: posix.relative(root, step.file) })));
-      if (area === 'harness') {
-        await this.unpack(area, input);
-        continue;
-      }
-      const inTheWay = steps.flatMap(({ parents, file }) => [...parents.map((parent) => `${parent}/`), file]);
-      const argv = script(scripts.PLACE, root, `${root}/`, ...new Set(inTheWay));
-      this.#expectSuccess(await this.supervisor.call({ as: 'user', argv, input }), `write files in ${root}`);
+      const call = await (area === 'harness' ? placeAsRoot(steps) : placeAsUser(root, steps));
+      this.#expectSuccess(await this.supervisor.call(call), `write files in ${root}`);
     }
   }
 
@@ -106,12 +110,45 @@ export class Files {
     return answers;
   }
 
+  async #setDirectoryModes(root: string, directories: { path: string; mode: number }[]): Promise<void> {
+    for (const batch of batches(directories)) {
+      const pairs = batch.flatMap(({ path, mode }) => [mode.toString(8), `${root}/${path}`]);
+      const reply = await this.supervisor.call({ as: 'user', argv: script(scripts.SET_MODES, ...pairs) });
+      this.#expectSuccess(reply, `unpack files in ${root}`);
+    }
+  }
+
   #expectSuccess(reply: Reply, action: string): void {
     if (reply.status === 0) return;
     const full = reply.outOfMemory || /no space left/i.test(reply.stderr);
     const advice = full ? '; the sandbox is full (see `resources`: disk and memory)' : '';
     throw this.fault(`could not ${action}: ${reasonOf(reply)}${advice}`);
   }
+}
+
+type Placement = SandboxFile & ReturnType<typeof stepsTo>;
+
+async function placeAsUser(root: string, files: Placement[]): Promise<Call> {
+  const inTheWay = files.flatMap(({ parents, file }) => [...parents.map((parent) => `${parent}/`), file]);
+  return {
+    as: 'user',
+    argv: script(scripts.PLACE, root, `${root}/`, ...new Set(inTheWay)),
+    input: await packTar(files.map((file) => ({ ...file, path: posix.relative(root, file.file) }))),
+  };
+}
+
+/** The user can have put nothing in the way. */
+async function placeAsRoot(files: Placement[]): Promise<Call> {
+  const readOnly = files.map(({ file, content, mode = 0o644 }) => ({
+    path: posix.relative(ROOT_MOUNT, file),
+    content,
+    mode: (mode | 0o444) & 0o755,
+  }));
+  return { as: 'root', argv: untar(ROOT_MOUNT), input: await packTar(readOnly) };
+}
+
+function untar(directory: string): string[] {
+  return ['tar', '-xpof', '-', '-C', directory];
 }
 
 function script(text: string, ...args: string[]): string[] {

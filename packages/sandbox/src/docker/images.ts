@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { packageFile, TrialFault } from '@evalq/core';
 import { packTar } from '../pack-tar.ts';
+import { readFromTar } from '../read-tar.ts';
 import type { ImageSource, ReadBlob } from '../sandbox.ts';
-import { type Build, contentTag, findOrBuildImage, readFromTar } from './build-image.ts';
+import { type Build, contentTag, findOrBuildImage } from './build-image.ts';
 import type { Containers } from './containers.ts';
 import { type FoundImage, findImage, findOrPullImage } from './find-image.ts';
 import { type Identity, labelsFor } from './labels.ts';

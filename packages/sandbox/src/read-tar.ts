@@ -1,0 +1,29 @@
+import { posix } from 'node:path';
+import { text } from 'node:stream/consumers';
+
+async function* entriesOf(tar: Buffer) {
+  const { extract } = (await import('tar-stream')).default;
+  const entries = extract();
+  entries.end(tar);
+  yield* entries;
+}
+
+/** The text of one file in a tar; empty where there is none. */
+export async function readFromTar(tar: Buffer, path: string): Promise<string> {
+  for await (const entry of entriesOf(tar)) {
+    if (posix.normalize(entry.header.name) === posix.normalize(path)) return text(entry);
+    entry.resume();
+  }
+  return '';
+}
+
+/** The directories in a tar that their owner may not write into, in the tar's order. */
+export async function lockedDirectories(tar: Buffer): Promise<{ path: string; mode: number }[]> {
+  const locked = [];
+  for await (const entry of entriesOf(tar)) {
+    const { type, name, mode = 0 } = entry.header;
+    if (type === 'directory' && (mode & 0o300) !== 0o300) locked.push({ path: name, mode });
+    entry.resume();
+  }
+  return locked;
+}
