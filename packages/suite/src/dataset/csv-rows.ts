@@ -26,7 +26,7 @@ export function* csvRows(text: string, file: string, delimiter: string): Generat
       throw new UsageError(`${file}:${line}: the header is repeated here; remove this row`);
     }
     const named = names.flatMap((name, index) => (name ? [[name, cells[index]]] : []));
-    yield { file, line, number: ++number, fields: Object.fromEntries(named) };
+    yield { file, line, number: ++number, fields: Object.fromEntries(named), headerLine: header.line };
   }
 }
 

@@ -1,11 +1,14 @@
 import { UsageError } from '@evalq/core';
 import { formatCount, LIMITS } from '../limits.ts';
+import { suggest } from '../nearest.ts';
 import type { Place } from '../problems.ts';
 
 export interface Row extends Place {
   /** From 1, blank rows not counted. */
   number: number;
   fields: Record<string, unknown>;
+  /** In a table. */
+  headerLine?: number;
 }
 
 /** The key of an object that stands for a JSON number which JavaScript would respell or round. */
@@ -24,8 +27,12 @@ export function fieldOf({ fields }: Row, name: string): unknown {
     );
 }
 
-export function fieldNames({ fields }: Row): string[] {
-  return Object.keys(fields);
+/** The end of a message about a field that a row lacks. A title above a table is taken for its header. */
+export function suggestField(name: string, { fields, headerLine }: Row): string {
+  const nearest = suggest(name, Object.keys(fields));
+  return headerLine && !nearest.endsWith('?')
+    ? `${nearest}; the first row, on line ${headerLine}, must name the columns`
+    : nearest;
 }
 
 export function textOf(value: unknown): string {

@@ -2,10 +2,9 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
 import { readDataset } from '../dataset/read-dataset.ts';
-import { fieldNames, fieldOf, type Row, textOf } from '../dataset/row.ts';
+import { fieldOf, type Row, suggestField, textOf } from '../dataset/row.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
 import type { Case } from '../manifest.ts';
-import { suggest } from '../nearest.ts';
 import { formatPlace, type Place, type Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { isNull, type Node, placeOf } from '../yaml/node.ts';
@@ -71,11 +70,10 @@ async function rowsOf(
   const name = isAbsolute(dataset.path) ? dataset.path : join(dirname(home.file.name), dataset.path);
   const file = loading.dataset ?? { path, name };
   const rows = await readDataset(file, dataset.delimiter);
+  const [first] = rows;
   for (const field of dataset.id === undefined ? whenFields : [dataset.id, ...whenFields]) {
-    if (rows.some((row) => fieldOf(row, field) !== undefined)) continue;
-    throw new UsageError(
-      `no row of ${file.name} has the field "${field}": ${suggest(field, rows.slice(0, 1).flatMap(fieldNames))}`,
-    );
+    if (!first || rows.some((row) => fieldOf(row, field) !== undefined)) continue;
+    throw new UsageError(`no row of ${file.name} has the field "${field}": ${suggestField(field, first)}`);
   }
   return rows;
 }

@@ -30,7 +30,10 @@ export const suiteSchema = z.strictObject({
   description: text.optional().describe('What the suite is for.'),
   judge: judge.optional().describe('The model that grades judge checks.'),
   gate: gate.optional().describe('When the run fails. Flags win; the suites of one run must agree.'),
-  redact: z.boolean().optional().describe('Keep prompts, answers and file bodies out of every output.'),
+  redact: z
+    .boolean()
+    .optional()
+    .meta({ needsValue: true, description: 'Keep prompts, answers and file bodies out of every output.' }),
   sentinels: z.array(filledText).optional().describe('Strings that must never reach a redacted report.'),
   defaults: defaultsSchema
     .optional()

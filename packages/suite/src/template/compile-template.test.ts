@@ -127,6 +127,13 @@ test('a missing field is refused with its row and the nearest field', async () =
   );
 });
 
+test('a title above a table is named as the cause', async () => {
+  const suite = caseWith('dataset: {path: d.csv}', 'system: "{{ country }}"');
+  expect(await refusal(load(suite, { 'd.csv': 'Quiz,\ncountry,capital\nPeru,Lima\n' }))).toContain(
+    'of Quiz; the first row, on line 1, must name the columns',
+  );
+});
+
 describe('an empty cell', () => {
   test.each([
     { checks: [{ contains: '{{ v }}' }] },

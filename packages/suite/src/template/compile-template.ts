@@ -1,5 +1,4 @@
-import { fieldNames, fieldOf, isBlank, type Row, textOf } from '../dataset/row.ts';
-import { suggest } from '../nearest.ts';
+import { fieldOf, isBlank, type Row, suggestField, textOf } from '../dataset/row.ts';
 import type { Place } from '../problems.ts';
 import type { ScalarNode } from '../yaml/node.ts';
 import { quotersFor } from './quoters.ts';
@@ -52,10 +51,7 @@ export function compileTemplate(
     for (const { field, quote, optional, needed, after } of slots) {
       const value = fieldOf(row, field);
       if (value === undefined && !optional) {
-        throw new TemplateError(
-          node,
-          `no field "${field}" (${suggest(field, fieldNames(row))}). ${ESCAPE_HELP}`,
-        );
+        throw new TemplateError(node, `no field "${field}" (${suggestField(field, row)}). ${ESCAPE_HELP}`);
       }
       const text = textOf(value);
       if (needed && (value === null || typeof value === 'string') && isBlank(value)) {

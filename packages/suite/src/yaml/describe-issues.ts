@@ -48,11 +48,7 @@ function describe(issue: Issue, value: unknown): string {
       const types = (issue.code === 'invalid_union' ? issue.errors.flat() : [issue]).flatMap((inner) =>
         inner.code === 'invalid_type' ? [TYPE_NAMES[inner.expected] ?? inner.expected] : [],
       );
-      const advice =
-        types.includes('text') && typeof value === 'object'
-          ? '; if it is meant as text, put it in quotes'
-          : '';
-      return `must be ${[...new Set(types)].join(' or ')}, not ${show(value)}${advice}`;
+      return `must be ${[...new Set(types)].join(' or ')}, not ${show(value)}${adviceOnQuotes(types, value)}`;
     }
     case 'invalid_value':
       return `cannot be ${show(value)}; ${suggest(String(value), issue.values.map(String))}`;
@@ -67,6 +63,13 @@ function describe(issue: Issue, value: unknown): string {
     default:
       return issue.message;
   }
+}
+
+function adviceOnQuotes(types: readonly string[], value: unknown): string {
+  if (typeof value === 'object')
+    return types.includes('text') ? '; if it is meant as text, put it in quotes' : '';
+  const isNumeral = typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value);
+  return isNumeral && types.includes('a number') ? '; leave out the quotes' : '';
 }
 
 function show(value: unknown): string {

@@ -40,10 +40,18 @@ export function parseYaml(
   let root: ParsedNode | null = null;
   for (const { errors, contents, range } of composer.compose(tokens(), true, text.length)) {
     const [error] = errors;
-    if (error) throw refusal(error.pos[0], SYNTAX_ADVICE[error.code] ?? `invalid YAML: ${error.message}`);
+    if (error) throw refusal(error.pos[0], explain(error, text));
     if (!contents || contents.range[0] === contents.range[1]) continue;
     if (root) throw refusal(range[0], 'a second YAML document starts here; give each its own file');
     root = contents;
   }
   return { root, placeAt };
+}
+
+function explain({ code, message, pos: [start] }: YAMLError, text: string): string {
+  const [line = ''] = text.slice(text.lastIndexOf('\n', start) + 1).split('\n', 1);
+  // Both come with text that was copied from a web page or a chat.
+  if (/(^[ -]*|:)\u00a0/.test(line)) return 'this line has a no-break space where YAML needs a plain one';
+  if (line.startsWith('```')) return 'this line is a Markdown code fence; remove it';
+  return SYNTAX_ADVICE[code] ?? `invalid YAML: ${message}`;
 }
