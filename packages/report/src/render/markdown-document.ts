@@ -7,17 +7,14 @@ const MOST_BYTES = 60_000;
 
 /** Foreign text as one line of Markdown that renders as itself: no markup, link, image or mention. */
 export function inline(text: string, limit = 400): string {
-  return printable(clip(text, limit))
+  const unmarked = printable(clip(text, limit))
     .replace(/\s+/g, ' ')
     .trim()
     .replace(
       /[\\`*[\]|~$#]|(?<![\p{L}\d])_|_(?![\p{L}\d])|:(?=\/\/)|(?<=www)\.|^[-+]|(?<=^\d+)[.)](?= )/giu,
       '\\$&',
-    )
-    .replaceAll('&', '&amp;')
-    .replaceAll('<', '&lt;')
-    .replaceAll('>', '&gt;')
-    .replaceAll('@', '@<!---->');
+    );
+  return escapeText(unmarked).replaceAll('@', '@<!---->');
 }
 
 /** Foreign text with its lines kept. An HTML block, because nothing inside one is read as Markdown. */

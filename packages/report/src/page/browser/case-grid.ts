@@ -34,7 +34,8 @@ export function caseGrid({ byId, make }: Dom, openCase: OpenCase): void {
       ...badges.map((flag) => make('span', `badge ${flag}`, flag)),
     );
     const title = `${row.key} (${data.targets[column]})`;
-    button.setAttribute('aria-label', [`${title}: ${cell.status}`, cell.tally, ...badges].join(', '));
+    const changes = badges.filter((flag) => flag !== 'flaky');
+    button.setAttribute('aria-label', [`${title}: ${cell.status}`, cell.tally, ...changes].join(', '));
     button.addEventListener('click', ({ target }) => {
       const clicked = target.getAttribute('data-trial');
       openCase(
