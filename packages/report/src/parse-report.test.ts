@@ -12,7 +12,6 @@ const edited = (fields) => JSON.stringify({ ...OWN, ...fields });
 
 test.each([
   ['as written', TEXT],
-  ['with a byte order mark and CRLF', `\uFEFF${TEXT.replaceAll('\n', '\r\n')}`],
   ['with a field of a later version', edited({ novelty: 1 })],
 ])('a report reads back the same %s', (_, text) => {
   expect(parseReport(text, 'base.json')).toEqual(OWN);
@@ -21,7 +20,6 @@ test.each([
 test.each([
   ['', 'it is empty'],
   [TEXT.slice(0, 500), 'not valid JSON'],
-  [Buffer.from(TEXT, 'utf16le').toString(), 'UTF-16'],
   ['[]', 'its top level'],
   ['{"name": "some-package"}', 'schema'],
   [edited({ schema: 2 }), 'Upgrade evalq'],

@@ -33,10 +33,8 @@ export function parseReport(text: string, fileName: string): Report {
 
 function parseJson(text: string, refuse: (cause: string) => UsageError): unknown {
   if (text.trim() === '') throw refuse('it is empty');
-  // What `>` writes in Windows PowerShell.
-  if (text.slice(0, 8).includes('\0')) throw refuse('it is UTF-16 or binary, not UTF-8');
   try {
-    return JSON.parse(text.replace(/^\uFEFF/, ''));
+    return JSON.parse(text);
   } catch (error) {
     // The parser's own message quotes the file, which may hold what a redacted run must not print.
     const position = /position \d+/.exec(messageOf(error))?.[0];

@@ -22,15 +22,15 @@ export function renderTerminal(report: Report, options?: TerminalOptions): strin
   writeComparison(screen, report);
   screen.gap();
   screen.line(words.spend(report));
-  for (const notice of words.notices(report)) screen.line(`! ${clip(notice, 600)}`, 'yellow');
-  writeGate(screen, report);
+  writeVerdict(screen, report);
   return screen.toString();
 }
 
 export function renderComparison(report: Report, options?: TerminalOptions): string {
   const screen = new Screen(options);
   writeComparison(screen, report);
-  writeGate(screen, report);
+  screen.gap();
+  writeVerdict(screen, report);
   return screen.toString();
 }
 
@@ -145,7 +145,8 @@ function writeComparison(screen: Screen, { comparison }: Report): void {
   if (comparison.removed.length > 0) screen.line(`Only in the baseline: ${someOf(comparison.removed, 8)}`);
 }
 
-function writeGate(screen: Screen, report: Report): void {
+function writeVerdict(screen: Screen, report: Report): void {
+  for (const notice of words.notices(report)) screen.line(`! ${clip(notice, 600)}`, 'yellow');
   const { gate } = report;
   if (!gate) return;
   for (const warning of gate.warnings) screen.line(`! ${warning}`, 'yellow');
