@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { needsJudge } from './needs.ts';
-import { grade, gradeAfter, scriptedJudge, verdict } from './testing/grading.ts';
+import { grade, scriptedJudge, verdict } from './testing/grading.ts';
+import { gradeAfter } from './testing/workspaces.ts';
 
 const YES = { contains: 'a' };
 const NO = { contains: 'b' };

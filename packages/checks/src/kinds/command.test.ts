@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { gradeAfter, verdictAfter } from '../testing/grading.ts';
+import { gradeAfter, verdictAfter } from '../testing/workspaces.ts';
 
 const run = (line, more = {}) => ({ command: { run: line, ...more } });
 

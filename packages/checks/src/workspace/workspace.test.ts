@@ -1,6 +1,6 @@
 import { BASE, BUSYBOX, connect } from '@evalq/sandbox/testing/harness';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { gradeAfter, verdictAfter } from '../testing/grading.ts';
+import { gradeAfter, verdictAfter } from '../testing/workspaces.ts';
 
 let engine;
 
