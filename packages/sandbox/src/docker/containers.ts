@@ -8,6 +8,7 @@ import { type Client, dial, engineMessage, inTime, statusOf } from './client.ts'
 const MAX_BACKLOG = 16;
 const REMOVE_ATTEMPTS = 3;
 const REMOVE_MS = 20_000;
+const RELEASE_MS = 5000;
 
 export interface Attached {
   name: string;
@@ -48,7 +49,30 @@ export class Containers {
 
   /** Never rejects. */
   remove(name: string, stream?: Duplex): Promise<void> {
-    const removal = this.#remove(this.client.docker.getContainer(name))
+    return this.#track(name, this.#remove(this.client.docker.getContainer(name)), stream);
+  }
+
+  /** For a container that ends with its stdin and is then removed by the engine, which costs less than a kill. */
+  release({ name, container, stream }: Attached): Promise<void> {
+    const removed = inTime(container.wait({ condition: 'removed' }), RELEASE_MS).then((result) => {
+      if (result.Error?.Message) throw new Error(result.Error.Message);
+    });
+    stream.end();
+    const removing = removed.catch(() => this.#remove(container));
+    return this.#track(name, removing, stream);
+  }
+
+  /** Resolves once the removals that are under way by now have ended. */
+  async whenRemoved(): Promise<void> {
+    await Promise.all(this.#removals);
+  }
+
+  async allRemoved(): Promise<void> {
+    while (this.#removals.size > 0) await Promise.all(this.#removals);
+  }
+
+  #track(name: string, removing: Promise<void>, stream: Duplex | undefined): Promise<void> {
+    const removal = removing
       .catch((error) => this.log(`Could not remove container ${name}: ${engineMessage(error)}`))
       .finally(() => {
         stream?.destroy();
@@ -56,10 +80,6 @@ export class Containers {
       });
     this.#removals.add(removal);
     return removal;
-  }
-
-  async allRemoved(): Promise<void> {
-    while (this.#removals.size > 0) await Promise.all(this.#removals);
   }
 
   async #remove(container: Docker.Container): Promise<void> {

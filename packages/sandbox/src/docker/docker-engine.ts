@@ -85,6 +85,11 @@ export class DockerEngine implements SandboxEngine {
     return reap(this.#containers, this.#settings, isOwnerAlive);
   }
 
+  /** Resolves once the containers of the sandboxes that are closed by now are gone. */
+  whenRemoved(): Promise<void> {
+    return this.#containers.whenRemoved();
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.allSettled([this.#images.close(), ...this.#opening]);

@@ -5,7 +5,6 @@ import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../capped-output.ts';
 import { refuseCommand } from '../refuse-command.ts';
 import type { Area, Command, CommandResult, Sandbox, SandboxFile } from '../sandbox.ts';
 import { unlessAborted } from '../unless-aborted.ts';
-import { userEnvironment } from '../user-environment.ts';
 import { engineMessage, inTime } from './client.ts';
 import type { Attached, Containers } from './containers.ts';
 import { explainEnd, explainStall, type Insider } from './explain-loss.ts';
@@ -153,11 +152,8 @@ export class DockerSandbox implements Sandbox {
   }
 
   async #run(command: Command, stop: AbortSignal | undefined): Promise<CommandResult> {
-    const { argv, timeoutMs, maxOutputBytes = DEFAULT_OUTPUT_BYTES } = command;
-    const env = { ...this.#parts.image.env, USER: 'evalq', ...userEnvironment(PATHS.home), ...command.env };
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-    // `env` would take a program with "=" in its name for one more variable.
-    const program = argv[0]?.includes('=') ? ['/bin/sh', '-c', 'exec "$0" "$@"', ...argv] : argv;
+    const { argv, env = {}, timeoutMs, maxOutputBytes = DEFAULT_OUTPUT_BYTES } = command;
+    const launch = { argv, env, imageEnv: this.#parts.image.env };
     const stdout = new CappedOutput(maxOutputBytes);
     const stderr = new CappedOutput(maxOutputBytes);
     const sinks = { stdout: stdout.add.bind(stdout), stderr: stderr.add.bind(stderr) };
@@ -165,7 +161,7 @@ export class DockerSandbox implements Sandbox {
 
     this.#insider = 'candidate';
     this.#usersAtWork = true;
-    const ending = await this.#supervisor.command([...variables, ...program], sinks, timeoutMs, stops);
+    const ending = await this.#supervisor.command(launch, sinks, timeoutMs, stops);
     this.#usersAtWork = ending.survivors !== 0;
     const result = {
       exitCode: ending.status,
@@ -193,8 +189,10 @@ export class DockerSandbox implements Sandbox {
     } finally {
       onClosed();
     }
+    const endsByItself = this.#supervisor.idle && !this.#parts.keep;
     this.#lost.abort(this.#over.signal.reason);
-    containers.remove(attached.name, attached.stream);
+    if (endsByItself) containers.release(attached);
+    else containers.remove(attached.name, attached.stream);
     return {};
   }
 

@@ -32,7 +32,7 @@ export class Files {
     const call: Call =
       area === 'harness'
         ? { as: 'root', argv: script(scripts.UNPACK_READ_ONLY, root), input: tar }
-        : { as: 'user', argv: untar(root), input: tar };
+        : { as: 'user', argv: untar(root), input: tar, exactModes: true };
     let reply = await this.supervisor.call(call);
     // GNU tar gives a directory its mode once it is filled. busybox's does so at once, and locks itself out.
     if (area !== 'harness' && reply.status !== 0 && reply.stderr.includes('Permission denied')) {

@@ -1,21 +1,24 @@
 /**
- * Picks one operation's output from a channel: what lies between two lines that start with its marker.
+ * Picks one operation's output from a channel: what comes before a line that starts with its marker and, where
+ * the channel may hold older output, after an opening line of the same kind.
  * The marker is random and known to root alone, so nothing that a command prints can stand for one.
  */
 export class MarkedOutput {
-  /** What followed the marker on each line so far. */
-  readonly notes: string[] = [];
+  begun: boolean;
+  /** What followed the marker on the closing line, once that has come. */
+  closing?: string;
   readonly #marker: Buffer;
   readonly #onOutput: (data: Buffer) => void;
   #held: Buffer = Buffer.alloc(0);
 
-  constructor(marker: string, onOutput: (data: Buffer) => void) {
+  constructor(marker: string, hasOpening: boolean, onOutput: (data: Buffer) => void) {
+    this.begun = !hasOpening;
     this.#marker = Buffer.from(marker);
     this.#onOutput = onOutput;
   }
 
   get ended(): boolean {
-    return this.notes.length === 2;
+    return this.closing !== undefined;
   }
 
   add(chunk: Buffer): void {
@@ -23,13 +26,14 @@ export class MarkedOutput {
     while (!this.ended) {
       const found = data.indexOf(this.#marker);
       const outputEnd = found >= 0 ? found : this.#possibleStart(data);
-      if (this.notes.length === 1 && outputEnd > 0) this.#onOutput(data.subarray(0, outputEnd));
+      if (this.begun && outputEnd > 0) this.#onOutput(data.subarray(0, outputEnd));
       const lineEnd = found >= 0 ? data.indexOf('\n', found) : -1;
       if (lineEnd < 0) {
         this.#held = data.subarray(outputEnd);
         return;
       }
-      this.notes.push(data.toString('latin1', found + this.#marker.length, lineEnd).trim());
+      if (this.begun) this.closing = data.toString('latin1', found + this.#marker.length, lineEnd).trim();
+      this.begun = true;
       data = data.subarray(lineEnd + 1);
     }
   }

@@ -47,6 +47,7 @@ index=0
 for drop in ${DROPS.map((drop) => `"${drop}"`).join(' ')}; do
   if $drop /bin/sh -c "$dropped" $uid >/dev/null; then
     echo "drop $index" >&3
+    echo "dropper $(command -v \${drop%% *})" >&3
     $drop /bin/sh -c 'for path do [ -w $path ] && echo "writable $path"; done' sh $guarded $(command -v \${drop%% *}) >&3
     break
   fi
@@ -109,7 +110,9 @@ export async function probeImage(
     throw refuse(
       `every user can write ${found('writable').join(', ')}, which root relies on. Run \`chmod o-w\` on that.`,
     );
-  return { id: image.id, env: { PATH: DEFAULT_PATH, ...image.env }, drop, workspace };
+  // Named in full, since root runs it with the command's own PATH already set.
+  const located = drop.replace(/^\S+/, (program) => found('dropper')[0] ?? program);
+  return { id: image.id, env: { PATH: DEFAULT_PATH, ...image.env }, drop: located, workspace };
 }
 
 async function runProbe(containers: Containers, image: FoundImage, labels: Record<string, string>) {

@@ -2,7 +2,7 @@ import { PATHS, ROOT_MOUNT } from './layout.ts';
 
 export interface SupervisorSetup {
   uid: number;
-  /** The words before a program that make it run as `$uid`. */
+  /** The words before a program that make it run as `$uid`. The first does not depend on PATH. */
   drop: string;
   pids: number;
   network: boolean;
@@ -15,7 +15,7 @@ export const SUPERVISOR_PROCESSES = 3;
  * What process 1, a root shell, reads before its first operation. It must suit dash, bash and busybox.
  *
  * Commands never hold the container's streams. They write into two FIFOs that they cannot read, which root
- * copies out; root frames each operation by writing `$mark` into the same FIFOs, so the end of the frame
+ * copies out; root ends each operation by writing `$mark` into the same FIFOs, so the end of the frame
  * follows the last byte of output even where a background child keeps the pipe open.
  *
  * Descriptors: 3 and 4 hold the FIFOs open, 8 is the container's stderr, 9 its stdin.
@@ -25,7 +25,8 @@ export function supervisorScript({ uid, drop, pids, network }: SupervisorSetup):
 exec 8>&2 9<&0 2>/dev/null
 trap 'exit 0' TERM
 umask 022
-uid=${uid} round=0 watcher=
+unset HOSTNAME OLDPWD SHLVL
+uid=${uid} round=0 turn=0 watcher= started=${ROOT_MOUNT}/pipes/started
 ${network ? '' : String.raw`printf '127.0.0.1 localhost sandbox\n::1 localhost\n' >>/etc/hosts`}
 printf '\nevalq:x:%s:%s:evalq:${PATHS.home}:/bin/sh\n' $uid $uid >>/etc/passwd
 printf '\nevalq:x:%s:\n' $uid >>/etc/group
@@ -41,8 +42,8 @@ open_pipes() {
   out=${ROOT_MOUNT}/pipes/out$round err=${ROOT_MOUNT}/pipes/err$round
   mkfifo -m 622 $out $err || exit 3
   exec 3<>$out 4<>$err
-  cat <$out 3>&- 4>&- 8>&- 9<&- & relays=$!
-  cat <$err >&8 3>&- 4>&- 8>&- 9<&- & relays="$relays $!"
+  setsid cat <$out 3>&- 4>&- 8>&- 9<&- & relays=$!
+  setsid cat <$err >&8 3>&- 4>&- 8>&- 9<&- & relays="$relays $!"
 }
 
 # Processes that outlive their command keep the old pipes, and what they print is thrown away.
@@ -65,7 +66,7 @@ kill_all() {
 }
 
 begin() {
-  echo "$mark $1" >&3; echo "$mark" >&4
+  echo "$mark" >&3; echo "$mark" >&4
 }
 
 finish() {
@@ -78,7 +79,7 @@ finish() {
   watcher=
 }
 
-# Each of the three below replaces the subshell that calls it.
+# Each as_ function replaces the subshell that calls it.
 as_root() {
   exec "$@" >$out 2>$err 3>&- 4>&- 8>&- 9<&-
 }
@@ -87,18 +88,37 @@ as_user() {
   as_root ${drop} "$@"
 }
 
-as_command() {
-  read self rest </proc/self/stat
-  begin $self
+# Tells the watcher what to kill. Written in place, the file needs no new memory.
+enter() {
+  echo "$turn $1" 1<>$started
   echo 1000 >/proc/self/oom_score_adj
   ulimit -u ${pids} || ulimit -p ${pids}
+}
+
+# Takes variables and an argv, as env does.
+as_command() {
+  read self rest </proc/self/stat
+  enter "$self -$self"
   as_root setsid ${drop} env -i -- "$@" </dev/null
 }
 
+# Two programs fewer, for a command with exported variables and no older process to spare. It stays in
+# this shell's process group, of which it and the watcher are the only members that can be killed.
+as_lone_command() {
+  enter 0
+  as_user "$@" </dev/null
+}
+
 # Commands run in the foreground, since a shell's background jobs ignore SIGINT. Meanwhile this reads one line:
-# the process to kill, or none. The end of the stream means that the worker is gone.
+# an empty one to kill the command, or a comment. The end of the stream means that the worker is gone.
 watch_command() {
-  { read victim || { kill -TERM 1; kill -9 -1; }; [ -z "$victim" ] || { kill -9 $victim; kill -9 -$victim; }; } <&9 &
+  turn=$((turn + 1))
+  {
+    read order || { kill -TERM 1; kill -9 -1; }
+    [ -z "$order" ] || exit
+    until read seen victims <$started && [ "$seen" = $turn ]; do :; done
+    for victim in $victims; do kill -9 $victim; done
+  } <&9 &
   watcher=$!
 }
 
@@ -107,7 +127,8 @@ receive() {
   head -c $1 <&9 || kill -TERM 1
 }
 
-(umask 077; mkdir ${ROOT_MOUNT}/pipes)
+mkdir -m 700 ${ROOT_MOUNT}/pipes
+echo >$started
 open_pipes
 `;
 }

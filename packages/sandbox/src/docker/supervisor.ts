@@ -1,9 +1,10 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../capped-output.ts';
 import { timerDelay } from '../timer-delay.ts';
 import { unlessAborted } from '../unless-aborted.ts';
 import { type Channel, demultiplex } from './demultiplex.ts';
+import { type Launch, launchText } from './launch.ts';
 import { MarkedOutput } from './marked-output.ts';
 import { printBytes, quoteAll } from './quote.ts';
 import { SUPERVISOR_PROCESSES, type SupervisorSetup, supervisorScript } from './supervisor-script.ts';
@@ -12,6 +13,11 @@ import { SUPERVISOR_PROCESSES, type SupervisorSetup, supervisorScript } from './
 const INLINE_BYTES = 16 * 1024;
 const STALL_MS = 60_000;
 const SLOWEST_BYTES_PER_MS = 500;
+
+/** The lines for a command's watcher. Neither means anything to the shell, should it read them instead. */
+const KILL = '\n';
+const RELEASE = '#\n';
+const REMINDER_MS = 25;
 
 export interface Ending {
   status: number;
@@ -32,6 +38,19 @@ export interface Call {
   input?: Buffer;
   /** Output past this is dropped. */
   maxBytes?: number;
+  /** With no umask, which busybox's tar would apply for any user but root. */
+  exactModes?: boolean;
+}
+
+interface Operation {
+  /** Runs ahead of the frame's opening. */
+  before?: string;
+  text: string;
+  sinks: Sinks;
+  /** Sent once the operation has begun, since a shell reads ahead. */
+  input?: Buffer;
+  /** How many of the processes at the end are sure to be watchers. */
+  watchers?: () => number;
 }
 
 type Sinks = Record<Channel, (data: Buffer) => void>;
@@ -42,6 +61,9 @@ export class Supervisor {
   #memoryKills = 0;
   /** The line that the last command's watcher is still waiting for. */
   #owed = '';
+  /** The last operation's end showed that the pipes are served and that the user has no process. */
+  #alone = false;
+  #busy = false;
 
   constructor(
     private readonly stream: Duplex,
@@ -56,68 +78,61 @@ export class Supervisor {
     stream.write(supervisorScript(setup));
   }
 
+  get idle(): boolean {
+    return !this.#busy && !this.lost.aborted;
+  }
+
   /** Runs text in the supervisor's own shell; it can print to descriptor 3. */
   shell(text: string): Promise<Reply> {
-    return this.#collect(`begin; ${text}`, DEFAULT_OUTPUT_BYTES);
+    return this.#collect({ text }, DEFAULT_OUTPUT_BYTES);
   }
 
-  call({ as, argv, input, maxBytes = DEFAULT_OUTPUT_BYTES }: Call): Promise<Reply> {
-    const program = `(as_${as} ${quoteAll(argv)})`;
-    if (!input) return this.#collect(`begin; ${program} </dev/null`, maxBytes);
+  call({ as, argv, input, exactModes, maxBytes = DEFAULT_OUTPUT_BYTES }: Call): Promise<Reply> {
+    const program = `(${exactModes ? 'umask 0; ' : ''}as_${as} ${quoteAll(argv)})`;
+    if (!input) return this.#collect({ text: `${program} </dev/null` }, maxBytes);
     if (input.length <= INLINE_BYTES)
-      return this.#collect(`begin; ${printBytes(input)} | ${program}`, maxBytes);
+      return this.#collect({ text: `${printBytes(input)} | ${program}` }, maxBytes);
     const draining = `{ ${program}; status=$?; cat >/dev/null || kill -TERM 1; exit $status; }`;
-    return this.#collect(`begin; receive ${input.length} | ${draining}`, maxBytes, input);
+    return this.#collect({ text: `receive ${input.length} | ${draining}`, input }, maxBytes);
   }
 
-  /** `words` are variables and then an argv, as `env` takes them. */
-  async command(words: readonly string[], sinks: Sinks, timeoutMs: number, stops: AbortSignal[]) {
-    let pid: string | undefined;
-    let timedOut = false;
-    let killed = false;
-    let stall = this.#stallAfter(STALL_MS);
-    const killIfDue = () => {
-      if (!timedOut || killed || pid === undefined) return;
-      killed = true;
-      this.stream.write(`${pid}\n`);
-      stall = this.#stallAfter(STALL_MS);
+  async command(launch: Launch, sinks: Sinks, timeoutMs: number, stops: AbortSignal[]) {
+    let reminder: NodeJS.Timeout | undefined;
+    let cancelStall = () => {};
+    const kill = () => {
+      if (reminder) return;
+      // The shell reads ahead, and may take an order that was meant for the watcher.
+      reminder = setInterval(() => this.stream.write(KILL), REMINDER_MS);
+      this.stream.write(KILL);
+      cancelStall = this.#stallAfter(STALL_MS);
     };
-    const expire = () => {
-      timedOut = true;
-      killIfDue();
-    };
-    const cancelTimeout = afterPendingInput(timeoutMs, expire);
-    if (stops.some((stop) => stop.aborted)) expire();
-    for (const stop of stops) stop.addEventListener('abort', expire);
+    const running = this.#exchange({
+      text: `watch_command; (${launchText(launch, this.#alone)})`,
+      sinks,
+      watchers: () => (reminder ? 0 : 1),
+    });
+    const cancelTimeout = afterPendingInput(timeoutMs, kill);
+    if (stops.some((stop) => stop.aborted)) kill();
+    for (const stop of stops) stop.addEventListener('abort', kill);
     try {
-      const text = `watch_command; (as_command ${quoteAll(words)})`;
-      const ending = await this.#exchange(text, sinks, 1, (note) => {
-        stall();
-        pid = note;
-        killIfDue();
-      });
-      this.#owed = killed ? '' : '\n';
-      return { ...this.#retireIfHeld(ending), timedOut };
+      const ending = await running;
+      this.#owed = RELEASE;
+      // Only a process that this command left can hold the pipes, but any survivor might be one.
+      if (!this.#alone) this.#send('retire_pipes');
+      return { ...ending, timedOut: reminder !== undefined };
     } finally {
-      stall();
+      clearInterval(reminder);
+      cancelStall();
       cancelTimeout();
-      for (const stop of stops) stop.removeEventListener('abort', expire);
+      for (const stop of stops) stop.removeEventListener('abort', kill);
     }
   }
 
   async killAll(): Promise<void> {
-    await this.#collect('kill_all; begin', 0);
+    if (!this.#alone) await this.#collect({ before: 'kill_all; ', text: ':' }, 0);
   }
 
-  /** Only a process that this command left can hold the pipes, but any survivor might be one. */
-  #retireIfHeld(ending: Ending): Ending {
-    if (ending.survivors === 0) return ending;
-    this.stream.write(`${this.#owed}retire_pipes\n`);
-    this.#owed = '';
-    return ending;
-  }
-
-  async #collect(text: string, maxBytes: number, input?: Buffer): Promise<Reply> {
+  async #collect(operation: Omit<Operation, 'sinks'>, maxBytes: number): Promise<Reply> {
     const chunks: Buffer[] = [];
     const stderr = new CappedOutput(2000);
     let room = maxBytes;
@@ -128,46 +143,44 @@ export class Supervisor {
       },
       stderr: (data) => stderr.add(data),
     };
-    const stall = this.#stallAfter(STALL_MS + (input?.length ?? 0) / SLOWEST_BYTES_PER_MS);
-    // A shell reads ahead, so input is sent only once it has taken in the whole operation.
-    const ending = await this.#exchange(text, sinks, 0, () => input && this.stream.write(input)).finally(
-      stall,
-    );
+    const cancelStall = this.#stallAfter(STALL_MS + (operation.input?.length ?? 0) / SLOWEST_BYTES_PER_MS);
+    const ending = await this.#exchange({ ...operation, sinks }).finally(cancelStall);
     return { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.text().trim() };
   }
 
-  async #exchange(
-    text: string,
-    sinks: Sinks,
-    watchers: number,
-    onBegin: (note: string) => void,
-  ): Promise<Ending> {
+  async #exchange({ before = '', text, sinks, input, watchers = () => 0 }: Operation): Promise<Ending> {
     this.lost.throwIfAborted();
-    const marker = `@${randomBytes(16).toString('hex')}`;
-    const channels = {
-      stdout: new MarkedOutput(marker, sinks.stdout),
-      stderr: new MarkedOutput(marker, sinks.stderr),
-    };
-    const { notes } = channels.stdout;
+    const marker = `@${randomUUID()}`;
+    // Each line of a frame passes through four processes, so an opening is asked for only where it is needed.
+    const hasOpening = !this.#alone || input !== undefined;
+    const stdout = new MarkedOutput(marker, hasOpening, sinks.stdout);
+    const stderr = new MarkedOutput(marker, hasOpening, sinks.stderr);
     const ended = new Promise<void>((resolve) => {
       this.#onData = (channel, data) => {
-        const begun = notes.length > 0;
-        channels[channel].add(data);
-        if (!begun && notes[0] !== undefined) onBegin(notes[0]);
-        if (channels.stdout.ended && channels.stderr.ended) resolve();
+        const { begun } = stdout;
+        (channel === 'stdout' ? stdout : stderr).add(data);
+        if (input && !begun && stdout.begun) this.stream.write(input);
+        if (stdout.ended && stderr.ended) resolve();
       };
     });
+    this.#busy = true;
     // The braces keep the shell from running any of an operation that arrives in part.
-    this.stream.write(`${this.#owed}{ mark=${marker}; ${text}; finish; }\n`);
-    this.#owed = '';
+    this.#send(`{ mark=${marker}; ${before}${hasOpening ? 'begin; ' : ''}${text}; finish; }`);
     await unlessAborted(ended, this.lost);
+    this.#busy = false;
 
-    const [status = 1, kills = 0, tasks = 0] = (notes[1] ?? '').split(' ').map(Number);
+    const [status = 1, kills = 0, tasks = 0] = (stdout.closing ?? '').split(' ').map(Number);
     const outOfMemory = kills > this.#memoryKills;
     this.#memoryKills = kills;
     const survivors =
-      tasks < SUPERVISOR_PROCESSES ? undefined : Math.max(0, tasks - SUPERVISOR_PROCESSES - watchers);
+      tasks < SUPERVISOR_PROCESSES ? undefined : Math.max(0, tasks - SUPERVISOR_PROCESSES - watchers());
+    this.#alone = survivors === 0;
     return { status, outOfMemory, survivors };
+  }
+
+  #send(line: string): void {
+    this.stream.write(`${this.#owed}${line}\n`);
+    this.#owed = '';
   }
 
   #stallAfter(ms: number): () => void {
