@@ -121,7 +121,7 @@ async function runProbe(containers: Containers, image: FoundImage, labels: Recor
     WorkingDir: '/',
     Labels: labels,
     NetworkDisabled: true,
-    HostConfig: { NetworkMode: 'none', ReadonlyRootfs: true, CapAdd: ['SETUID', 'SETGID', 'DAC_OVERRIDE'] },
+    HostConfig: { NetworkMode: 'none', CapAdd: ['SETUID', 'SETGID', 'DAC_OVERRIDE'] },
   });
   const report = new CappedOutput(8192);
   const tar: Buffer[] = [];

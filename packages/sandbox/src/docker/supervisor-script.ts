@@ -73,6 +73,8 @@ finish() {
   status=$? tasks= kills=0
   read tasks <$tasks_file
   while read key value; do [ "$key" = oom_kill ] && kills=$value; done <$kills_file
+  # Only the kernel, short of memory, can have killed one; nothing would be heard from here on.
+  for relay in $relays; do kill -0 $relay || exit 3; done
   echo "$mark $status $kills $tasks" >&3; echo "$mark" >&4
   # Only one process may read the stream at a time. Waiting also reaps orphans until the next operation.
   [ -z "$watcher" ] || wait $watcher

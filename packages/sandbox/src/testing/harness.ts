@@ -1,18 +1,19 @@
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { promisify } from 'node:util';
 import Docker from 'dockerode';
 import { pack } from 'tar-stream';
 import { onTestFinished } from 'vitest';
+import { findEndpoint } from '../docker/endpoint.ts';
 import { connectDocker } from '../docker.ts';
 
 export const BASE = 'evalq-base:local';
 export const BUSYBOX = 'evalq-busybox:local';
 export const MIB = 1024 * 1024;
 
-export const docker = new Docker();
-export const exec = promisify(execFile);
+export const docker = new Docker(findEndpoint(process.env).options);
 export const never = () => new AbortController().signal;
 
 export function specOf(overrides = {}) {
@@ -58,6 +59,12 @@ export async function connectForTest(options = {}) {
   return engine;
 }
 
+export async function temporaryDirectory() {
+  const path = await realpath(await mkdtemp(join(tmpdir(), 'evalq-')));
+  onTestFinished(() => rm(path, { recursive: true, force: true }));
+  return path;
+}
+
 export function tarOf(entries) {
   const tar = pack();
   for (const { content = '', ...header } of entries)
@@ -73,8 +80,8 @@ export async function built(engine, dockerfile, files = []) {
   const before = engine.logs.length;
   onTestFinished(async () => {
     await engine.close();
-    const tags = engine.logs.slice(before).flatMap((line) => line.match(/evalq-build:\w+/) ?? []);
-    for (const tag of tags)
+    const tags = engine.logs.slice(before).flatMap((line) => line.match(/evalq-(?:build|sandbox):\w+/) ?? []);
+    for (const tag of tags.reverse())
       await docker
         .getImage(tag)
         .remove()
