@@ -1,48 +1,26 @@
 // Runs suites/spec-workflow on DeepSeek, or on the models that the arguments name, and keeps a time-stamped report.
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { installImagePackages } from '../suites/spec-workflow/install.mjs';
-import { isGiven, KEY, namesModel, skipsE2e } from './eval-e2e-needs.mjs';
+import { isGiven, namesModel } from './setup/e2e-needs.mjs';
+import { root } from './setup/paths.mjs';
 
-const root = join(import.meta.dirname, '..');
 const args = process.argv.slice(2);
+const stamp = new Date().toISOString().replace(/[:.]/g, '-');
+const report = `.evalq/reports/spec-workflow-${stamp}.json`;
 
-function reportPath() {
-  mkdirSync('.evalq/reports', { recursive: true });
-  return `.evalq/reports/spec-workflow-${new Date().toISOString().replace(/[:.]/g, '-')}.json`;
-}
+const command = [
+  ...[join(root, 'dist/evalq.js'), 'run', join(root, 'suites/spec-workflow')],
+  ...(namesModel(args) ? [] : ['--model', 'deepseek']),
+  ...(isGiven(args, '--out') ? [] : ['--out', report]),
+  ...args,
+];
+const evalq = spawn(process.execPath, command, { stdio: 'inherit' });
+// Ctrl+C reaches evalq too, which needs time to clean up and write its report.
+process.on('SIGINT', () => {});
+process.on('SIGTERM', () => evalq.kill('SIGTERM'));
+const [exitCode] = await once(evalq, 'exit');
 
-function main() {
-  if (skipsE2e(args, process.env)) {
-    console.log(`${KEY} not set; skipping.`);
-    return 0;
-  }
-
-  try {
-    installImagePackages();
-  } catch (error) {
-    console.error(`Could not install the packages of suites/spec-workflow/image: ${error.message}`);
-    return 2;
-  }
-
-  const report = isGiven(args, '--out') ? undefined : reportPath();
-  const defaults = [
-    ...(namesModel(args) ? [] : ['--model', 'deepseek']),
-    ...(report ? ['--out', report] : []),
-  ];
-  const command = [
-    join(root, 'dist/evalq.js'),
-    'run',
-    join(root, 'suites/spec-workflow'),
-    ...defaults,
-    ...args,
-  ];
-  // Ctrl+C reaches evalq too, which needs time to clean up and write its report.
-  process.on('SIGINT', () => {});
-  const { status } = spawnSync(process.execPath, command, { stdio: 'inherit' });
-  if (report && existsSync(report)) console.error(`Report: ${report}`);
-  return status ?? 5;
-}
-
-process.exitCode = main();
+if (existsSync(report)) console.error(`Report: ${report}`);
+process.exitCode = exitCode ?? 5;

@@ -162,7 +162,8 @@ test('keys reach workers only', async () => {
   const inspected = await docker('inspect', ...others.flat());
 
   expect(seenByEval).toContain('scripted-chat');
-  expect(inspected).not.toContain(project);
+  const mounted = JSON.parse(inspected).flatMap(({ Mounts }) => Mounts.map(({ Type }) => Type));
+  expect([...new Set(mounted)]).toEqual(['volume']);
   for (const text of [seenByEval, inspected, await compose('logs')]) {
     expect(text).not.toContain(FILE_KEY);
     expect(text).not.toContain(SHELL_KEY);

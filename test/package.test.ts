@@ -77,19 +77,16 @@ test.each(Object.keys(SOURCES))(
       await evalq('run', '--target', 'solution', '--trials', '1', '--sandbox', 'docker', '--json'),
     );
     expect(report.summary.pass_rate).toBe(1);
-    expect(report.cases.some(({ mode, status }) => mode === 'coder' && status === 'pass')).toBe(true);
+    expect(report.cases.find(({ mode }) => mode === 'coder').trials).toMatchObject([
+      { status: 'pass', sandbox: 'docker' },
+    ]);
 
     const installed = (path) => join(project, 'node_modules', path);
     expect(readdirSync(installed('.')).filter((name) => !name.startsWith('.'))).toEqual(['evalq']);
     expect(readdirSync(installed('.bin')).sort()).toEqual(['eval', 'evalq']);
-    expect(readdirSync(installed('evalq')).sort()).toEqual([
-      'LICENSE',
-      'README.md',
-      'dist',
-      'docker',
-      'package.json',
-      'schemas',
-    ]);
+    // npm adds the README whatever package.json lists.
+    const shipped = readdirSync(installed('evalq')).filter((name) => name !== 'README.md');
+    expect(shipped.sort()).toEqual(['LICENSE', 'dist', 'docker', 'package.json', 'schemas']);
     expect(readFileSync(installed('evalq/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
       /^bullmq \S+ \(MIT\)\n\n.*MIT/m,
     );

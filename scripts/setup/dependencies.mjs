@@ -8,7 +8,7 @@ import { run } from './programs.mjs';
 const packagesIn = (lockFile) => JSON.parse(readFileSync(lockFile, 'utf8')).packages;
 
 /** Compares the lock file with npm's own note of what it installed, which it writes last. */
-export function dependenciesAreCurrent(directory = root) {
+export function dependenciesAreCurrent(directory) {
   const note = join(directory, 'node_modules/.package-lock.json');
   if (!existsSync(note)) return false;
   const installed = packagesIn(note);
@@ -19,12 +19,21 @@ export function dependenciesAreCurrent(directory = root) {
     );
 }
 
-export function ensureDependencies() {
-  return ensure(join(root, 'node_modules'), dependenciesAreCurrent, () => {
-    say('installing the npm dependencies');
+function ensurePackages(directory, what) {
+  const areCurrent = () => dependenciesAreCurrent(directory);
+  return ensure(join(directory, 'node_modules'), areCurrent, () => {
+    say(`installing ${what}`);
     // Not `npm ci`, which would take node_modules away from whatever is running. No dependency needs its
     // install script. The last two flags undo what an outer `npm install -g` or `npm pack --dry-run` hands down.
     const flags = ['--no-save', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'];
-    run(['npm', 'install', ...flags, '--no-global', '--no-dry-run', '--prefix', root], { cwd: root });
+    run(['npm', 'install', ...flags, '--no-global', '--no-dry-run', '--prefix', directory], {
+      cwd: directory,
+    });
   });
 }
+
+export const ensureDependencies = () => ensurePackages(root, 'the npm dependencies');
+
+/** Into the image's build context, since the private engine's builds have no network. */
+export const ensureSpecWorkflowPackages = () =>
+  ensurePackages(join(root, 'suites/spec-workflow/image'), "the packages of suites/spec-workflow's image");

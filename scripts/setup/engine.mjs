@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
 import { canInstall } from './apt.mjs';
 import { engineAnswers } from './engine-answers.mjs';
+import { setting } from './env-files.mjs';
 import { SetupError } from './messages.mjs';
 import { privateEngine, startPrivateEngine } from './private-engine.mjs';
 import { ask } from './programs.mjs';
@@ -52,10 +52,9 @@ export async function ensureEngine(env) {
 
 /** An engine that the user named, in the places where evalq looks, is never swapped for another. */
 function namedHost(env) {
-  const files = ['.env.local', '.env'].filter(existsSync).map((file) => parseEnv(readFileSync(file, 'utf8')));
-  const host = [env, ...files].find((variables) => variables.DOCKER_HOST)?.DOCKER_HOST;
+  const host = setting('DOCKER_HOST', env);
   if (host) env.DOCKER_HOST = host;
-  return host ?? (env.DOCKER_CONTEXT && (contextHost(env) ?? `the context ${env.DOCKER_CONTEXT}`));
+  return host || (env.DOCKER_CONTEXT && (contextHost(env) ?? `the context ${env.DOCKER_CONTEXT}`));
 }
 
 function contextHost(env) {

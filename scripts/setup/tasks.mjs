@@ -1,7 +1,8 @@
 import { ensureBundle } from './bundle.mjs';
 import { ensureChromium } from './chromium.mjs';
 import { ensureCompose } from './compose.mjs';
-import { ensureDependencies } from './dependencies.mjs';
+import { ensureDependencies, ensureSpecWorkflowPackages } from './dependencies.mjs';
+import { KEY, skipsE2e } from './e2e-needs.mjs';
 import { ensureEngine, findEngine } from './engine.mjs';
 import { evalNeeds } from './eval-needs.mjs';
 import { ensureImages } from './images.mjs';
@@ -34,6 +35,20 @@ async function ensureEmbeddedRedis(engine) {
   await attempt(ensureRedis, 'Going on: evalq will start Redis in a container.');
 }
 
+async function ensureForEvalq(args, env) {
+  await ensureCommand();
+  const needs = evalNeeds(args, env);
+  const engine = await (needs.engine ? ensureEngine(env) : findEngine(env));
+  if (needs.engine) {
+    await attempt(
+      () => ensureImages(['base'], engine, env),
+      'Going on: cases that name an image do without it.',
+    );
+    if (args.some((arg) => arg.includes('suites/spec-workflow'))) await ensureSpecWorkflowPackages();
+  }
+  if (needs.redis) await ensureEmbeddedRedis(engine);
+}
+
 /** Each task provides what it needs, then gives the Node script to run, with its first arguments. */
 export const TASKS = {
   async start(env) {
@@ -49,27 +64,20 @@ export const TASKS = {
 
   async test(env) {
     await ensureEverything(['base', 'busybox', 'redis'], env);
+    await ensureSpecWorkflowPackages();
     await attempt(() => ensureChromium(env), "Going on: the report page's tests will fail.");
     await attempt(() => ensureCompose(env), 'Going on: the tests of compose.yaml will fail.');
     return ['node_modules/vitest/vitest.mjs', 'run'];
   },
 
   async eval(env, args) {
-    await ensureCommand();
-    const needs = evalNeeds(args, env);
-    const engine = await (needs.engine ? ensureEngine(env) : findEngine(env));
-    if (needs.engine)
-      await attempt(
-        () => ensureImages(['base'], engine, env),
-        'Going on: cases that name an image do without it.',
-      );
-    if (needs.redis) await ensureEmbeddedRedis(engine);
+    await ensureForEvalq(args, env);
     return ['dist/evalq.js'];
   },
 
-  async 'eval:e2e'(env) {
-    await ensureCommand();
-    await ensureEmbeddedRedis(await ensureContainers(['base'], env));
+  async 'eval:e2e'(env, args) {
+    if (skipsE2e(args, env)) return console.log(`${KEY} not set; skipping.`);
+    await ensureForEvalq(['run', 'suites/spec-workflow', ...args], env);
     return ['scripts/eval-e2e.mjs'];
   },
 
@@ -94,6 +102,8 @@ export const TASKS = {
   },
 
   install: ensureDependencies,
+
+  prepare: ensureCommand,
 
   'engine:stop': (env) => stopPrivateEngine(privateEngine(env)),
 };
