@@ -8,7 +8,7 @@ interface LaneInView {
 
 export interface Slot<Lane extends LaneInView = LaneInView> {
   lane: Lane;
-  /** It holds no container and only waits for its provider, so another provider may use its place. */
+  /** It only waits for its provider, so another provider may use its place. */
   lent: boolean;
 }
 

@@ -56,6 +56,10 @@ export class Engines {
     }
   }
 
+  async whenRemoved(): Promise<void> {
+    await this.docker?.whenRemoved();
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.docker?.close(), this.process?.close()]);
   }

@@ -26,6 +26,7 @@ import { runTrial } from '@evalq/trial';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
 import type { ServedLane } from './served-run.ts';
+import { SlotLoan } from './slot-loan.ts';
 import { writeRecord } from './write-record.ts';
 
 export interface WorkerServices {
@@ -48,6 +49,7 @@ export class TrialJob {
   private readonly controller = new AbortController();
   private readonly testCase: Case;
   private readonly target: Target;
+  private readonly loan: SlotLoan;
   private readonly meter: AttemptMeter;
   private readonly ids: Record<string, string>;
 
@@ -66,16 +68,14 @@ export class TrialJob {
     this.target = target;
     this.testCase = JSON.parse(admission[1]);
     this.ids = { run: attempt.run, trial: trialId(attempt.trial), attempt: attempt.id };
+    this.loan = new SlotLoan(slot, sandbox !== 'none', onSlotLent);
     this.meter = new AttemptMeter({
       redis,
       events,
       attempt,
       admittedAt: admission[2],
       leaseMs: lockTimeoutMs,
-      onWaiting: (waiting) => {
-        slot.lent = waiting && sandbox === 'none';
-        if (slot.lent) onSlotLent();
-      },
+      watch: this.loan,
       onLost: (reason) => this.abort(reason),
       // A provider's error can quote the prompt.
       wordRefusal: (refusal) => (run.spec.redact ? 'the provider refuses the key or the model' : refusal),
@@ -115,6 +115,8 @@ export class TrialJob {
       if (!(error instanceof AttemptAbandoned)) throw error;
       this.services.log.warn(this.ids, `gave the attempt up: ${error.message}`);
       return undefined;
+    } finally {
+      this.loan.answered();
     }
   }
 
@@ -122,6 +124,8 @@ export class TrialJob {
   async conclude(result: TrialResult | undefined): Promise<boolean> {
     const { redis, engines, log } = this.services;
     const { run, sandbox } = this.slot.lane;
+    // The slot has gone to the next trial already. A run is reported only once its containers are gone.
+    if (sandbox === 'docker') await engines.whenRemoved();
     const why = run.spec.redact || !result?.error ? {} : { error: run.scrub(result.error) };
     if (
       result?.error_source === 'harness' &&

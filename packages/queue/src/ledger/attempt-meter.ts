@@ -6,6 +6,14 @@ import { renew } from './renew.ts';
 import { type LedgerClaim, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
+/** Hears how an attempt's provider is treating it. */
+export interface ProviderWatch {
+  asked(): void;
+  /** It starts or stops waiting, in line or after a rejection. */
+  waiting(inLine: boolean): void;
+  answered(): void;
+}
+
 export interface MeterOptions {
   redis: Redis;
   events: Events;
@@ -13,8 +21,7 @@ export interface MeterOptions {
   /** The ledger's time when the attempt was admitted. */
   admittedAt: number;
   leaseMs: number;
-  /** Told when the attempt starts or stops waiting on its provider, in line or after a rejection. */
-  onWaiting(waiting: boolean): void;
+  watch: ProviderWatch;
   /** Told when the ledger has given the attempt up, which must then end. */
   onLost(reason: AttemptAbandoned): void;
   /** What may be stored of a provider's refusal. */
@@ -36,7 +43,7 @@ export class AttemptMeter implements Meter {
   constructor(private readonly options: MeterOptions) {}
 
   async reserve({ model, amount, tokens, limits }: Claim, signal: AbortSignal): Promise<Reservation> {
-    const { attempt } = this.options;
+    const { attempt, watch } = this.options;
     const claim: LedgerClaim = {
       id: `${attempt.id}.${this.sequence++}`,
       run: attempt.run,
@@ -48,6 +55,7 @@ export class AttemptMeter implements Meter {
       ...limits,
     };
     signal.throwIfAborted();
+    watch.asked();
     this.open.add(claim.id);
     try {
       await this.untilGranted(claim, signal);
@@ -56,11 +64,12 @@ export class AttemptMeter implements Meter {
       throw error;
     }
     this.begun = true;
-    this.options.onWaiting(false);
+    watch.waiting(false);
     return {
       settle: (settlement) => {
         this.settle(claim, settlement);
-        if (settlement.tokens === 0) this.options.onWaiting(true);
+        if (settlement.tokens === 0) watch.waiting(true);
+        else if (!settlement.unconfirmed) watch.answered();
       },
     };
   }
@@ -77,7 +86,7 @@ export class AttemptMeter implements Meter {
   }
 
   private async untilGranted(claim: LedgerClaim, signal: AbortSignal): Promise<void> {
-    const { redis, events, admittedAt, leaseMs, onWaiting } = this.options;
+    const { redis, events, admittedAt, leaseMs, watch } = this.options;
     const turn = new Bell();
     const stopListening = events.on(`turn:${claim.id}`, turn.ring);
     try {
@@ -88,7 +97,7 @@ export class AttemptMeter implements Meter {
         if (verdict[0] === 'stopped') throw new TrialSkipped(verdict[1]);
         if (verdict[0] === 'halted') throw new TrialFault('provider', verdict[1]);
         if (verdict[0] === 'lost') throw this.lose();
-        onWaiting(true);
+        watch.waiting(true);
         await turn.wait(verdict[1], signal);
       }
     } finally {

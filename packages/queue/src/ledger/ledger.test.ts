@@ -1,0 +1,192 @@
+import { emptyResult } from '@evalq/core';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { pendingRecords } from '../record-stream.ts';
+import { LEASE_MS, openRun, useRedis } from '../testing/ledger.ts';
+import { abandonAttempt, publishRecord } from './conclude.ts';
+import { lapseLeases, raiseCap, stopRun, sweepRun } from './control.ts';
+import { renew } from './renew.ts';
+
+const held = useRedis();
+
+async function admitted(settings) {
+  const run = await openRun(held.redis, settings);
+  await run.admit(run.attempt(0));
+  return run;
+}
+
+const REQUESTS = 6;
+const which = fc.nat(REQUESTS - 1);
+const request = fc.record({
+  amount: fc.integer({ min: 1, max: 60 }),
+  share: fc.nat(100),
+  unconfirmed: fc.boolean(),
+});
+// `expire` lets a reservation's lease run out, as when its worker dies or freezes.
+const call = fc.tuple(
+  fc.constantFrom('reserve', 'reserve', 'reserve', 'settle', 'settle', 'expire', 'renew', 'sweep'),
+  which,
+);
+
+test('under repeated and reordered calls the cap holds, and every granted request is charged exactly once', async () => {
+  const { redis } = held;
+  const property = fc.asyncProperty(
+    fc.integer({ min: 1, max: 200 }),
+    fc.array(request, { minLength: REQUESTS, maxLength: REQUESTS }),
+    fc.array(call, { minLength: 10, maxLength: 50 }),
+    async (cap, requests, calls) => {
+      const run = await admitted({ cap });
+      const claims = requests.map(({ amount }, index) => run.claim(index, amount, { max_concurrent: 3 }));
+      const bills = requests.map(({ amount, share, unconfirmed }) =>
+        unconfirmed ? amount : Math.floor((amount * share) / 100),
+      );
+      const [granted, settled] = [new Set(), new Set()];
+      const perform = {
+        async reserve(index) {
+          if ((await run.reserve(claims[index], index)) !== 'granted') return;
+          expect(settled.has(index), 'a settled id was granted').toBe(false);
+          granted.add(index);
+        },
+        async settle(index) {
+          await run.settle(claims[index], bills[index], { unconfirmed: requests[index].unconfirmed });
+          settled.add(index);
+        },
+        expire: (index) => redis.zadd('evalq:leases', 'XX', 0, claims[index].id),
+        renew: (index) => renew(redis, run.attempt(0), [claims[index].id], LEASE_MS),
+        sweep: () => sweepRun(redis, run.id),
+      };
+      const total = (cost) => [...granted].reduce((sum, index) => sum + cost(index), 0);
+      const owed = () => total((index) => (settled.has(index) ? bills[index] : requests[index].amount));
+
+      for (const [name, index] of calls) {
+        await perform[name](index);
+        const { spent, reserved } = await run.status();
+        expect(spent + reserved).toBe(owed());
+        expect(spent + reserved).toBeLessThanOrEqual(cap);
+      }
+
+      await lapseLeases(redis, run.id);
+      const unconfirmed = total((index) =>
+        settled.has(index) && !requests[index].unconfirmed ? 0 : requests[index].amount,
+      );
+      expect(await run.status()).toMatchObject({ spent: owed(), reserved: 0, unconfirmed, overrun: 0 });
+      expect(Number(await redis.hget(`evalq:provider:${claims[0].provider}`, 'open'))).toBe(0);
+    },
+  );
+  await fc.assert(property, { seed: 20_261_225, numRuns: 120 });
+});
+
+test('under repeated and reordered calls each trial gets one record, and nothing stays committed', async () => {
+  const { redis } = held;
+  const step = fc.tuple(
+    fc.constantFrom('admit', 'admit', 'publish', 'publish', 'abandon'),
+    fc.nat(2),
+    fc.nat(1),
+  );
+  const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 40 }), async (steps) => {
+    const run = await openRun(redis, { cap: 1000, trials: 3, guess: 10 });
+    const [holding, expected] = [new Set(), new Map()];
+    for (const [name, index, copy] of steps) {
+      const attempt = run.attempt(index, copy);
+      if (name === 'admit') {
+        expect(await run.admit(attempt)).toBe(expected.has(index) ? 'moot' : 'go');
+        if (!expected.has(index)) holding.add(attempt.id);
+        continue;
+      }
+      if (name === 'abandon') await abandonAttempt(redis, attempt);
+      else {
+        if (holding.has(attempt.id) && !expected.has(index)) expected.set(index, attempt.id);
+        expect(await publishRecord(redis, attempt, emptyResult({ status: 'pass' }), attempt.id)).toBe(
+          expected.has(index),
+        );
+      }
+      holding.delete(attempt.id);
+    }
+    expect((await pendingRecords(redis, run.id)).lines).toEqual([...expected.values()]);
+    expect(await run.status()).toMatchObject({
+      done: expected.size,
+      pass: expected.size,
+      running: holding.size,
+    });
+    await lapseLeases(redis, run.id);
+    expect(await redis.hget(`evalq:run:${run.id}`, 'committed')).toBe('0');
+  });
+  await fc.assert(property, { seed: 20_261_225, numRuns: 80 });
+});
+
+test('a request that does not fit waits while others are open, and is not overtaken', async () => {
+  const run = await admitted({ cap: 100 });
+  const [open, large, small] = [run.claim('open', 60), run.claim('large', 80), run.claim('small', 30)];
+  await run.reserve(open, 1);
+
+  expect([await run.reserve(large, 2), await run.reserve(small, 3)]).toEqual(['wait', 'wait']);
+  await run.settle(open, 10);
+  expect([await run.reserve(small, 3), await run.reserve(large, 2)]).toEqual(['wait', 'granted']);
+  await run.settle(large, 70);
+  expect(await run.reserve(small, 3)).toBe('stopped');
+  expect(await run.status()).toMatchObject({ stop: 'budget', spent: 80 });
+});
+
+test('money and provider capacity are granted together or not at all', async () => {
+  const run = await admitted({ cap: 100 });
+  const limits = { max_concurrent: 1 };
+  await run.reserve(run.claim('first', 10, limits));
+
+  expect(await run.reserve(run.claim('second', 10, limits))).toBe('wait');
+  expect((await run.status()).reserved).toBe(10);
+});
+
+test("a request that waits for its own run's money keeps no other run from the provider", async () => {
+  const [poor, rich] = [
+    await admitted({ cap: 100, provider: 'shared' }),
+    await admitted({ cap: 100, provider: 'shared' }),
+  ];
+  const limits = { max_concurrent: 2 };
+  await poor.reserve(poor.claim('open', 60, limits), 1);
+
+  expect(await poor.reserve(poor.claim('waiting', 60, limits), 2)).toBe('wait');
+  expect(await rich.reserve(rich.claim('later', 60, limits), 3)).toBe('granted');
+});
+
+test('a trial starts only while what is left should cover those under way', async () => {
+  const run = await openRun(held.redis, { cap: 100, guess: 40 });
+  const admissions = [];
+  for (const index of [0, 1, 2]) admissions.push(await run.admit(run.attempt(index)));
+
+  expect(admissions).toEqual(['go', 'go', 'hold']);
+  await raiseCap(held.redis, run.id, 120);
+  expect(await run.admit(run.attempt(2))).toBe('go');
+});
+
+test('a missing ledger refuses, and a late settlement does not bring it back', async () => {
+  const run = await admitted({ cap: 100 });
+  const open = run.claim('open', 10);
+  await run.reserve(open);
+  await held.redis.del(`evalq:run:${run.id}`);
+
+  await run.settle(open, 5);
+
+  expect([await run.reserve(run.claim('next', 1)), await run.status()]).toEqual(['lost', undefined]);
+});
+
+test('an attempt that outlived its lease may neither spend nor publish', async () => {
+  const run = await openRun(held.redis, { cap: 100 });
+  await run.admit(run.attempt(0), 0);
+
+  expect(await run.reserve(run.claim('late', 1))).toBe('lost');
+  expect(await publishRecord(held.redis, run.attempt(0), emptyResult({ status: 'fail' }), '{}')).toBe(false);
+});
+
+test('a stopped run is sealed only once nothing is open', async () => {
+  const { redis } = held;
+  const run = await admitted({ cap: 100 });
+  const open = run.claim('open', 10);
+  await run.reserve(open);
+  await redis.hset(`evalq:run:${run.id}`, 'queuing_until', 0);
+  await stopRun(redis, run.id, 'cancelled');
+  await abandonAttempt(redis, run.attempt(0));
+
+  expect(await sweepRun(redis, run.id)).toBe('running');
+  await run.settle(open, 5);
+  expect(await sweepRun(redis, run.id)).toBe('sealed');
+});
