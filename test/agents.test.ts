@@ -1,15 +1,13 @@
 // Agent programs as candidates: the built command, real containers and a scripted provider.
-import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { APIS, fromUsd } from '@evalq/core';
-import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, vi } from 'vitest';
 import { agentsImage } from './agents/agents-image.ts';
-import { KEY, root, runAgents, source } from './agents/run-agents.ts';
+import { KEY, runAgents, source } from './agents/run-agents.ts';
+import { BUSYBOX, docker, ROOT, test } from './support/index.ts';
 
 vi.setConfig({ testTimeout: 300_000 });
 
-const docker = (...args) => execFileSync('docker', args, { encoding: 'utf8' }).trim();
 const node = (code, ...args) => ['node', '--input-type=module', '-e', code, 'agent', ...args];
 const byTarget = (records) => Object.fromEntries(records.map((record) => [record.target, record]));
 
@@ -39,11 +37,11 @@ describe("the real program fixes the starter suite's bug, and is billed exactly"
   }));
 
   // The models are scripted. They bear real names because each program shapes its requests by the name.
-  test.each([
+  test.for([
     ['pi', Object.fromEntries(APIS.map((api) => [`${api}/for-${api}`, piCalls]))],
     ['codex', { 'openai-responses/gpt-5.5': codexCalls, 'openai-responses/gpt-6.2-sol': codexScripts }],
     ['claude-code', { 'anthropic/claude-haiku-4-5': claudeCalls, 'anthropic/claude-opus-5-5': claudeCalls }],
-  ])('%s', async (preset, plays) => {
+  ])('%s', async ([preset, plays], { scene }) => {
     const system = 'Mind the "house" rules.';
     const targets = Object.fromEntries(
       Object.keys(plays).map((model, index) => [`t${index}`, { preset, model, image, system }]),
@@ -54,7 +52,7 @@ describe("the real program fixes the starter suite's bug, and is billed exactly"
       return call ? { calls: [call], usage } : { text: 'Fixed it.', usage };
     };
     const args = [
-      join(root, 'suites/starter.yaml'),
+      join(ROOT, 'suites/starter.yaml'),
       '--filter',
       'fix-sum',
       '--trials',
@@ -62,7 +60,7 @@ describe("the real program fixes the starter suite's bug, and is billed exactly"
       '--max-cost',
       '5',
     ];
-    const { code, report, records, provider } = await runAgents({ script, targets, args });
+    const { code, report, records, provider } = await runAgents(scene, { script, targets, args });
 
     expect(records).toHaveLength(Object.keys(plays).length);
     for (const record of records) {
@@ -93,10 +91,12 @@ describe("the real program fixes the starter suite's bug, and is billed exactly"
   });
 });
 
-test('agents that loop 50 requests at once cannot take the bill past the cap, and are skipped', async () => {
+test('agents that loop 50 requests at once cannot take the bill past the cap, and are skipped', async ({
+  scene,
+}) => {
   const cap = 1.5;
   const flood = (how) => ({ model: 'openai-chat/m', command: node(source('flood.mjs'), '{{model}}', how) });
-  const { code, report, records, provider } = await runAgents({
+  const { code, report, records, provider } = await runAgents(scene, {
     // Each reply uses all the output that it is allowed.
     script: ({ maxOutputTokens }) => ({ text: 'More.', usage: { output: maxOutputTokens }, delayMs: 100 }),
     targets: { streamed: flood('stream'), whole: flood('whole') },
@@ -113,10 +113,17 @@ test('agents that loop 50 requests at once cannot take the bill past the cap, an
   expect([code, report.budget_exceeded]).toEqual([4, true]);
 });
 
-test("from inside there is no key, no Redis and no neighbour, and only the trial's token and model pass", async () => {
-  const redis = docker('run', '--detach', '--rm', 'evalq-redis:local', 'redis-server', '--save', '');
+test("from inside there is no key, no Redis and no neighbour, and only the trial's token and model pass", async ({
+  scene,
+}) => {
+  const redis = await docker('run', '--detach', '--rm', 'evalq-redis:local', 'redis-server', '--save', '');
   onTestFinished(() => docker('rm', '--force', redis));
-  const REDIS_HOST = docker('inspect', '--format', '{{.NetworkSettings.Networks.bridge.IPAddress}}', redis);
+  const REDIS_HOST = await docker(
+    'inspect',
+    '--format',
+    '{{.NetworkSettings.Networks.bridge.IPAddress}}',
+    redis,
+  );
   await vi.waitFor(() => docker('exec', redis, 'redis-cli', 'ping'), { timeout: 60_000 });
 
   const waiting = new Map();
@@ -138,7 +145,7 @@ test("from inside there is no key, no Redis and no neighbour, and only the trial
     files: { decoy: DECOY },
     checks: [{ json: { require_keys: ['keys'] } }],
   });
-  const { records, provider } = await runAgents({
+  const { records, provider } = await runAgents(scene, {
     script,
     targets: { agent: { model: 'openai-chat/m', command: node(source('look-around.mjs'), '{{model}}') } },
     cases: [looking('shut', 'none', '4001'), looking('open', 'open', '4002')],
@@ -164,7 +171,9 @@ test("from inside there is no key, no Redis and no neighbour, and only the trial
   expect(provider.requests.map(({ prompt }) => prompt)).not.toContain('Hello');
 });
 
-test('an agent is not blamed for an outage or for what a cap cannot bound, whatever its exit code', async () => {
+test('an agent is not blamed for an outage or for what a cap cannot bound, whatever its exit code', async ({
+  scene,
+}) => {
   const asking = (model, extra, exitCode) => ({
     model: `openai-chat/${model}`,
     command: node(
@@ -177,7 +186,7 @@ test('an agent is not blamed for an outage or for what a cap cannot bound, whate
        process.exit(${exitCode});`,
     ),
   });
-  const { code, records } = await runAgents({
+  const { code, records } = await runAgents(scene, {
     script: () => ({ status: 402, error: 'No credit.' }),
     targets: { outage: asking('a', {}, 0), unbounded: asking('b', { n: 2 }, 1) },
     cases: [{ id: 'ask', prompt: 'Go.', checks: [{ contains: 'done' }] }],
@@ -192,14 +201,16 @@ test('an agent is not blamed for an outage or for what a cap cannot bound, whate
 });
 
 describe('a target with no model', () => {
-  const image = 'evalq-busybox:local';
+  const image = BUSYBOX;
 
-  test('has no gateway, reports on itself, and compares a flag with a target that differs only in env', async () => {
+  test('has no gateway, reports on itself, and compares a flag with a target that differs only in env', async ({
+    scene,
+  }) => {
     const record =
       '{"final": "%s", "turns": 3, "cost_usd": 0.25, "tool_calls": [{"name": "look", "args": {}}]}';
     const line = `printf '${record}' "flag=$FLAG key=$OPENAI_API_KEY$SCRIPTED_KEY." > "$EVALQ_RECORD"`;
     const flagged = (FLAG) => ({ image, command: ['sh', '-c', line], env: { FLAG } });
-    const { code, report, records } = await runAgents({
+    const { code, report, records } = await runAgents(scene, {
       targets: { before: flagged('on'), after: flagged('off') },
       cases: [{ id: 'flag', prompt: 'Go.', checks: [{ contains: 'flag=on' }, { tool_called: 'look' }] }],
       args: ['--baseline-target', 'before'],
@@ -219,22 +230,21 @@ describe('a target with no model', () => {
     expect([code, report.budget.spent_usd]).toEqual([3, 0]);
   });
 
-  test.each([
+  test.for([
     [[], 'nothing'],
     [['--with-memory'], 'likes tea'],
-  ])('with %j remembers %s, and nothing that an earlier trial wrote', async (flags, final) => {
+  ])('with %j remembers %s, and nothing that an earlier trial wrote', async ([flags, final], { scene }) => {
     const line =
       'cat ~/.notes/user || echo nothing; mkdir -p ~/.notes; echo learned | tee ~/new >> ~/.notes/user';
-    const { report, records, cwd } = await runAgents({
+    scene.write('memory/.notes/user', 'likes tea\n');
+    const { report, records } = await runAgents(scene, {
       targets: { agent: { image, command: ['sh', '-c', line], memory: 'memory' } },
       cases: [{ id: 'recall', prompt: 'Go.', trials: 2, checks: [{ equals: final }] }],
-      files: { 'memory/.notes/user': 'likes tea\n' },
       args: [...flags, '--concurrency', '1'],
     });
 
     expect(records).toMatchObject(Array(2).fill({ status: 'pass', final }));
     expect(report.with_memory).toBe(flags.length > 0);
-    expect(readdirSync(join(cwd, 'memory'))).toEqual(['.notes']);
-    expect(readFileSync(join(cwd, 'memory/.notes/user'), 'utf8')).toBe('likes tea\n');
+    expect(scene.files('memory')).toEqual({ 'memory/.notes/user': 'likes tea\n' });
   });
 });

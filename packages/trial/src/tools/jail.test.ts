@@ -8,7 +8,7 @@ import { readCommandLine } from './read-command-line.ts';
 
 const engine = processEngine();
 let sandbox;
-const jail = (line) => jailCommand(line, ['cat', 'spec', 'git status'], sandbox);
+const jail = (line) => jailCommand(line, ['cat', 'spec'], sandbox);
 
 beforeAll(async () => {
   sandbox = await engine.open({ runId: 'r', trialId: 't', resources: {} }, new AbortController().signal);
@@ -63,7 +63,6 @@ const REFUSED = {
     'A=b cat a',
     'sh -c "cat a"',
     '"cat a"',
-    'git push',
     'git',
   ],
   'inside the workspace': [
@@ -124,7 +123,6 @@ it.each([
     ['--out=d/x', '-o', 'd/x', '-la', 'https://example.com/a'],
   ],
   ['spec HEAD~1..main issue#4 # why', ['HEAD~1..main', 'issue#4']],
-  ['git status -s', ['status', '-s']],
 ])('allows %j', async (line, args) => {
   expect((await jail(line)).argv?.slice(1)).toEqual(args);
 });

@@ -20,7 +20,7 @@ export async function jailCommand(
     };
   }
   const argv = commands[0] ?? [];
-  if (!allowed.some((entry) => entry.split(/\s+/).every((word, index) => word === argv[index]))) {
+  if (!allowed.includes(argv[0] ?? '')) {
     return {
       refused: `${quoted(argv[0] ?? '')} is not allowed. Allowed commands: ${allowed.join(', ') || 'none'}`,
     };
