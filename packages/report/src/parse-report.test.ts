@@ -88,4 +88,8 @@ test("a script's report needs only each case's suite, id and status", () => {
     (status) => compareReports(written('pass'), written(status), {}).gate.exit_code,
   );
   expect(exits).toEqual([0, 3, 3, 4]);
+  expect(applyGate(aReport(['p']), {}, written('pass'))).toMatchObject({
+    comparison: { cost_before: null },
+    gate: { warnings: [] },
+  });
 });

@@ -44,7 +44,7 @@ const plainCase = z.object({
   mode: caseMode.catch('chat'),
   pass_policy: passPolicy.catch('all'),
   mean_score: z.number().nullish(),
-  cost_usd: cost,
+  cost_usd: cost.unwrap().default(null),
   judge_cost_usd: cost,
   trials: listOf(plainTrial),
 });
@@ -71,8 +71,8 @@ export function fromPlainReport({
 }: z.infer<typeof plainReport>): Report {
   const candidateName = [candidate?.provider, candidate?.model].filter(Boolean).join('/') || 'candidate';
   const cases = plainCases.map((plain) => fromPlainCase(plain, plain.target ?? candidateName));
-  // `chatcli eval` names no targets, and always measures its own agent.
-  const kind = plainCases.some(({ target }) => target !== undefined) ? 'model' : 'agent';
+  // `chatcli eval` names a candidate and no targets, and always measures its own agent.
+  const kind = candidate && plainCases.every(({ target }) => target === undefined) ? 'agent' : 'model';
   const names = [...groupBy(cases, ({ target }) => target).keys()];
   const identities = names.map((name): TargetIdentity => ({ name, kind, ...candidate }));
   const summary = summarize(cases);

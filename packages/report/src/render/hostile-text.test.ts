@@ -1,7 +1,7 @@
 import { printable } from '@evalq/core';
 import xterm from '@xterm/headless';
 import { marked } from 'marked';
-import { describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test } from 'vitest';
 import { historyEntry } from '../history.ts';
 import { renderHistoryHtml } from '../page/history-page.ts';
 import { renderHtml } from '../page/report-page.ts';
@@ -16,9 +16,13 @@ import { renderTerminal } from './terminal.ts';
 const open = useBrowser();
 const HARMLESS = hostileReport('harmless');
 
+let page;
+beforeAll(async () => {
+  page = await open();
+});
+
 /** The elements that Chromium's parser finds in `source`, and the text of those that match `selector`. */
 async function parsed(source, type, selector) {
-  const page = await open();
   return page.evaluate(
     ([source, type, selector]) => {
       const all = (query) => [...new DOMParser().parseFromString(source, type).querySelectorAll(query)];
@@ -56,11 +60,13 @@ describe.each(HOSTILE.map((text, index) => [index, text]))('hostile text %i stay
   test('in the page and the history page', async () => {
     await textsOf(renderHtml, 'text/html', 'h1');
     await textsOf((one) => renderHistoryHtml([historyEntry(one)]), 'text/html', 'h1');
-    const page = await open(renderHtml(report));
+    await open(renderHtml(report));
     await page.locator('.cell').first().dispatchEvent('click');
     const texts = await page.locator('.turn.assistant pre, .checks pre').allTextContents();
     expect(texts.map((one) => one.toWellFormed())).toEqual(Array(2).fill(printable(text).toWellFormed()));
     expect(await page.locator('dialog :is(script, img, a), .grid :is(script, img, a)').count()).toBe(0);
+    // Leaves no content security policy behind for the parser.
+    await open();
   });
 
   test('in a terminal', async () => {

@@ -81,6 +81,16 @@ describe('the terminal summary', () => {
     );
   });
 
+  test("accounts for spend that is in no trial's cost", () => {
+    const report = aReport(['p'], {
+      record: () => ({ judge_cost: 2e6 }),
+      outcome: { spent: 7e6, unconfirmed: 1e6 },
+    });
+    expect(renderTerminal(report)).toContain(
+      'Spent $0.007 (judge $0.002; $0.004 on abandoned attempts; $0.001 unconfirmed, charged at its worst case)',
+    );
+  });
+
   test('promises no exit code for a cancelled run', () => {
     const report = applyGate(aReport(['s'], { outcome: { stop_reason: 'cancelled' } }), {});
     expect(renderTerminal(report)).toContain('Gate failed: incomplete\n');

@@ -18,7 +18,7 @@ import {
   someOf,
   whole,
 } from '../format.ts';
-import { ratio } from '../numbers.ts';
+import { ratio, SLACK } from '../numbers.ts';
 import type {
   CaseChange,
   Difference,
@@ -98,8 +98,12 @@ export function spend({ budget, summary, unpriced }: Report): string {
   const spent = formatUsd(budget.spent_usd);
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
+  const { cost_usd, judge_cost_usd } = summary;
+  const abandoned =
+    cost_usd === null || judge_cost_usd === null ? 0 : budget.spent_usd - cost_usd - judge_cost_usd;
   const parts = [
     summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
+    abandoned > SLACK && `${formatUsd(abandoned)} on abandoned attempts`,
     budget.unconfirmed_usd > 0 &&
       `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,
   ].filter(Boolean);

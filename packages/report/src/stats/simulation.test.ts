@@ -5,7 +5,7 @@ test.each([
   { cases: 50 },
   { cases: 10 },
   { cases: 50, population: 'easy', baselineTrials: 1 },
-  { cases: 20, targets: 3 },
+  { cases: 20, targets: 3, trials: 2 },
 ])('intervals hold the truth, and a model is rarely worse than itself: %j', (setting) => {
   const { coverage, differenceCoverage, significantFires } = simulate(setting);
   expect(coverage).toBeGreaterThanOrEqual(0.93);
