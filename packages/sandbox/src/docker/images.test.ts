@@ -80,11 +80,9 @@ it.each([
 it('refuses a name that is no image', async () => {
   const engine = await connectForTest();
   await expect(open(engine, { image: 'my image' })).rejects.toThrow(`"my image" is not an image's name`);
-  await expect(open(engine, { image: '127.0.0.1:1/none' })).rejects.toMatchObject({
+  await expect(open(engine, { image: 'evalq-Upper:1' })).rejects.toMatchObject({
     source: 'setup',
-    message: expect.stringMatching(
-      /^Image 127.0.0.1:1\/none is not on the Docker engine .* could not be pulled/,
-    ),
+    message: expect.stringMatching(/^Image evalq-Upper:1 is not on the Docker engine .* could not be pulled/),
   });
 });
 
