@@ -64,9 +64,10 @@ export class TakenJob {
     return this.job.data;
   }
 
-  /** How often a worker died or froze while it held this job. */
+  /** How often a worker died holding this job. A lock lost by one that lived, as in an outage, counts for little. */
   get losses(): number {
-    return this.job.stalledCounter;
+    const { stalledCounter, progress } = this.job;
+    return Math.max(stalledCounter - Number(progress), Math.floor(stalledCounter / 4));
   }
 
   /** How often it was put back with `retry`. */
@@ -85,7 +86,7 @@ export class TakenJob {
 
   /** Back to the front of its lane. */
   async handBack(): Promise<void> {
-    await this.job.moveToWait(this.token);
+    await this.job.moveToWait(this.token).catch(this.outlive);
   }
 
   /** To the back of its lane, a second from now. */
@@ -99,8 +100,13 @@ export class TakenJob {
       attempts: Number.MAX_SAFE_INTEGER,
       backoff: { type: 'fixed', delay: 1000 },
     });
-    await this.job.moveToFailed(new Error('harness error'), this.token, false);
+    await this.job.moveToFailed(new Error('harness error'), this.token, false).catch(this.outlive);
   }
+
+  /** BullMQ takes the job back by itself once its lock is gone. Its `progress` counts the workers that lived. */
+  private readonly outlive = async (): Promise<void> => {
+    await this.job.updateProgress(Number(this.job.progress) + 1);
+  };
 }
 
 /** The working side of a lane. Jobs are fetched by hand, since a worker's slots serve all its lanes. */

@@ -1,0 +1,35 @@
+import { figure, TERMS, writeChatSuite } from '../measure.ts';
+
+const [CONCURRENCY, DELAY_MS, ROUNDS] = [16, 500, 40];
+
+const cpuSeconds = async ({ client }) =>
+  [...(await client.info('cpu')).matchAll(/^used_cpu_(?:sys|user):(.*)/gm)].reduce(
+    (sum, [, value]) => sum + Number(value),
+    0,
+  );
+
+export async function scaling(scene) {
+  await scene.scripted(() => ({ text: 'ok', delayMs: DELAY_MS }), { keepRequests: false });
+  const { workers } = await scene.fleet(0);
+  const figures = [];
+  for (const count of [1, 2, 4, 8]) {
+    while (workers.length < count) workers.push(await scene.worker('--concurrency', CONCURRENCY));
+    const trials = count * CONCURRENCY * ROUNDS;
+    writeChatSuite(scene, trials);
+    const before = await cpuSeconds(scene.redis);
+
+    const { code, report } = await scene.report('submit', ...TERMS);
+
+    if (code !== 0) throw new Error(`submit exited ${code}`);
+    const redisMs = (1000 * ((await cpuSeconds(scene.redis)) - before)) / trials;
+    const measured = `${((1000 * trials) / report.duration_ms).toFixed(1)}/s; Redis used ${redisMs.toFixed(2)} ms of CPU a trial`;
+    const value = (ROUNDS * DELAY_MS) / report.duration_ms;
+    figures.push(
+      figure(`${count} × ${CONCURRENCY} slots, 500 ms provider: share of ideal`, measured, {
+        value,
+        least: 0.9,
+      }),
+    );
+  }
+  return figures;
+}
