@@ -112,7 +112,9 @@ export class TrialJob {
     try {
       return await this.runTrial(lane);
     } catch (error) {
-      if (!(error instanceof AttemptAbandoned)) throw error;
+      if (!(error instanceof AttemptAbandoned)) {
+        return emptyResult({ status: 'error', error_source: 'harness', error: messageOf(error) });
+      }
       this.services.log.warn(this.ids, `gave the attempt up: ${error.message}`);
       return undefined;
     } finally {

@@ -7,9 +7,16 @@ type Identity = Pick<TrialRecord, 'key' | 'target' | 'n' | 'attempt'>;
 /** The line that may leave this worker: no provider key, and in a redacted run no text. Throws `LeakError`. */
 export function writeRecord(run: ServedRun, identity: Identity, result: TrialResult): string {
   const { spec, generation, scrub } = run;
-  const head = { schema: RECORD_SCHEMA, run_id: spec.run_id, generation, ...identity } as const;
+  const finished_at = new Date().toISOString();
   const write = (body: TrialResult) =>
-    JSON.stringify({ ...head, finished_at: new Date().toISOString(), ...body } satisfies TrialRecord);
+    JSON.stringify({
+      schema: RECORD_SCHEMA,
+      run_id: spec.run_id,
+      generation,
+      ...identity,
+      finished_at,
+      ...body,
+    } satisfies TrialRecord);
 
   if (spec.redact) {
     const line = write(redactResult(result));

@@ -7,6 +7,18 @@ export type { Redis };
 
 const CONNECT_TIMEOUT_MS = 4000;
 
+/** Sends the commands of one turn of the event loop in one write, which Redis answers after one sync of its log. */
+class BatchingRedis extends Redis {
+  override sendCommand(...args: Parameters<Redis['sendCommand']>): unknown {
+    const { stream } = this;
+    if (this.status === 'ready' && !stream.writableCorked) {
+      stream.cork();
+      setImmediate(() => stream.uncork());
+    }
+    return super.sendCommand(...args);
+  }
+}
+
 /** The address without its password, for messages. */
 export function describeAddress(address: string): string {
   return address.replace(/^(\w+:\/\/).*@/, '$1').replace(/\?.*/, '');
@@ -21,7 +33,7 @@ export async function connectRedis(address: string): Promise<Redis> {
     throw new UsageError('The Redis address must be a redis:// or rediss:// URL, or the path of a socket.');
   }
   let established = false;
-  const redis = new Redis(address, {
+  const redis = new BatchingRedis(address, {
     lazyConnect: true,
     maxRetriesPerRequest: null,
     connectTimeout: CONNECT_TIMEOUT_MS,
