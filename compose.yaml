@@ -9,8 +9,7 @@ x-service: &service
     driver: json-file
     options: { max-size: 20m, max-file: "5" }
 
-x-evalq: &evalq
-  # Built once, by the collector service.
+x-evalq: &evalq # Built once, by the collector service.
   image: ${COMPOSE_PROJECT_NAME}-app
   pull_policy: never
   init: true
