@@ -24,6 +24,8 @@ export interface CollectorServices {
   dataDir: string;
   /** How long Redis keeps a finished run's status and report. Without it, the report is only put on disk. */
   retentionMs?: number;
+  /** A run that this very process submits, which a large run then need not hold twice. */
+  own?: Submission;
 }
 
 const REQUEUE_EVERY_MS = 3000;
@@ -44,9 +46,9 @@ export class CollectedRun {
   ) {}
 
   static async adopt(services: CollectorServices, { id, generation }: RunStatus): Promise<CollectedRun> {
-    const { redis, dataDir, log } = services;
+    const { redis, dataDir, log, own } = services;
     const stored = new StoredRun(dataDir, id);
-    const submission = await readSubmission(redis, id);
+    const submission = own?.manifest.run_id === id ? own : await readSubmission(redis, id);
     if (stored.exists) await stored.reopen();
     else await stored.save(submission, (hash) => readBlob(redis, hash));
     const records = await RecordLog.open(stored.recordsPath);

@@ -32,7 +32,7 @@ async function resumeHere(run: LocalRun, flags: Flags): Promise<number> {
   const interrupted = interruption();
   const following = { quiet: flags.quiet, cancel: interrupted, patienceMs: PRIVATE_PATIENCE_MS };
 
-  const skipped = await withPrivateFleet(run, async (fleet) => {
+  const skipped = await withPrivateFleet(run, undefined, async (fleet) => {
     // What a killed process left is finished first, which settles its spend and stores its last records.
     await stopRun(fleet.redis, id, 'cancelled');
     await followRun(fleet, id, { silent: true, patienceMs: PRIVATE_PATIENCE_MS });

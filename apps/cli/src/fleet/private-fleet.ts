@@ -1,6 +1,6 @@
 import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
-import { activeRunIds, forgetServices, lapseLeases } from '@evalq/queue';
+import { activeRunIds, forgetServices, lapseLeases, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
 import { say, warn } from '../output/terminal.ts';
 import type { LocalRun } from './local-run.ts';
@@ -20,9 +20,10 @@ const TERMINAL_LOG: Log = {
   error: (_fields, message) => warn(message),
 };
 
-/** Serves one run with a Redis and a collector of this process's own. */
+/** Serves one run with a Redis and a collector of this process's own. `own` is the run, if it is new. */
 export async function withPrivateFleet<Result>(
   run: LocalRun,
+  own: Submission | undefined,
   use: (fleet: PrivateFleet) => Promise<Result>,
 ): Promise<Result> {
   const publishAddress = run.claim();
@@ -33,7 +34,7 @@ export async function withPrivateFleet<Result>(
     // Whoever held them is dead, or this process could not have claimed the run.
     await Promise.all([forgetServices(redis), lapseLeases(redis, run.id)]);
     const collector = await startCollector(
-      { ...fleet, log: TERMINAL_LOG, dataDir: run.dataDir },
+      { ...fleet, log: TERMINAL_LOG, dataDir: run.dataDir, own },
       { schedules: false },
     );
     holdsRun = true;

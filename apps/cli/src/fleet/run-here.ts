@@ -24,7 +24,7 @@ export async function runHere(
 ): Promise<boolean> {
   const interrupted = interruption();
   const following = { quiet: flags.quiet, cancel: interrupted, patienceMs: PRIVATE_PATIENCE_MS };
-  await withPrivateFleet(run, (fleet) =>
+  await withPrivateFleet(run, submission, (fleet) =>
     withPrivateWorker(fleet, { submission, readBlob: blobReader(blobs), project, flags, interrupted }, () =>
       startRun(fleet.redis, submission, blobs, () => followRun(fleet, run.id, following)).catch(
         afterSpending,
