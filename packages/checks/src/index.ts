@@ -1,5 +1,4 @@
 export type * from './check.ts';
-export { checkLabel } from './check-label.ts';
 export { type Grade, gradeChecks } from './grade-checks.ts';
 export { judgeRequest } from './judge-request.ts';
 export { matchesTool } from './matches-tool.ts';

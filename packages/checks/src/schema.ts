@@ -4,8 +4,6 @@ import type { Check } from './check.ts';
 import { KINDS, kindOf } from './kinds.ts';
 import { leavesOf, membersOf } from './members.ts';
 
-export { toolPattern } from './tool-pattern.ts';
-
 const members = z.array(z.lazy(() => checkSchema)).min(1, 'needs at least one check');
 
 const kindFields = {

@@ -1,6 +1,7 @@
 export * from './bell.ts';
 export * from './duration.ts';
 export * from './errors.ts';
+export * from './json.ts';
 export type * from './log.ts';
 export * from './model-ref.ts';
 export * from './money.ts';

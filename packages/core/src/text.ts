@@ -18,6 +18,32 @@ export function printable(text: string): string {
     );
 }
 
+export function formatCount(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The first few items, and how many more there are. */
+export function someOf(items: readonly string[], limit = 5): string {
+  const rest = items.length - limit;
+  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${formatCount(rest)} more` : '');
+}
+
+/** Foreign text inside a message: short, on one line, and with its ends marked. */
+export function quote(text: string, limit = 160): string {
+  return JSON.stringify(clip(text, limit));
+}
+
+/** The length to which the longest texts must shrink for all to fit in `total`; infinite where they already do. */
+export function fairLimit(lengths: readonly number[], total: number): number {
+  let room = total;
+  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(room / (lengths.length - index));
+    if (length > share) return share;
+    room -= length;
+  }
+  return Number.POSITIVE_INFINITY;
 }

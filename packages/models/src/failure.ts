@@ -1,5 +1,5 @@
-import { clip, modelName, TrialFault } from '@evalq/core';
-import { isObject, type Json, object, objects, string } from './json.ts';
+import { clip, isObject, modelName, TrialFault } from '@evalq/core';
+import { type Json, object, objects, string } from './json.ts';
 import type { LimitField, Provider } from './providers.ts';
 import { retryAfter } from './retry-delay.ts';
 import type { Outcome } from './transport.ts';

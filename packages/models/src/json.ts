@@ -1,10 +1,8 @@
+import { isObject } from '@evalq/core';
+
 // Providers and agents send JSON of loosely kept shapes. These read one value each and never throw.
 
 export type Json = Record<string, unknown>;
-
-export function isObject(value: unknown): value is Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function object(value: unknown): Json {
   return isObject(value) ? value : {};

@@ -1,5 +1,5 @@
-import type { Api, ModelRef, Money, Price } from '@evalq/core';
-import { isObject, type Json } from './json.ts';
+import { type Api, isObject, type ModelRef, type Money, type Price } from '@evalq/core';
+import type { Json } from './json.ts';
 import type { ModelRequest } from './model.ts';
 import { type Bound, mostCostOf } from './price/cost.ts';
 import type { LimitField } from './providers.ts';

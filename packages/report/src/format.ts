@@ -34,13 +34,3 @@ export function cost(usd: number | null): string {
 export function pValue(p: number): string {
   return p < 0.001 ? 'p < 0.001' : `p = ${Number(p.toFixed(3))}`;
 }
-
-export function whole(count: number): string {
-  return count.toLocaleString('en-US');
-}
-
-/** The first few of a list, and how many more there are. */
-export function someOf(items: readonly string[], limit: number): string {
-  const rest = items.length - limit;
-  return items.slice(0, limit).join(', ') + (rest > 0 ? ` and ${whole(rest)} more` : '');
-}

@@ -1,6 +1,5 @@
-import { plural } from '@evalq/core';
+import { plural, someOf } from '@evalq/core';
 import { caseKey, type GateSettings } from '@evalq/suite/manifest';
-import { someOf } from './format.ts';
 import type { Match } from './match-baseline.ts';
 import { countOf } from './numbers.ts';
 import type { CaseReport, Report } from './report.ts';

@@ -19,7 +19,3 @@ export const LIMITS = {
 export function formatBytes(bytes: number): string {
   return `${Math.ceil((bytes / MIB) * 10) / 10} MiB`;
 }
-
-export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
-}

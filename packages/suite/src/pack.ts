@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '@evalq/core';
-import { formatBytes, formatCount, LIMITS } from './limits.ts';
+import { formatCount, UsageError } from '@evalq/core';
+import { formatBytes, LIMITS } from './limits.ts';
 import { type NamedPath, onFile } from './read-file.ts';
 
 export type TarEntry = { name: string; mode: number } & (

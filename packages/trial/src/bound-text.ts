@@ -1,4 +1,4 @@
-import { plural, type ToolCall, type TranscriptEntry } from '@evalq/core';
+import { asText, fairLimit, plural, type ToolCall, type TranscriptEntry } from '@evalq/core';
 
 // A record passes through Redis and stays on disk, so it holds excerpts. Checks have seen everything.
 
@@ -26,17 +26,17 @@ export function boundFinal(final: string): string {
 
 export function boundCalls(calls: readonly ToolCall[]): ToolCall[] {
   const kept = calls.slice(0, CALLS);
-  const sizes = kept.map((call) => argumentText(call).length);
-  const limit = fairShare(sizes, ALL_ARGUMENT_CHARS, ARGUMENT_CHARS);
+  const sizes = kept.map((call) => asText(call.args).length);
+  const limit = Math.min(fairLimit(sizes, ALL_ARGUMENT_CHARS), ARGUMENT_CHARS);
   return kept.map((call) => boundCall(call, limit));
 }
 
 export function boundTranscript(transcript: readonly TranscriptEntry[]): TranscriptEntry[] {
   const kept = withoutMiddle(transcript);
   const sizes = kept.flatMap((entry) =>
-    entry.role === 'tool' ? [entry.result.length, argumentText(entry.call).length] : [entry.text.length],
+    entry.role === 'tool' ? [entry.result.length, asText(entry.call.args).length] : [entry.text.length],
   );
-  const limit = fairShare(sizes, TRANSCRIPT_CHARS, ENTRY_CHARS);
+  const limit = Math.min(fairLimit(sizes, TRANSCRIPT_CHARS), ENTRY_CHARS);
   return kept.map((entry) =>
     entry.role === 'tool'
       ? { ...entry, call: boundCall(entry.call, limit), result: excerpt(entry.result, limit) }
@@ -51,28 +51,13 @@ function withoutMiddle(transcript: readonly TranscriptEntry[]): readonly Transcr
   return transcript.toSpliced(TRANSCRIPT_ENTRIES / 2, excess, note);
 }
 
-/** The highest limit for one text, up to `most`, under which all of them fit in `total`. */
-function fairShare(sizes: readonly number[], total: number, most: number): number {
-  let room = total;
-  for (const [index, size] of sizes.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(room / (sizes.length - index));
-    if (size > share) return Math.min(share, most);
-    room -= size;
-  }
-  return most;
-}
-
-function argumentText({ args }: ToolCall): string {
-  return typeof args === 'string' ? args : (JSON.stringify(args) ?? '');
-}
-
 function boundCall(call: ToolCall, limit: number): ToolCall {
   return { ...call, name: excerpt(call.name, NAME_CHARS), args: boundArguments(call, limit) };
 }
 
 /** Keeps the shape where shortening the values is enough, so that a long `content` leaves `path` readable. */
 function boundArguments(call: ToolCall, limit: number): unknown {
-  const text = argumentText(call);
+  const text = asText(call.args);
   if (text.length <= limit) return call.args;
   const entries = typeof call.args === 'object' && call.args ? Object.entries(call.args) : [];
   const shortened = Object.fromEntries(

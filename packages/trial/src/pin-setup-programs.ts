@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { specsOf } from '@evalq/checks/members';
-import { writableRoots } from '@evalq/checks/workspace/checks-path';
+import { isWritable } from '@evalq/checks/workspace/checks-path';
 import type { Sandbox } from '@evalq/sandbox';
 import { quote } from '@evalq/sandbox/docker/quote';
 import type { Case } from '@evalq/suite/manifest';
@@ -23,17 +23,15 @@ export async function pinSetupPrograms(sandbox: Sandbox, testCase: Case): Promis
   if (!checks.some((check) => specsOf(check, 'command').length > 0)) return env;
   const print = async (script: string, args: string[] = []) =>
     (await sandbox.run({ argv: ['/bin/sh', '-c', script, 'sh', ...args], env, timeoutMs })).stdout;
-  const isWritable = (path: string) =>
-    !posix.isAbsolute(path) || writableRoots(sandbox).some((root) => `${path}/`.startsWith(`${root}/`));
 
   const path = env?.PATH ?? (await print(PRINT_PATH));
-  const writable = path.split(':').filter(isWritable);
+  const writable = path.split(':').filter((directory) => isWritable(sandbox, directory));
   if (writable.length === 0) return env;
 
   const found = new Set((await print(PRINT_PROGRAMS, writable)).split('\n'));
   const pins = [...found]
     // The shell names its builtins without a directory.
-    .filter((program) => program.includes('/') && isWritable(program))
+    .filter((program) => program.includes('/') && isWritable(sandbox, program))
     .map((program) => ({
       path: posix.join(PINNED, posix.basename(program)),
       // Not a link: Python finds its virtual environment by the path that it was started with.

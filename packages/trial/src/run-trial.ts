@@ -48,8 +48,7 @@ async function runSteps(
   await runCandidate({ ...input, system, sandbox, model, activity, readBlob, signal });
   if (sandbox) await sealWorkspace(sandbox, testCase);
 
-  const isBuiltIn = target.kind === 'solution' || target.kind === 'nothing';
-  const judge = isBuiltIn ? undefined : judgeFor(run, target);
+  const judge = judgeFor(run, target);
   if (judge && testCase.checks.some(needsJudge)) attempt.judge = services.openModel(judge, 'judge');
   return gradeChecks(testCase.checks, {
     evidence: { ...evidenceOf(attempt), byAgent: target.kind === 'agent' },

@@ -1,6 +1,5 @@
-import { clip, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
+import { asText, clip, fairLimit, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
 import type { Evidence } from '../check.ts';
-import { asText } from '../tools/read-call.ts';
 
 const MAX_CHARACTERS = 200_000;
 const MAX_BLOCKS = 400;
@@ -80,17 +79,6 @@ function withoutMiddle(blocks: Block[]): Block[] {
   if (blocks.length <= MAX_BLOCKS) return blocks;
   const gap = { label: 'omitted', text: plural(blocks.length - MAX_BLOCKS, 'section') };
   return [...blocks.slice(0, MAX_BLOCKS / 2), gap, ...blocks.slice(-MAX_BLOCKS / 2)];
-}
-
-/** The length to which the longest texts must shrink for all to fit; infinite where they already do. */
-function fairLimit(lengths: readonly number[], total: number): number {
-  let room = total;
-  for (const [index, length] of lengths.toSorted((a, b) => a - b).entries()) {
-    const share = Math.floor(room / (lengths.length - index));
-    if (length > share) return share;
-    room -= length;
-  }
-  return Number.POSITIVE_INFINITY;
 }
 
 function abridge(text: string, limit: number): string {

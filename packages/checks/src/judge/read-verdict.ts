@@ -1,6 +1,5 @@
+import { isObject, quote } from '@evalq/core';
 import { embeddedJson } from '../json/embedded-json.ts';
-import { isObject } from '../json/parse-json.ts';
-import { quote } from '../text/quote.ts';
 import { readScore } from './read-score.ts';
 
 export interface Verdict {

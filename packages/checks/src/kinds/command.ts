@@ -1,11 +1,10 @@
-import { formatDuration, tail } from '@evalq/core';
+import { formatDuration, quote, tail } from '@evalq/core';
 import { duration, filledText, shellCommand } from '@evalq/core/fields';
 import type { CommandResult } from '@evalq/sandbox';
 import { z } from 'zod';
 import { defineKind } from '../kind.ts';
 import { fail, pass, undecided } from '../outcome.ts';
 import { includes } from '../text/compare.ts';
-import { quote } from '../text/quote.ts';
 import { namedPrograms } from '../workspace/named-programs.ts';
 import { MAX_OUTPUT_BYTES } from '../workspace/workspace.ts';
 

@@ -1,8 +1,8 @@
+import { quote } from '@evalq/core';
 import { text } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { comparable } from '../text/compare.ts';
-import { quote } from '../text/quote.ts';
 
 const SHOWN_BEFORE = 40;
 

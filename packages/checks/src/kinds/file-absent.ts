@@ -1,7 +1,7 @@
+import { quote, someOf } from '@evalq/core';
 import { workspaceGlob } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
-import { quote, someOf } from '../text/quote.ts';
 import { findEntries, hasLockedDirectory, hasWildcard, probe } from '../workspace/find-entries.ts';
 
 const NOT_ABSENT = {

@@ -1,9 +1,9 @@
+import { quote } from '@evalq/core';
 import { filledText, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { includes } from '../text/compare.ts';
-import { quote } from '../text/quote.ts';
 import { gradeFile } from '../workspace/grade-file.ts';
 
 export const fileContains = defineKind({

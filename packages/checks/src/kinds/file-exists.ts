@@ -1,7 +1,7 @@
+import { quote } from '@evalq/core';
 import { workspaceGlob } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
-import { quote } from '../text/quote.ts';
 import { findEntries, hasWildcard, probe } from '../workspace/find-entries.ts';
 
 const MAX_LINKS_FOLLOWED = 100;

@@ -1,14 +1,13 @@
-import { messageOf } from '@evalq/core';
+import { isObject, messageOf, quote, someOf } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
 import { compileSchema } from '../json/compile-schema.ts';
 import { embeddedJson } from '../json/embedded-json.ts';
-import { isObject, parseJson } from '../json/parse-json.ts';
+import { parseJson } from '../json/parse-json.ts';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { composed } from '../text/compare.ts';
 import { firstCodeBlock } from '../text/first-code-block.ts';
-import { quote, someOf } from '../text/quote.ts';
 
 const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
   try {

@@ -1,8 +1,8 @@
+import { quote } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { includes } from '../text/compare.ts';
-import { quote } from '../text/quote.ts';
 
 export const notContains = defineKind({
   schema: filledText.describe('The final answer does not contain this text.'),

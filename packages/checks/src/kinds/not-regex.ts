@@ -1,8 +1,8 @@
+import { quote } from '@evalq/core';
 import { pattern } from '@evalq/core/fields';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
-import { quote } from '../text/quote.ts';
 
 export const notRegex = defineKind({
   schema: pattern.describe('This RE2 pattern is not found in the final answer.'),

@@ -32,10 +32,10 @@ const VERB_BY_TOOL = new Map(
   Object.entries(TOOLS_BY_VERB).flatMap(([verb, tools]) => tools.map((tool) => [tool, verb] as const)),
 );
 
-const OWN_TOOLS = Object.values(TOOLS_BY_VERB).map(([own]) => own);
+export const CODER_TOOLS = Object.values(TOOLS_BY_VERB).flatMap((tools) => tools.slice(0, 1));
 
 /** Outside an agent, a call to `edit` or `bash` is to a case's own tool, or to none. */
 export function coderVerb(toolName: string, byAgent: boolean): string | undefined {
   const name = toolName.toLowerCase();
-  return byAgent || OWN_TOOLS.includes(name) ? VERB_BY_TOOL.get(name) : undefined;
+  return byAgent || CODER_TOOLS.includes(name) ? VERB_BY_TOOL.get(name) : undefined;
 }

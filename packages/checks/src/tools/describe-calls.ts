@@ -1,5 +1,4 @@
-import { clip, type ToolCall } from '@evalq/core';
-import { quote, someOf } from '../text/quote.ts';
+import { clip, quote, someOf, type ToolCall } from '@evalq/core';
 import { readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
 

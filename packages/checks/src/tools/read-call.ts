@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import type { ToolCall } from '@evalq/core';
-import { isObject } from '../json/parse-json.ts';
+import { asText, isObject, type ToolCall } from '@evalq/core';
 import { CODER, coderVerb } from './coder-verbs.ts';
 
 export interface CallView {
@@ -61,8 +60,4 @@ function commandOf(value: unknown): string | undefined {
 function field(value: unknown, keys: readonly string[]): string | undefined {
   if (!isObject(value)) return undefined;
   return keys.map((key) => value[key]).find((found) => typeof found === 'string');
-}
-
-export function asText(value: unknown): string {
-  return typeof value === 'string' ? value : (JSON.stringify(value) ?? '');
 }

@@ -7,6 +7,11 @@ export function writableRoots({ paths }: Sandbox): string[] {
   return [paths.workspace, paths.home, '/tmp', '/var/tmp', '/run/lock', '/dev/shm'];
 }
 
+/** A relative path counts, since it is resolved in the workspace. */
+export function isWritable(sandbox: Sandbox, path: string): boolean {
+  return !path.startsWith('/') || writableRoots(sandbox).some((root) => `${path}/`.startsWith(`${root}/`));
+}
+
 /** Shell text that reorders PATH, given the writable roots as its arguments. */
 export const DEMOTE_WRITABLE = `
 evalq_rest=$PATH: evalq_first= evalq_last=

@@ -1,5 +1,5 @@
+import { quote } from '@evalq/core';
 import { fail, type Outcome } from '../outcome.ts';
-import { quote } from '../text/quote.ts';
 import type { Workspace } from './workspace.ts';
 
 const MAX_FILE_MIB = 16;

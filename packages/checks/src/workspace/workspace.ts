@@ -3,7 +3,7 @@ import type { CommandResult, Sandbox } from '@evalq/sandbox';
 import type { Grading } from '../check.ts';
 import { firstCodeBlock } from '../text/first-code-block.ts';
 import { ENTER_HOME, newChecksHome } from './checks-home.ts';
-import { DEMOTE_WRITABLE, writableRoots } from './checks-path.ts';
+import { DEMOTE_WRITABLE, isWritable, writableRoots } from './checks-path.ts';
 
 export const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
 
@@ -48,10 +48,7 @@ export class Workspace {
   /** Whether the case's own PATH leads to where the candidate can add and remove programs. */
   hasWritablePath(): boolean {
     const { env, sandbox } = this.#grading;
-    const roots = sandbox ? writableRoots(sandbox) : [];
-    const isWritable = (directory: string) =>
-      !directory.startsWith('/') || roots.some((root) => `${directory}/`.startsWith(`${root}/`));
-    return env.PATH?.split(':').some(isWritable) ?? false;
+    return Boolean(sandbox && env.PATH?.split(':').some((directory) => isWritable(sandbox, directory)));
   }
 
   async #prepare(sandbox: Sandbox): Promise<(line: string) => string[]> {

@@ -1,7 +1,7 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { type Api, clip, type ErrorSource } from '@evalq/core';
-import { isObject, type Json, parseJson, string } from '../json.ts';
+import { type Api, clip, type ErrorSource, isObject } from '@evalq/core';
+import { type Json, parseJson, string } from '../json.ts';
 import { normalised, unboundedParams } from '../request-body.ts';
 import { FORMATS } from '../wire/formats.ts';
 import { bareModel } from '../wire/gemini.ts';

@@ -1,5 +1,5 @@
-import { isSecret } from '@evalq/core';
-import { isObject, type Json } from '../json.ts';
+import { isObject, isSecret } from '@evalq/core';
+import type { Json } from '../json.ts';
 
 /** The fields in which the four APIs stream text piece by piece. */
 const DELTA_FIELDS = new Set([

@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
+import { isObject } from '@evalq/core';
 import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
-import { isObject, type Json, parseJson } from '../json.ts';
+import { type Json, parseJson } from '../json.ts';
 import type { StreamReader } from '../metered-sender.ts';
 import type { Accumulator, AgentFormat } from './formats/agent-format.ts';
 import { SplitKeyGuard } from './split-key-guard.ts';

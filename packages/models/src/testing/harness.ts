@@ -18,7 +18,7 @@ export const TOOLS = [
 export const never = () => new AbortController().signal;
 
 /** A meter that grants whatever `admit` lets by, and notes each claim with every settlement made on it. */
-export function recordingMeter(admit) {
+function recordingMeter(admit) {
   const entries = [];
   return {
     entries,

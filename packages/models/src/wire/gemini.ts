@@ -1,4 +1,5 @@
-import { contentText, isObject, type Json, object, objects, string } from '../json.ts';
+import { isObject } from '@evalq/core';
+import { contentText, type Json, object, objects, string } from '../json.ts';
 import type { AssistantMessage, Message } from '../model.ts';
 import type { WireFormat } from './format.ts';
 import {
@@ -133,7 +134,7 @@ export function readGeminiTurn(parts: Json[]): AssistantMessage {
   return { role: 'assistant', text: contentText(parts.filter(({ thought }) => !thought)), calls };
 }
 
-export function geminiCallId(id: unknown, index: number): string {
+function geminiCallId(id: unknown, index: number): string {
   return string(id) || `${LOCAL_ID}${index}`;
 }
 

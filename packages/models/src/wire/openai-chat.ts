@@ -1,5 +1,5 @@
-import type { ModelRef } from '@evalq/core';
-import { contentText, isObject, type Json, object, objects, string, without } from '../json.ts';
+import { isObject, type ModelRef } from '@evalq/core';
+import { contentText, type Json, object, objects, string, without } from '../json.ts';
 import type { Message, RequestedCall } from '../model.ts';
 import type { ReadReply, WireFormat } from './format.ts';
 import {

@@ -1,4 +1,5 @@
-import { isObject, type Json, parseJson } from '../json.ts';
+import { isObject } from '@evalq/core';
+import { type Json, parseJson } from '../json.ts';
 import type { Message } from '../model.ts';
 
 /** Some servers hand over a call's arguments parsed, and some send nothing for a call that has none. */

@@ -1,5 +1,5 @@
-import { plural } from '@evalq/core';
-import { signedPoints, someOf, whole } from '../format.ts';
+import { formatCount, plural, someOf } from '@evalq/core';
+import { signedPoints } from '../format.ts';
 import { type Content, markup } from '../render/markup.ts';
 import { beforeAndAfter, evidence } from '../render/words.ts';
 import type { Comparison, Difference, Report } from '../report.ts';
@@ -26,7 +26,7 @@ function againstBaseline({ targets, added, removed }: Comparison): Content {
     const { target, baseline } = compared;
     const { passRate, score, cost } = beforeAndAfter(compared);
     return [
-      markup`${target}${baseline !== target && markup`<small>against ${baseline}</small>`}<small>${whole(compared.regressions)} regressed, ${whole(compared.fixes)} fixed</small>`,
+      markup`${target}${baseline !== target && markup`<small>against ${baseline}</small>`}<small>${formatCount(compared.regressions)} regressed, ${formatCount(compared.fixes)} fixed</small>`,
       ...differenceCells(compared.difference),
       passRate,
       score,

@@ -8,7 +8,7 @@ import { estimate } from '../render/words.ts';
 import { type Axis, chart, costAxis, type Point, SHARE_AXIS } from './chart.ts';
 import { pageFrame, table } from './page-frame.ts';
 
-type Night = HistoryEntry['targets'][number];
+type TargetInRun = HistoryEntry['targets'][number];
 
 /** Each schedule, or each set of suites, gets its own charts: their figures cannot be compared. */
 export function renderHistoryHtml(entries: readonly HistoryEntry[]): string {
@@ -22,9 +22,9 @@ ${table(`Runs of ${subject}`, HISTORY_COLUMNS, historyRows(runs.toReversed()))}<
 }
 
 function charts(runs: readonly HistoryEntry[]): Markup {
-  const nights = runs.flatMap((run, x) => run.targets.map((target) => ({ x, when: startOf(run), target })));
-  const byTarget = [...groupBy(nights, ({ target }) => target.name)];
-  const seriesOf = (pointOf: (target: Night) => Omit<Point, 'x'> | undefined) =>
+  const placed = runs.flatMap((run, x) => run.targets.map((target) => ({ x, when: startOf(run), target })));
+  const byTarget = [...groupBy(placed, ({ target }) => target.name)];
+  const seriesOf = (pointOf: (target: TargetInRun) => Omit<Point, 'x'> | undefined) =>
     byTarget.map(([name, own], index) => ({
       name,
       index,
@@ -35,7 +35,7 @@ function charts(runs: readonly HistoryEntry[]): Markup {
           : [];
       }),
     }));
-  const k = commonK(nights.map(({ target }) => target));
+  const k = commonK(placed.map(({ target }) => target));
   const passing = seriesOf(({ pass_hat_k }) => {
     const at = pass_hat_k.find((found) => found.k === k);
     return at && { y: at.value, range: [at.low, at.high], label: estimate(at) };
@@ -51,8 +51,8 @@ ${chart({ title: 'Cost', note: "Each target's own; an unknown cost is not drawn"
 }
 
 /** The largest k that every complete run reached, so that one line means one thing. */
-function commonK(nights: readonly Night[]): number {
-  const reached = nights.flatMap(({ summary, pass_hat_k }) =>
+function commonK(targets: readonly TargetInRun[]): number {
+  const reached = targets.flatMap(({ summary, pass_hat_k }) =>
     summary.partial ? [] : (pass_hat_k.at(-1)?.k ?? []),
   );
   return reached.length > 0 ? reached.reduce((a, b) => Math.min(a, b)) : 1;

@@ -1,5 +1,4 @@
-import { clip, plural } from '@evalq/core';
-import { someOf, whole } from '../format.ts';
+import { clip, formatCount, plural, someOf } from '@evalq/core';
 import { countOf } from '../numbers.ts';
 import { outsideErrors } from '../render/findings.ts';
 import { type Content, type Markup, markup } from '../render/markup.ts';
@@ -68,7 +67,7 @@ function warnings(report: Report): Content {
 
 function caseGrid({ rows, targets }: GridData): Markup {
   const filter = (value: string, label: string, count: number) =>
-    markup`<label><input type="radio" name="filter" autocomplete="off" value="${value}"${value === 'all' && ' checked'}> ${label} <span class="muted">${whole(count)}</span></label>`;
+    markup`<label><input type="radio" name="filter" autocomplete="off" value="${value}"${value === 'all' && ' checked'}> ${label} <span class="muted">${formatCount(count)}</span></label>`;
   const filters = FILTERS.map(([flag, label]) =>
     filter(
       flag,

@@ -1,4 +1,5 @@
-import { cost, percent, someOf } from '../format.ts';
+import { someOf } from '@evalq/core';
+import { cost, percent } from '../format.ts';
 import { thinned } from '../render/findings.ts';
 import { type Markup, markup } from '../render/markup.ts';
 import { estimate } from '../render/words.ts';

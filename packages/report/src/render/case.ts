@@ -1,6 +1,5 @@
-import { UsageError } from '@evalq/core';
+import { someOf, UsageError } from '@evalq/core';
 import { caseKey } from '@evalq/suite/manifest';
-import { someOf } from '../format.ts';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
 import { isRunnable } from '../verdict.ts';
 import { conversationOf } from './conversation.ts';

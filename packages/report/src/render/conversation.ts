@@ -1,3 +1,4 @@
+import { asText, isObject } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
 
 export interface Turn {
@@ -35,10 +36,9 @@ export function conversationOf({ transcript = [], final }: TrialReport): Turn[] 
 
 /** A line for each argument, with text unquoted so that a command or a file reads as it was written. */
 function argumentLines(args: unknown): string {
-  const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) return shown(args);
+  if (!isObject(args)) return asText(args);
   return Object.entries(args)
-    .map(([name, value]) => `${name}: ${shown(value).trimEnd().replaceAll('\n', '\n  ')}`)
+    .map(([name, value]) => `${name}: ${asText(value).trimEnd().replaceAll('\n', '\n  ')}`)
     .join('\n');
 }
 

@@ -1,6 +1,5 @@
-import { isCounted, plural } from '@evalq/core';
+import { isCounted, plural, someOf } from '@evalq/core';
 import { caseKey } from '@evalq/suite/manifest';
-import { someOf } from '../format.ts';
 import { groupBy } from '../group-by.ts';
 import type { CaseReport, Estimate, Report, TrialReport } from '../report.ts';
 import { CUT_SHORT, trialError } from './words.ts';

@@ -1,5 +1,4 @@
-import { clip } from '@evalq/core';
-import { someOf } from '../format.ts';
+import { clip, someOf } from '@evalq/core';
 import { groupBy } from '../group-by.ts';
 import { countOf, sumOf } from '../numbers.ts';
 import type { CaseReport, CaseStatus, Report } from '../report.ts';

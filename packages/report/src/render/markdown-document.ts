@@ -1,5 +1,4 @@
-import { clip, printable } from '@evalq/core';
-import { whole } from '../format.ts';
+import { clip, formatCount, printable } from '@evalq/core';
 import { escapeText } from './markup.ts';
 
 /** GitHub refuses a comment above 65,536 characters; this leaves room for a job's own lines. */
@@ -76,5 +75,5 @@ export class MarkdownDocument {
 }
 
 function more(count: number): string {
-  return `… and ${whole(count)} more in the JSON report.`;
+  return `… and ${formatCount(count)} more in the JSON report.`;
 }

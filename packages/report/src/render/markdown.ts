@@ -1,5 +1,5 @@
-import { clip, plural } from '@evalq/core';
-import { cost, someOf, whole } from '../format.ts';
+import { clip, formatCount, plural, someOf } from '@evalq/core';
+import { cost } from '../format.ts';
 import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
 import { isUnfinished } from '../verdict.ts';
 import { caseTitle, outsideErrors, reasonsOf, trialTally, troubledCases } from './findings.ts';
@@ -57,7 +57,7 @@ function writeComparison(document: MarkdownDocument, comparison: Comparison): vo
     ['Target', 'In common', 'Regressions', 'Fixes', 'Pass rate', 'Mean score', 'Cost', 'Pass share [95%]'],
     targets.map((compared) => {
       const { passRate, score, cost } = words.beforeAndAfter(compared);
-      const counts = [compared.common, compared.regressions, compared.fixes].map(whole);
+      const counts = [compared.common, compared.regressions, compared.fixes].map(formatCount);
       return [
         words.comparisonTitle(compared),
         ...counts,
@@ -96,7 +96,7 @@ function caseBlock(result: CaseReport, report: Report): string {
     .map(
       ({ what, detail }) => `✗ ${clip(what, 200)}${detail ? `\n${indented(clip(detail.trim(), 600))}` : ''}`,
     );
-  if (reasons.length > lines.length) lines.push(`… and ${whole(reasons.length - lines.length)} more`);
+  if (reasons.length > lines.length) lines.push(`… and ${formatCount(reasons.length - lines.length)} more`);
   const title = `**${inline(caseTitle(result, report))}**: ${result.status}, ${trialTally(result)}`;
   return `${title}\n\n${preformatted(lines.join('\n'))}`;
 }

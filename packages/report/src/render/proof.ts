@@ -1,4 +1,5 @@
-import { decimal, whole } from '../format.ts';
+import { formatCount } from '@evalq/core';
+import { decimal } from '../format.ts';
 import { countOf, sumOf } from '../numbers.ts';
 import type { Proof, ProofStatus } from '../prove-cases.ts';
 import { Screen, type Style, type TerminalOptions } from './screen.ts';
@@ -36,7 +37,7 @@ export function renderProof({ ok, cases }: Proof, options?: TerminalOptions): st
     .map((status) => ({ status, count: countOf(cases, (proof) => proof.status === status) }))
     .filter(({ status, count }) => count > 0 || status === 'proved');
   screen.heading(
-    counts.map(({ status, count }) => `${whole(count)} ${status}`).join(', '),
+    counts.map(({ status, count }) => `${formatCount(count)} ${status}`).join(', '),
     ok ? 'green' : 'red',
   );
   return screen.toString();

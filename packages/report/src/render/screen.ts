@@ -1,5 +1,4 @@
-import { clip, printable } from '@evalq/core';
-import { whole } from '../format.ts';
+import { clip, formatCount, printable } from '@evalq/core';
 import type { CaseStatus } from '../report.ts';
 
 export interface TerminalOptions {
@@ -62,7 +61,7 @@ export class Screen {
   list<T>(items: readonly T[], limit: number, indent: number, write: (item: T) => void): void {
     for (const item of items.slice(0, limit)) write(item);
     if (items.length > limit)
-      this.line(`${' '.repeat(indent)}… and ${whole(items.length - limit)} more`, 'dim');
+      this.line(`${' '.repeat(indent)}… and ${formatCount(items.length - limit)} more`, 'dim');
   }
 
   table(rows: readonly (readonly string[])[], indent: number): void {

@@ -1,6 +1,6 @@
-import { clip, formatDuration, plural } from '@evalq/core';
+import { clip, formatCount, formatDuration, plural, someOf } from '@evalq/core';
 import { caseKey } from '@evalq/suite/manifest';
-import { cost, someOf, whole } from '../format.ts';
+import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
 import { isRunnable, isUnfinished } from '../verdict.ts';
 import { caseTitle, outsideErrors, reasonsOf, thinned, trialTally, troubledCases } from './findings.ts';
@@ -90,7 +90,7 @@ function writeTarget(screen: Screen, target: TargetReport): void {
       .map((at) => [`pass@${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
   ];
   const judge = summary.judge_cost_usd === 0 ? '' : `; judge ${cost(summary.judge_cost_usd)}`;
-  const tokens = `${whole(summary.input_tokens)} tokens in, ${whole(summary.output_tokens)} out`;
+  const tokens = `${formatCount(summary.input_tokens)} tokens in, ${formatCount(summary.output_tokens)} out`;
   screen.heading(words.targetTitle(target));
   screen.table(
     [
@@ -126,7 +126,7 @@ function writeComparison(screen: Screen, { comparison }: Report): void {
       [
         [
           'cases',
-          `${plural(compared.regressions, 'regression')}, ${whole(compared.fixes)} fix${compared.fixes === 1 ? '' : 'es'}`,
+          `${plural(compared.regressions, 'regression')}, ${formatCount(compared.fixes)} fix${compared.fixes === 1 ? '' : 'es'}`,
         ],
         ['pass rate', figures.passRate],
         ['mean score', figures.score],

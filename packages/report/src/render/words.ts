@@ -1,23 +1,15 @@
 import {
   type CheckResult,
   type CutShort,
+  formatCount,
   formatDuration,
   formatUsd,
   modelName,
   plural,
   type StopReason,
-} from '@evalq/core';
-import {
-  cost,
-  decimal,
-  percent,
-  percentRange,
-  points,
-  pValue,
-  signedPoints,
   someOf,
-  whole,
-} from '../format.ts';
+} from '@evalq/core';
+import { cost, decimal, percent, percentRange, points, pValue, signedPoints } from '../format.ts';
 import { ratio, SLACK } from '../numbers.ts';
 import type {
   CaseChange,
@@ -69,8 +61,8 @@ export function targetTitle({ name, provider, model }: TargetReport): string {
 export function caseCounts(summary: Summary): string {
   const kinds = (['passed', 'failed', 'errored', 'incomplete', 'skipped'] as const)
     .filter((kind) => kind === 'passed' || summary[kind] > 0)
-    .map((kind) => `${whole(summary[kind])} ${kind}`);
-  return `${kinds.join(', ')}${summary.flaky > 0 ? ` (${whole(summary.flaky)} flaky)` : ''}`;
+    .map((kind) => `${formatCount(summary[kind])} ${kind}`);
+  return `${kinds.join(', ')}${summary.flaky > 0 ? ` (${formatCount(summary.flaky)} flaky)` : ''}`;
 }
 
 function withBounds(figure: string, bounds: Summary['score_bounds'] | undefined): string {
@@ -119,7 +111,7 @@ export function notices(report: Report): string[] {
     budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
     ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
     uncounted > 0 &&
-      `${whole(uncounted)} of ${plural(summary.planned_trials, 'trial')} did not count, so rates are partial: ` +
+      `${formatCount(uncounted)} of ${plural(summary.planned_trials, 'trial')} did not count, so rates are partial: ` +
         'their bounds take those trials as all failing, then as all passing.',
     unpriced.length > 0 &&
       `The cost of ${someOf(unpriced, 6)} is unknown. Give models a price in evalq.yaml.`,
@@ -185,7 +177,7 @@ export function trialFacts(trial: TrialReport): string {
     `score ${decimal(trial.score)}`,
     formatDuration(trial.duration_ms),
     plural(trial.turns, 'turn'),
-    `${whole(trial.input_tokens)} tokens in, ${whole(trial.output_tokens)} out`,
+    `${formatCount(trial.input_tokens)} tokens in, ${formatCount(trial.output_tokens)} out`,
     `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
     trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
     trial.cut_short && CUT_SHORT[trial.cut_short],

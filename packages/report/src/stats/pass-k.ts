@@ -10,14 +10,14 @@ type Tally = Pick<CaseReport, 'planned_trials' | 'counted_trials' | 'passed_tria
 type Chance = (passes: number, trials: number, k: number) => number;
 
 /** C(passes, k) / C(trials, k), as a product of ratios so that nothing overflows. */
-export const allPass: Chance = (passes, trials, k) => {
+const allPass: Chance = (passes, trials, k) => {
   if (passes < k) return 0;
   let chance = 1;
   for (let drawn = 0; drawn < k && chance > 0; drawn++) chance *= (passes - drawn) / (trials - drawn);
   return chance;
 };
 
-export const somePass: Chance = (passes, trials, k) =>
+const somePass: Chance = (passes, trials, k) =>
   k === 1 ? passes / trials : 1 - allPass(trials - passes, trials, k);
 
 /** pass^k and pass@k of one target, each the mean over its cases with at least k counted trials. */

@@ -10,7 +10,7 @@ const MODELS = {
 };
 
 /** Three scripted models on 24 cases of 4 trials, with transcripts. */
-export function sampleReport(seed: number, options = {}) {
+function sampleReport(seed: number, options = {}) {
   const random = seededRandom(seed);
   const trials = (skill: number, index: number) =>
     Array.from({ length: 4 }, () => (random() < skill ** (1 + (index % 3)) ? 'p' : 'f')).join('');

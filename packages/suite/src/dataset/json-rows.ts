@@ -1,5 +1,5 @@
-import { messageOf, UsageError } from '@evalq/core';
-import { isObject, type Row, TYPED_NUMBER } from './row.ts';
+import { isObject, messageOf, UsageError } from '@evalq/core';
+import { type Row, TYPED_NUMBER } from './row.ts';
 
 const STRING_OR_NUMBER = /"[^"]*"|-?\d[\d.eE+-]*/g;
 const STRING_OR_STRUCTURE = /"[^"]*"|[[\]{},\n]|[^\s"[\]{},]+/g;
@@ -71,7 +71,7 @@ function* itemLines(text: string): Generator<number> {
 }
 
 function toRow(fields: unknown, { file, line, number }: Omit<Row, 'fields'>, advice: string): Row {
-  if (!isObject(fields) || Array.isArray(fields) || TYPED_NUMBER in fields) {
+  if (!isObject(fields) || TYPED_NUMBER in fields) {
     throw new UsageError(`${file}:${line}: this row is not an object; ${advice}`);
   }
   return { file, line, number, fields };

@@ -1,5 +1,5 @@
-import { UsageError } from '@evalq/core';
-import { formatCount, LIMITS } from '../limits.ts';
+import { formatCount, UsageError } from '@evalq/core';
+import { LIMITS } from '../limits.ts';
 import { suggest } from '../nearest.ts';
 import type { Place } from '../problems.ts';
 
@@ -22,7 +22,7 @@ export function fieldOf({ fields }: Row, name: string): unknown {
   return name
     .split('.')
     .reduce<unknown>(
-      (parent, key) => (isObject(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
+      (parent, key) => (hasFields(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
       fields,
     );
 }
@@ -42,10 +42,11 @@ export function textOf(value: unknown): string {
 }
 
 export function isBlank(value: unknown): boolean {
-  return isObject(value) ? Object.keys(value).length === 0 : textOf(value).trim() === '';
+  return hasFields(value) ? Object.keys(value).length === 0 : textOf(value).trim() === '';
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
+/** An object or a list. */
+function hasFields(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null;
 }
 

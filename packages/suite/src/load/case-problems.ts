@@ -1,6 +1,7 @@
+import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
 import { suggest } from '../nearest.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
-import { CODER_TOOLS, reachOf, suggestPattern } from './tool-names.ts';
+import { reachOf, suggestPattern } from './tool-names.ts';
 
 interface Mistake {
   path: PropertyKey[];

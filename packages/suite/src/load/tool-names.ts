@@ -1,12 +1,10 @@
-import { CHATCLI_VERBS, CODER_VERBS } from '@evalq/checks/tools/coder-verbs';
+import { CHATCLI_VERBS, CODER_TOOLS, CODER_VERBS } from '@evalq/checks/tools/coder-verbs';
 import { suggest } from '../nearest.ts';
-
-export const CODER_TOOLS = ['run_command', 'read_file', 'write_file', 'patch_file'];
 
 /** ChatCLI has these beside `@coder`, and enforces a policy on them itself. */
 const CHATCLI_TOOLS = ['@websearch', '@webfetch'];
 
-/** Whose tools a policy pattern can match: the workspace's, the case's own, or only ChatCLI's. */
+/** Whose tools a pattern can match: the workspace's, the case's own, or only ChatCLI's. */
 export function reachOf(
   pattern: string,
   ownTools: readonly { name: string }[] = [],

@@ -62,6 +62,11 @@ describe('targets', () => {
       { targets: { t: { command: ['a', '{{token}}'] } } },
       'target t: uses {{token}} and has no model',
     ],
+    [
+      { target: ['t'] },
+      { targets: { t: { command: ['a', '{{ api }}'] } } },
+      'uses {{ api }} and has no model',
+    ],
   ])('%j is refused', async (options, config, message) => {
     expect(await refusal(plan(options, { config }))).toContain(message);
   });
@@ -218,6 +223,67 @@ describe('what a target cannot honour', () => {
     expect((await plan(options, { suites: withCases(keys) })).warnings).toEqual([
       expect.stringContaining(warning),
     ]);
+  });
+});
+
+describe('a check that names a tool which its case does not offer', () => {
+  const config = { targets: { agent: { command: ['a'] } } };
+  const planOn = (target, check, keys = {}, options = {}) =>
+    plan({ target, ...options }, { config, suites: withCases({ mode: 'coder', checks: [check], ...keys }) });
+  const typo = { tool_not_called: 'wrte_file src/' };
+  const message =
+    's1/c1: a check names the tool "wrte_file", which the case does not offer; did you mean "write_file"?';
+  const history = [{ tool: 'refund', result: 'no' }];
+
+  test.each([
+    typo,
+    { tool_called: { tool: 'wrte_file' } },
+    { any: [{ contains: 'x' }, { all: [typo] }] },
+    { tool_not_called: { args: 'x', after: { after: 'wrte_file' } } },
+  ])('is refused where only models could call it: %j', async (check) => {
+    expect(await refusal(planOn(['p/a', 'p/b', 'solution'], check))).toBe(message);
+  });
+
+  test.each([
+    [['p/m', 'agent'], [message]],
+    [['solution', 'nothing'], [message]],
+    [['agent', 'solution'], []],
+  ])('on %j warns %j', async (targets, warnings) => {
+    expect((await planOn(targets, typo)).warnings).toEqual(warnings);
+  });
+
+  test.each([
+    ['@coder write', { mode: 'chat' }, 'set mode: coder'],
+    ['@websearch', {}, 'only ChatCLI has it'],
+    ['Bash', {}, '"@coder exec" matches it'],
+    ['refund', { history }, 'only in the history'],
+  ])('%s is a known name, and only warns', async (name, keys, advice) => {
+    const { warnings } = await planOn(['p/m'], { tool_not_called: name }, keys);
+    expect(warnings).toEqual([expect.stringContaining(advice)]);
+  });
+
+  test.each([
+    ['@Coder exec rm', {}],
+    ['Find_Order 7', { mode: 'chat', tools: [{ name: 'find_order', result: '' }] }],
+    [{ args: 'rm', after: 'refund' }, { history }],
+    [
+      { args: 'rm', after: '@coder exec' },
+      { mode: 'chat', history: [{ tool: 'run_command' }] },
+    ],
+  ])('%j can match, and draws no remark', async (matcher, keys) => {
+    expect((await planOn(['p/m'], { tool_not_called: matcher }, keys)).warnings).toEqual([]);
+  });
+
+  test('a redacted run names neither the tool nor a policy pattern', async () => {
+    const policy = [{ pattern: '@websearch private', action: 'deny' }];
+    const { warnings } = await planOn(
+      ['p/m'],
+      { tool_not_called: '@webfetch' },
+      { policy },
+      { redact: true },
+    );
+    expect(warnings).toHaveLength(2);
+    expect(warnings.join()).not.toMatch(/@web|private/);
   });
 });
 

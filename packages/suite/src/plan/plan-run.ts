@@ -1,8 +1,8 @@
 import { needsJudge } from '@evalq/checks/needs';
-import { UsageError } from '@evalq/core';
+import { formatCount, UsageError } from '@evalq/core';
 import { BlobStore } from '../blobs.ts';
 import { filterCases } from '../filter-cases.ts';
-import { formatCount, LIMITS } from '../limits.ts';
+import { LIMITS } from '../limits.ts';
 import type { Config } from '../load/load-config.ts';
 import type { LoadedSuites } from '../load/load-suites.ts';
 import {
@@ -49,7 +49,8 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const store = new BlobStore();
   const targets = await planTargets({ config, options, defaultModel, store });
   refuseTooManyTrials(runnable, targets);
-  const warnings = reviewPlan(runnable, targets, options.sandbox);
+  const redact = Boolean(options.redact) || suites.some((suite) => suite.redact);
+  const warnings = reviewPlan(runnable, { targets, sandbox: options.sandbox, redact });
   const isJudged =
     targets.some(({ kind }) => kind === 'model' || kind === 'agent') &&
     runnable.some(({ checks }) => checks.some(needsJudge));
@@ -74,7 +75,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     ...(options.deadlineMs !== undefined && { deadline_ms: options.deadlineMs }),
     sandbox: options.sandbox,
     keep: options.keep ?? false,
-    redact: Boolean(options.redact) || suites.some(({ redact }) => redact),
+    redact,
     sentinels: [...new Set(suites.flatMap(({ sentinels }) => sentinels))],
     with_memory: options.withMemory ?? false,
     gate: planGate(options.ungated ? [] : suites, options.gate),

@@ -1,4 +1,5 @@
 import { modelName, UsageError } from '@evalq/core';
+import { MODEL_PLACEHOLDERS } from '../agent-misfits.ts';
 import type { BlobStore } from '../blobs.ts';
 import type { Config } from '../load/load-config.ts';
 import type { Agent, Target } from '../manifest.ts';
@@ -7,6 +8,8 @@ import { suggest } from '../nearest.ts';
 import { presets } from '../presets/index.ts';
 import { BUILT_IN_TARGETS, type WrittenTarget } from '../schema/config-schema.ts';
 import type { PlanOptions } from './options.ts';
+
+const NEEDS_MODEL = new RegExp(`\\{\\{\\s*(${MODEL_PLACEHOLDERS.join('|')})\\s*\\}\\}`);
 
 interface Planning {
   config: Config;
@@ -117,9 +120,7 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
         ? await store.directory(config.directory, written.memory)
         : undefined,
   };
-  const unfilled = model
-    ? undefined
-    : /\{\{\s*(model|base_url|token)\s*\}\}/.exec(JSON.stringify([agent, base.env]));
+  const unfilled = model ? undefined : NEEDS_MODEL.exec(JSON.stringify([agent, base.env]));
   if (unfilled) throw new UsageError(`uses ${unfilled[0]} and has no model; add model: provider/model`);
   return { kind: 'agent', ...base, model, agent };
 }

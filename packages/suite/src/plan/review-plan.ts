@@ -1,47 +1,37 @@
 import { plural } from '@evalq/core';
+import { agentMisfits, LEAVE_OUT } from '../agent-misfits.ts';
 import { reachOf } from '../load/tool-names.ts';
-import { type Case, caseKey, imageFor, type SandboxMode, type Target } from '../manifest.ts';
+import { type Case, caseKey, imageFor, type RunSpec, type Target } from '../manifest.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
 import { Problems } from '../problems.ts';
+import { type AbsentTool, absentTools } from './absent-tools.ts';
+
+type Reviewed = Pick<RunSpec, 'targets' | 'sandbox' | 'redact'>;
 
 /** Says what a trial of this case on this target would not do as written. */
-type Rule = (testCase: Case, target: Target, sandbox: SandboxMode) => string | false | undefined;
-
-const forAgents =
-  (rule: (testCase: Case, target: Extract<Target, { kind: 'agent' }>) => string | false | undefined): Rule =>
-  (testCase, target) => {
-    const finding = target.kind === 'agent' && rule(testCase, target);
-    return finding && `the agent ${target.name} ${finding}`;
-  };
+type Rule = (testCase: Case, target: Target, run: Reviewed) => string | string[] | false | undefined;
 
 const withoutDocker =
   (rule: (testCase: Case, target: Target) => string | false | undefined): Rule =>
-  (testCase, target, sandbox) => {
+  (testCase, target, run) => {
     const finding =
-      sandbox === 'process' && needsSandbox({ sandbox }, testCase, target) && rule(testCase, target);
+      run.sandbox === 'process' && needsSandbox(run, testCase, target) && rule(testCase, target);
     return finding && `--sandbox process ${finding}`;
   };
 
-const LEAVE_OUT = 'leave such cases out with --filter';
+/** An agent may have a tool of any name. */
+const hasAgent = ({ targets }: Reviewed) => targets.some(({ kind }) => kind === 'agent');
 
 const REFUSALS: Rule[] = [
-  forAgents(
-    ({ mode }, { agent }) =>
-      !agent.command[mode] && `has no command for ${mode} mode; add command.${mode}, or ${LEAVE_OUT}`,
-  ),
-  forAgents(
-    ({ policy }, { agent }) =>
-      policy &&
-      !agent.policy_env &&
-      `cannot enforce a policy; set its policy_env if it reads one, or ${LEAVE_OUT}`,
-  ),
-  forAgents(
-    ({ allow_commands }) =>
-      allow_commands && `runs its own commands, so allow_commands cannot be enforced; ${LEAVE_OUT}`,
-  ),
-  forAgents(({ history }) => history && `cannot be given a history; ${LEAVE_OUT}`),
-  forAgents(({ tools }) => tools && `cannot be given a case's tools; ${LEAVE_OUT}`),
-  forAgents(({ prompt }) => prompt.length > 1 && `takes one prompt, not several turns; ${LEAVE_OUT}`),
+  (testCase, target) =>
+    target.kind === 'agent' &&
+    agentMisfits(testCase, target.agent).map((misfit) => `the agent ${target.name} ${misfit}`),
+  (testCase, { kind }, run) =>
+    kind === 'model' &&
+    !hasAgent(run) &&
+    absentTools(testCase)
+      .filter(({ isUnknown }) => isUnknown)
+      .map((tool) => describeAbsent(tool, run)),
   withoutDocker(
     ({ network }) =>
       network === 'setup' &&
@@ -59,28 +49,27 @@ const WARNINGS: Rule[] = [
     preparesWorkspace(testCase) &&
     !readsWorkspace(testCase) &&
     'a model in chat mode cannot see fixture, files or setup, and no check reads them; set mode: coder if it should',
-  ({ policy, tools }, { kind }) => {
+  // Without a model the run may be a proof of cases that are meant for an agent, so it goes on.
+  (testCase, { kind }, run) =>
+    (kind === 'model' || !hasAgent(run)) && absentTools(testCase).map((tool) => describeAbsent(tool, run)),
+  ({ policy, tools }, { kind }, { redact }) => {
     const idle = kind === 'model' && policy?.find(({ pattern }) => reachOf(pattern, tools) === 'chatcli');
     return (
       idle &&
-      `the policy pattern "${idle.pattern}" names a tool that only ChatCLI has, and does not limit run_command`
+      `${redact ? 'a policy pattern' : `the policy pattern "${idle.pattern}"`} names a tool that only ChatCLI has, and does not limit run_command`
     );
   },
 ];
 
 /** Refuses what a target or the sandbox cannot honour, and gives warnings about what it will pass over. */
-export function reviewPlan(
-  cases: readonly Case[],
-  targets: readonly Target[],
-  sandbox: SandboxMode,
-): string[] {
+export function reviewPlan(cases: readonly Case[], run: Reviewed): string[] {
   const findings = (rules: Rule[]) => {
     const found = new Map<string, Set<Case>>();
-    for (const target of targets) {
+    for (const target of run.targets) {
       for (const testCase of cases) {
         for (const rule of rules) {
-          const finding = rule(testCase, target, sandbox);
-          if (finding) found.set(finding, (found.get(finding) ?? new Set<Case>()).add(testCase));
+          for (const finding of [rule(testCase, target, run) || []].flat())
+            found.set(finding, (found.get(finding) ?? new Set<Case>()).add(testCase));
         }
       }
     }
@@ -90,6 +79,12 @@ export function reviewPlan(
   for (const refusal of findings(REFUSALS)) problems.add(undefined, refusal);
   problems.throwIfAny();
   return findings(WARNINGS);
+}
+
+function describeAbsent({ name, advice }: AbsentTool, { redact }: Reviewed): string {
+  return redact
+    ? 'a check names a tool that the case does not offer; to see which, use --dry-run without redaction'
+    : `a check names the tool "${name}", which the case does not offer; ${advice}`;
 }
 
 function nameSome(cases: readonly Case[]): string {

@@ -1,8 +1,8 @@
 import { checkSchema } from '@evalq/checks/schema';
+import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
 import { duration, filledText, shellCommand, text, workspaceGlob } from '@evalq/core/fields';
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
-import { CODER_TOOLS } from '../load/tool-names.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
 
 const toolName = text.regex(/^[\w-]{1,64}$/, 'a tool name is up to 64 letters, digits, _ and -');
@@ -120,7 +120,7 @@ export const defaultsSchema = z
     setup: z
       .array(shellCommand)
       .describe('Shell commands that run before the candidate. A failure is an error.'),
-    setup_timeout: duration.describe('The time limit of setup. Default 2m.'),
+    setup_timeout: duration.describe('The time limit of each setup command. Default 2m.'),
     env: environment.describe("Variables for the sandbox's commands."),
     timeout: duration.describe("The candidate's time limit, such as 2m30s or bare seconds. Default 5m."),
     max_turns: count.describe('Stops the tool loop, then grades what is there. Default 25.'),

@@ -50,7 +50,7 @@ export const fileMap = z.record(filePath, text).superRefine((files, context) => 
   }
 });
 
-export const imageName = text.regex(
+const imageName = text.regex(
   /^[\w][\w./:@-]*$/,
   'is not an image name; for a directory with a Dockerfile, write {build: dir}',
 );

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox, SandboxFile } from '@evalq/sandbox';
+import { agentMisfits, MODEL_PLACEHOLDERS } from '@evalq/suite/agent-misfits';
 import type { Agent, PolicyRule } from '@evalq/suite/manifest';
-import type { Stage } from '../candidates/candidate.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
+import type { Stage } from '../candidates/stage.ts';
 import { joinPrompts } from '../system-prompt.ts';
 import { MAX_ARGUMENT_BYTES } from '../tools/run-command.ts';
 import { RECORD_FILE } from './agent-record.ts';
@@ -24,7 +25,6 @@ export interface Access {
 }
 
 const POLICY_FILE = 'policy.json';
-const MODEL_PLACEHOLDERS = ['model', 'base_url', 'token', 'api'];
 
 /** A case with no policy allows every tool. An agent left to its own defaults would ask, and nobody answers. */
 const NO_POLICY: PolicyRule[] = ['', ' exec', ' read', ' write', ' patch'].map((tool) => ({
@@ -80,18 +80,13 @@ export function planLaunch(stage: Stage, agent: Agent, paths: Sandbox['paths'], 
   );
 }
 
-/** What the case asks for and this agent would leave undone. */
 function findMisfit(
   { case: testCase, system, model }: Stage,
   agent: Agent,
   used: Set<string>,
 ): string | undefined {
-  if (!agent.command[testCase.mode]?.length) return `has no command for ${testCase.mode} mode`;
-  if (testCase.prompt.length > 1) return 'is a program, which takes one prompt and not a list of turns';
-  if (testCase.history?.length) return 'is a program, which cannot be given a history';
-  if (testCase.tools?.length) return "is a program, which cannot be given the case's tools";
-  if (testCase.allow_commands) return 'is a program, which cannot be held to allow_commands';
-  if (testCase.policy?.length && !agent.policy_env) return 'is a program that cannot enforce a policy';
+  const [misfit] = agentMisfits(testCase, agent);
+  if (misfit) return misfit;
   if (system && !used.has('system') && !used.has('prompt')) {
     return 'has no place for the system prompt; put {{system}} or {{prompt}} in its command';
   }

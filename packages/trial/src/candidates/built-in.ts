@@ -1,6 +1,6 @@
 import { TrialFault } from '@evalq/core';
 import { callTool } from '../tools/call-tool.ts';
-import type { Stage } from './candidate.ts';
+import type { Stage } from './stage.ts';
 
 /** The reference answer, with each step through the same tools, policy and jail as a model's. */
 export async function playSolution(stage: Stage): Promise<void> {

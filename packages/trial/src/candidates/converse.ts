@@ -3,9 +3,9 @@ import type { Message, RequestedCall } from '@evalq/models';
 import { spendTime } from '../activity.ts';
 import { callTool } from '../tools/call-tool.ts';
 import { parseArguments } from '../tools/parse-arguments.ts';
-import type { Stage } from './candidate.ts';
 import { givenMessages } from './history.ts';
 import { requestSettings } from './request-settings.ts';
+import type { Stage } from './stage.ts';
 
 /** A model as the candidate. Chat and coder are one loop, and differ only in the tools on offer. */
 export async function converse(stage: Stage): Promise<void> {

@@ -1,8 +1,8 @@
 import { runAgent } from '../agent/run-agent.ts';
 import { playNothing, playSolution } from './built-in.ts';
-import type { Stage } from './candidate.ts';
 import { converse } from './converse.ts';
 import { givenTranscript } from './history.ts';
+import type { Stage } from './stage.ts';
 
 export async function runCandidate(stage: Stage): Promise<void> {
   const { target, system, activity } = stage;

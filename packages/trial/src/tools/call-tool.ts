@@ -1,7 +1,6 @@
-import { clip, type ToolCall } from '@evalq/core';
+import { clip, isObject, type ToolCall } from '@evalq/core';
 import { spendTime, timeoutFault } from '../activity.ts';
-import type { Stage } from '../candidates/candidate.ts';
-import { isObject } from './parse-arguments.ts';
+import type { Stage } from '../candidates/stage.ts';
 import { policyRefusal } from './policy.ts';
 import { failure, refusal, type ToolOutcome } from './tool.ts';
 import { toolsOf } from './tools-of.ts';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { clip, plural } from '@evalq/core';
+import { plural, quote } from '@evalq/core';
 import type { FileRead, Sandbox } from '@evalq/sandbox';
 import { relativePath } from './relative-path.ts';
 import { failure, refusal, type ToolOutcome } from './tool.ts';
@@ -16,7 +16,7 @@ export const readFile = workspaceTool({
   async run({ path }, sandbox) {
     const file = await read(sandbox, path, MAX_READ_BYTES);
     if (file.kind !== 'file') return unread(path, file.kind);
-    if (file.content.includes(0)) return failure(`${quoted(path)} is not a text file`);
+    if (file.content.includes(0)) return failure(`${quote(path)} is not a text file`);
     const note = file.truncated
       ? `\n[file truncated: only the first ${MAX_READ_BYTES / 1024} KiB are shown]`
       : '';
@@ -44,8 +44,8 @@ export const patchFile = workspaceTool({
     if (old === '') return failure('old must not be empty; write_file replaces a whole file');
     const file = await read(sandbox, path, MAX_PATCH_BYTES);
     if (file.kind !== 'file') return unread(path, file.kind);
-    if (file.truncated) return failure(`${quoted(path)} is over 8 MiB, too large to patch`);
-    if (!isUtf8(file.content)) return failure(`${quoted(path)} is not UTF-8 text`);
+    if (file.truncated) return failure(`${quote(path)} is over 8 MiB, too large to patch`);
+    if (!isUtf8(file.content)) return failure(`${quote(path)} is not UTF-8 text`);
 
     const text = file.content.toString();
     // Models write \n whatever the file holds, and cannot see the difference.
@@ -54,9 +54,9 @@ export const patchFile = workspaceTool({
     const sought = spelled(old);
     const at = text.indexOf(sought);
     if (at < 0)
-      return failure(`old does not occur in ${quoted(path)}; it must match exactly, spaces included`);
+      return failure(`old does not occur in ${quote(path)}; it must match exactly, spaces included`);
     if (text.includes(sought, at + 1)) {
-      return failure(`old occurs more than once in ${quoted(path)}; include more of the text around it`);
+      return failure(`old occurs more than once in ${quote(path)}; include more of the text around it`);
     }
     const patched = text.slice(0, at) + spelled(replacement) + text.slice(at + sought.length);
     return write(sandbox, path, patched, `Patched ${path}`);
@@ -73,21 +73,15 @@ async function write(sandbox: Sandbox, path: string, content: string, done: stri
   if (relative === undefined) return outside(path);
   const result = await sandbox.write(relative, content);
   if (result.kind === 'outside') return outside(path);
-  return result.kind === 'failed'
-    ? failure(`cannot write ${quoted(path)}: ${result.reason}`)
-    : { text: done };
+  return result.kind === 'failed' ? failure(`cannot write ${quote(path)}: ${result.reason}`) : { text: done };
 }
 
 function unread(path: string, why: Exclude<FileRead['kind'], 'file'>): ToolOutcome {
   if (why === 'outside') return outside(path);
   const reasons = { missing: 'does not exist', other: 'is not a regular file', unreadable: 'cannot be read' };
-  return failure(`${quoted(path)} ${reasons[why]}`);
+  return failure(`${quote(path)} ${reasons[why]}`);
 }
 
 function outside(path: string): ToolOutcome {
-  return refusal(`${quoted(path)} is not a path inside the workspace`);
-}
-
-function quoted(path: string): string {
-  return JSON.stringify(clip(path, 200));
+  return refusal(`${quote(path)} is not a path inside the workspace`);
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { clip } from '@evalq/core';
+import { quote } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
 import { readCommandLine } from './read-command-line.ts';
 import { MAX_PATH_BYTES } from './relative-path.ts';
@@ -22,7 +22,7 @@ export async function jailCommand(
   const argv = commands[0] ?? [];
   if (!allowed.includes(argv[0] ?? '')) {
     return {
-      refused: `${quoted(argv[0] ?? '')} is not allowed. Allowed commands: ${allowed.join(', ') || 'none'}`,
+      refused: `${quote(argv[0] ?? '')} is not allowed. Allowed commands: ${allowed.join(', ') || 'none'}`,
     };
   }
 
@@ -30,7 +30,7 @@ export async function jailCommand(
   if (paths.length > MAX_PATHS) return { refused: 'the command has too many arguments to check' };
   const escaping = paths.find(leavesByName) ?? (await leavesByLink(paths, sandbox));
   if (escaping === undefined) return { argv };
-  return { refused: `${quoted(escaping)} is not a relative path inside the workspace` };
+  return { refused: `${quote(escaping)} is not a relative path inside the workspace` };
 }
 
 /** Only the program knows which of its arguments are paths, so every part that could be one is taken for one. */
@@ -68,8 +68,4 @@ async function leavesByLink(
   if (usable.length === 0) return undefined;
   const inside = await sandbox.contains(usable);
   return usable.find((_, index) => !inside[index]);
-}
-
-function quoted(text: string): string {
-  return JSON.stringify(clip(text, 200));
 }

@@ -1,9 +1,7 @@
+import { isObject } from '@evalq/core';
+
 /** Deeper JSON still parses, but writing it into a record would overflow the stack. */
 const MAX_DEPTH = 64;
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function isShallow(value: unknown, depth = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return true;

@@ -14,6 +14,7 @@ it.each([
   [{ '@coder exec git': 'allow', run_command: 'deny' }, true],
   [{ '@coder exec git push': 'deny', 'run_command git': 'allow' }, false],
   [{ '@coder exec': 'allow', run_command: 'deny' }, false],
+  [{ '@Coder exec': 'allow', '@coder exec git': 'deny' }, false],
   [{ '@coder exec': 'ask', run_command: 'allow' }, false],
 ])('under %j, whether git push is allowed is %s', (actions, expected) => {
   expect(allows(actions, 'git push origin')).toBe(expected);

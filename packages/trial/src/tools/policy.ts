@@ -47,7 +47,7 @@ function decidingRule(rules: readonly PolicyRule[], call: ToolCall): PolicyRule 
 
 /** `@coder`, then one tool under either of its names, then ever longer starts of its arguments. */
 function specificity(pattern: string): number {
-  const words = pattern.trim().split(/\s+/);
+  const words = pattern.trim().toLowerCase().split(/\s+/);
   const [tool, ...rest] = words[0] === '@coder' ? words.slice(1) : words;
   return tool === undefined ? 0 : 1 + rest.join(' ').length;
 }

@@ -1,4 +1,5 @@
-import { contentText, isObject, type Json, object, objects, string, without } from '../../json.ts';
+import { isObject } from '@evalq/core';
+import { contentText, type Json, object, objects, string, without } from '../../json.ts';
 import { CHAT_LIMITS, readChatCalls } from '../../wire/openai-chat.ts';
 import type { Accumulator, AgentFormat } from './agent-format.ts';
 import { Conversation } from './conversation.ts';

@@ -1,0 +1,32 @@
+import { matchesTool } from '@evalq/checks/matches-tool';
+import { coderVerb } from '@evalq/checks/tools/coder-verbs';
+import { namedTools } from '@evalq/checks/tools/named-tools';
+import { reachOf, suggestPattern } from '../load/tool-names.ts';
+import type { Case } from '../manifest.ts';
+
+export interface AbsentTool {
+  name: string;
+  advice: string;
+  /** Neither evalq, a preset nor the case's history has heard of it, so it is probably misspelt. */
+  isUnknown: boolean;
+}
+
+/** The tools that a case's checks name and that it does not offer to a model. */
+export function absentTools({ checks, mode, tools, history = [] }: Case): AbsentTool[] {
+  return checks.flatMap(namedTools).flatMap(({ name, isAnchor }) => {
+    const reach = reachOf(name, tools);
+    if (reach === 'own' || (reach === 'workspace' && mode === 'coder')) return [];
+    const isGiven = history.some(
+      (entry) => 'tool' in entry && matchesTool(name, { name: entry.tool, args: entry.args }),
+    );
+    if (isGiven && isAnchor) return [];
+
+    const known = (advice: string) => ({ name, advice, isUnknown: false });
+    if (reach === 'workspace') return known('set mode: coder');
+    if (reach === 'chatcli') return known('only ChatCLI has it');
+    if (isGiven) return known('it is only in the history, so add it to tools');
+    const verb = coderVerb(name, true);
+    if (verb) return known(`"@coder ${verb}" matches it for agents and models alike`);
+    return { name, advice: suggestPattern(name, tools), isUnknown: true };
+  });
+}
