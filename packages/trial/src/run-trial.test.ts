@@ -54,6 +54,13 @@ describe('a trial', () => {
     expect(model.requests).toEqual([]);
   });
 
+  it('takes parentheses in a system glob literally, as file checks do', async () => {
+    const model = scriptedModel('done');
+    const files = { 'app/(auth)/a.md': 'A', 'app/auth/b.md': 'B' };
+    await play({ files, system: { files: ['app/(auth)/*.md'] } }, { model });
+    expect(model.requests[0].system).toBe('A');
+  });
+
   it("joins system files in name order, after the target's prompt", async () => {
     const model = scriptedModel('done');
     const files = { '.skills/b/SKILL.md': '\ufeffB\n', 'z.md': 'Z' };

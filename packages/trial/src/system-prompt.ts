@@ -1,4 +1,4 @@
-import { posix } from 'node:path';
+import { globMatcher } from '@evalq/checks/workspace/find-entries';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
 import type { Case, Target } from '@evalq/suite/manifest';
@@ -21,15 +21,15 @@ export async function systemPrompt(
 }
 
 async function findFiles(sandbox: Sandbox, globs: readonly string[]): Promise<string[]> {
-  const { default: picomatch } = await import('picomatch');
   const paths = (await sandbox.list()).filter(({ type }) => type !== 'directory').map(({ path }) => path);
-  const found = globs.flatMap((glob) => {
-    const isMatch = picomatch(posix.normalize(glob), { dot: true, nonegate: true });
-    const matches = paths.filter((path) => isMatch(path));
-    if (matches.length > 0) return matches;
-    throw new TrialFault('setup', `system.files: "${glob}" matches no file in the workspace after setup`);
-  });
-  return [...new Set(found)].sort();
+  const found = new Set<string>();
+  for (const glob of globs) {
+    const matches = paths.filter(await globMatcher(glob));
+    if (matches.length === 0)
+      throw new TrialFault('setup', `system.files: "${glob}" matches no file in the workspace after setup`);
+    for (const path of matches) found.add(path);
+  }
+  return [...found].sort();
 }
 
 async function readFiles(sandbox: Sandbox, paths: readonly string[]): Promise<string[]> {

@@ -14,12 +14,18 @@ export function hasWildcard(glob: string): boolean {
   return /[*?]/.test(glob);
 }
 
-/** The entries that a glob matches or names outright. Hidden files count; links are not followed. */
+/** The entries that a glob matches or names outright. Links are not followed. */
 export async function findEntries(
   sandbox: Sandbox,
   glob: string,
   ignoreCase: boolean,
 ): Promise<WorkspaceEntry[]> {
+  const isMatch = await globMatcher(glob, ignoreCase);
+  return (await sandbox.list()).filter(({ path }) => isMatch(path));
+}
+
+/** Hidden files count. */
+export async function globMatcher(glob: string, ignoreCase = false): Promise<(path: string) => boolean> {
   const { default: picomatch } = await import('picomatch');
   const literal = composed(plain(glob));
   // The library would read these as parts of a regular expression, and miss `app/(auth)/*.tsx`.
@@ -30,7 +36,7 @@ export async function findEntries(
     posix: true,
     flags: ignoreCase ? 'si' : 's',
   });
-  return (await sandbox.list()).filter(({ path }) => composed(path) === literal || matches(composed(path)));
+  return (path) => composed(path) === literal || matches(composed(path));
 }
 
 /** A listing passes over such a directory's content in silence. */
