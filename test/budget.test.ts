@@ -117,7 +117,8 @@ test('a bill above its reservation is reported, and stops a capped run', async (
 
 test('a run whose ledger is gone sends nothing more, and never starts from zero', async ({ scene }) => {
   const provider = await scene.scripted(async ({ index }) => {
-    if (index === 2) await scene.redis.client.flushall();
+    if (index === 2)
+      await scene.redis.client.del(`evalq:run:${(await scene.redis.client.zrange('evalq:runs', 0, 0))[0]}`);
     return 'ok';
   });
   scene.write('suites/s.yaml', chatSuite(50));
@@ -128,6 +129,7 @@ test('a run whose ledger is gone sends nothing more, and never starts from zero'
   expect((await scene.evalq('wait', id)).code).not.toBe(0);
   expect((await scene.evalq('resume', id)).code).toBe(2);
   expect(provider.requests).toHaveLength(3);
+  expect(await scene.redis.client.ttl(`evalq:run:${id}:cases`)).toBeGreaterThan(0);
 });
 
 test('a capped run warns of a Redis that could forget spend, and refuses one that could evict it', async ({

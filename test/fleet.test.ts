@@ -124,6 +124,47 @@ test('cancel ends a run with a report, and resume runs only what does not count'
   expect(report.budget.spent_usd).toBeGreaterThan(cut.budget.spent_usd);
 });
 
+test('a resume that was killed while it waited for the collector starts nothing later', async ({ scene }) => {
+  let reply = { status: 400 };
+  const provider = await scene.scripted(() => reply);
+  scene.write('suites/s.yaml', chatSuite(1));
+  const { collector } = await scene.fleet(1);
+  const { run_id: id } = (await scene.report('submit', ...MODEL)).report;
+  reply = 'ok';
+  collector.signal('SIGSTOP');
+  const asked = async () => (await scene.redis.client.keys('evalq:question:*')).length > 0;
+
+  const resume = scene.start('resume', id);
+  await until(asked);
+  await resume.end('SIGKILL');
+  await until(async () => !(await asked()));
+  collector.signal('SIGCONT');
+
+  // Questions are answered in turn, so an answer to this one shows that the other has been seen.
+  await scene.evalq('history');
+  expect([(await scene.report('status', id)).report.error, provider.requests.length]).toEqual([1, 1]);
+});
+
+test('a run that its cap stopped says so, though its deadline passed before it was collected', async ({
+  scene,
+}) => {
+  await scene.scripted(() => ({ text: 'ok', usage: { output: 60 } }));
+  scene.write('suites/s.yaml', chatSuite(50, { max_output_tokens: 64 }));
+  const { client } = await scene.startRedis();
+  await scene.worker();
+  const id = (
+    await scene.evalq('submit', ...MODEL, '--max-cost', 0.002, '--deadline', '1h', '--detach')
+  ).stdout.trim();
+  await until(() => client.hget(`evalq:run:${id}`, 'stop'));
+  await client.hset(`evalq:run:${id}`, 'deadline_at', 1);
+  await scene.collector();
+
+  expect((await scene.report('wait', id)).report).toMatchObject({
+    stop_reason: 'budget',
+    budget_exceeded: true,
+  });
+});
+
 test('a deadline ends a run as incomplete', async ({ scene }) => {
   await scene.scripted(({ prompt }) => (prompt.endsWith('2') ? { fault: 'hang' } : 'ok'));
   scene.write('suites/s.yaml', chatSuite(2));

@@ -50,10 +50,7 @@ export async function finishRun(
 
 function outcomeOf(status: RunStatus): RunOutcome {
   const { generation, cap, spent, unconfirmed, overrun, halted } = status;
-  // A cancel or a deadline that came after the last trial stopped nothing.
-  const unaffected = status.done === status.total && status.skipped === 0;
-  const stop_reason =
-    unaffected && status.stop !== 'overrun' && status.stop !== 'leak' ? undefined : status.stop;
+  const stop_reason = stopReasonOf(status);
   const finished_at = new Date(status.finishedAt).toISOString();
   return {
     schema: 1,
@@ -66,6 +63,13 @@ function outcomeOf(status: RunStatus): RunOutcome {
     stop_reason,
     halted,
   };
+}
+
+function stopReasonOf({ stop, capReached, done, total, skipped }: RunStatus): RunOutcome['stop_reason'] {
+  if (stop === 'overrun' || stop === 'leak') return stop;
+  // A cancel or a deadline that came after the last trial stopped nothing.
+  if (done === total && skipped === 0) return undefined;
+  return stop === 'deadline' && capReached ? 'budget' : stop;
 }
 
 function* missingRecords(

@@ -3,13 +3,14 @@ import { hostname } from 'node:os';
 import { messageOf, repeat } from '@evalq/core';
 import {
   answerQuestions,
+  askCollector,
   claimCollector,
   type Events,
   serveSchedules,
   withdrawCollector,
 } from '@evalq/queue';
 import type { CollectorServices } from './collected-run.ts';
-import { fireSchedule } from './fire-schedule.ts';
+import type { Firing } from './fire-schedule.ts';
 import { answer, type Question } from './questions.ts';
 import { RunCollection } from './run-collection.ts';
 
@@ -46,7 +47,10 @@ export async function startCollector(
   };
   const respond = (question: Question) => inTurn(() => answer(services, question));
   const fire = async (schedule: string, due: Date) => {
-    const firing = await inTurn(() => fireSchedule(redis, schedule, due));
+    // Only the leader starts runs, or two of them could overlap.
+    const question: Question = { ask: 'trigger', schedule, at: due.toISOString() };
+    const firing = (await (leading ? respond(question) : askCollector(redis, events, question)))
+      .head as Firing;
     if ('started' in firing) log.info({ schedule, run: firing.started }, 'schedule fired');
     else log.warn({ schedule, run: firing.stillRunning }, 'schedule skipped: its last run is still going');
   };

@@ -11,6 +11,8 @@ export interface RunStatus extends Record<TrialStatus, number> {
   format: number;
   generation: number;
   stop?: StopReason;
+  /** The cap stopped it, even if a harder stop has followed. */
+  capReached: boolean;
   schedule?: string;
   total: number;
   done: number;
@@ -51,6 +53,7 @@ export async function readStatus(redis: Redis, id: string): Promise<RunStatus | 
     format: figure('format'),
     generation: figure('generation'),
     stop: ledger.stop as StopReason | undefined,
+    capReached: ledger.cap_reached !== undefined,
     schedule: ledger.schedule,
     total: figure('total'),
     done: figure('done'),

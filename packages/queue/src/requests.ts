@@ -12,6 +12,12 @@ type Answer<Head> = { value: Head } | { error: string; name: string };
 
 const ANSWER_SECONDS = 300;
 
+/** A question can start a run, so it lapses once its asker has stopped renewing it. */
+const QUESTION_MS = 3000;
+
+/** How many times the collector finds a question lapsed before it forgets it; an outage of Redis lapses one too. */
+const MOST_ABSENCES = 300;
+
 const ERRORS: Record<string, ErrorConstructor | typeof UsageError> = { UsageError, LeakError };
 
 export async function askCollector<Head, Row>(
@@ -20,14 +26,16 @@ export async function askCollector<Head, Row>(
   question: object,
 ): Promise<Parcel<Head, Row>> {
   const id = randomUUID();
+  const renew = () => redis.set(keys.question(id), JSON.stringify(question), 'PX', QUESTION_MS);
   const bell = new Bell();
   const stopListening = events.on(`parcel:${id}`, bell.ring);
   try {
-    await redis.hset(keys.requests, id, JSON.stringify(question));
+    await Promise.all([renew(), redis.zadd(keys.requests, 0, id)]);
     await announce(redis, 'requests');
     // A collector that is busy with a large report can miss a heartbeat or two.
     for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {
       await bell.wait(500);
+      await renew();
       const answer = await readParcel<Answer<Head>, Row>(redis, id);
       if (!answer) continue;
       if ('value' in answer.head) return { head: answer.head.value, rows: answer.rows };
@@ -38,7 +46,7 @@ export async function askCollector<Head, Row>(
     );
   } finally {
     stopListening();
-    await Promise.all([redis.hdel(keys.requests, id), dropParcel(redis, id)]);
+    await Promise.all([redis.zrem(keys.requests, id), redis.del(keys.question(id)), dropParcel(redis, id)]);
   }
 }
 
@@ -47,12 +55,18 @@ export async function answerQuestions<Question>(
   redis: Redis,
   answer: (question: Question) => Promise<Parcel<unknown, unknown>>,
 ): Promise<void> {
-  for (const [id, question] of Object.entries(await redis.hgetall(keys.requests))) {
+  for (const id of await redis.zrange(keys.requests, '0', '-1')) {
+    const question = await redis.get(keys.question(id));
+    if (!question) {
+      await redis.zincrby(keys.requests, 1, id);
+      await redis.zremrangebyscore(keys.requests, MOST_ABSENCES, '+inf');
+      continue;
+    }
     const parcel = await answer(JSON.parse(question)).then(
       ({ head, rows }) => ({ head: { value: head }, rows }),
       (error) => ({ head: { error: messageOf(error), name: error?.name }, rows: [] }),
     );
     await sendParcel(redis, id, parcel, ANSWER_SECONDS);
-    await redis.hdel(keys.requests, id);
+    await redis.zrem(keys.requests, id);
   }
 }

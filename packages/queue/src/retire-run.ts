@@ -1,10 +1,12 @@
 import type { Redis } from 'ioredis';
 import { releaseBlobs } from './blobs.ts';
 import { withLaneQueues } from './enqueue.ts';
-import { keys, RUN_PARTS } from './keys.ts';
+import { keys, PREFIX, RUN_PARTS } from './keys.ts';
 import type { Plan } from './plan.ts';
-import type { RunStatus } from './read-run.ts';
+import { type RunStatus, readPlan } from './read-run.ts';
 import { execute } from './script.ts';
+
+const REMAINS_SECONDS = 86_400;
 
 /** Clears a run that is safe on disk out of Redis. Its status and report stay for `keepSeconds`. */
 export async function retireRun(
@@ -33,7 +35,11 @@ export async function retireRun(
   );
 }
 
-/** For a run whose ledger has vanished: it can never go on, so nothing should wait for it. */
+/** For a run whose ledger has vanished: it can never go on, so nothing should wait for it or be kept for it. */
 export async function forgetRun(redis: Redis, id: string): Promise<void> {
+  await releaseBlobs(redis, (await readPlan(redis, id))?.spec.blobs ?? [], id);
+  for await (const found of redis.scanStream({ match: `${PREFIX}*:${id}*`, count: 1000 })) {
+    await Promise.all(found.map((key: string) => redis.expire(key, REMAINS_SECONDS)));
+  }
   await redis.zrem(keys.activeRuns, id);
 }

@@ -72,7 +72,7 @@ async function oneRun(id: string, flags: WhereFlags): Promise<RunView> {
 }
 
 async function viewLocal(run: LocalRun): Promise<RunView> {
-  const address = run.server?.address;
+  const address = run.owner?.address;
   const live = address && (await withFleet(address, ({ redis }) => readStatus(redis, run.id)));
   return live ? liveRunView(live, []) : storedRunView(await run.read(false));
 }

@@ -12,8 +12,8 @@ export async function wait(id: string, flags: WhereFlags & GateFlags & OutputFla
   const reporter = await Reporter.forStoredRun(flags);
   const local = await LocalRun.find(id, flags);
   if (local) {
-    if (local.server && !flags.quiet) say(`Run ${id} is going in another process, which shows its progress.`);
-    while (local.server) await sleep(200);
+    if (local.owner && !flags.quiet) say(`Run ${id} is going in another process, which shows its progress.`);
+    while (local.owner) await sleep(200);
     return reporter.report(local.read);
   }
   return withFleetOf(id, flags, async (fleet) => {

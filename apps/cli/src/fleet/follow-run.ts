@@ -20,11 +20,12 @@ export interface Following {
   silent?: boolean;
   /** Cancels the run, which is then followed to its end. */
   cancel?: AbortSignal;
-  /** How long the collector may fail to store the run before that is this command's failure. */
-  patienceMs?: number;
+  /** The fleet is this process, so no other worker will come and nobody will mend its disk meanwhile. */
+  alone?: boolean;
 }
 
 const LOOK_EVERY_MS = 250;
+const PATIENCE_MS = 20_000;
 const STOPS = {
   budget: 'the cap is reached; trials under way finish if their requests fit',
   overrun: 'a bill came in above its reservation',
@@ -35,12 +36,14 @@ const STOPS = {
 
 /** Shows a run's progress until it is finished or gone from Redis. */
 export async function followRun({ redis, events }: Fleet, id: string, following: Following): Promise<void> {
-  const { quiet, silent, cancel, patienceMs = 30_000 } = following;
+  const { quiet, silent, cancel, alone } = following;
   const progress = new Progress(quiet || silent);
   const lanes = (await readPlan(redis, id))?.lanes ?? [];
   const bell = new Bell();
   const stopListening = events.on('runs', bell.ring);
-  let [cancelled, untroubledAt] = [false, Date.now()];
+  const [troubleOutlasts, lackOutlasts] = [patience(alone ? 2000 : PATIENCE_MS), patience(PATIENCE_MS)];
+  let cancelled = false;
+  let failure: Error | undefined;
   try {
     for (;;) {
       if (cancel?.aborted && !cancelled) {
@@ -50,14 +53,17 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
       }
       const status = await readStatus(redis, id);
       // Its keys have expired, or Redis has lost them; the stored run tells which.
-      if (!status) return;
+      if (!status) break;
       progress.update(status);
-      if (status.state === 'finished') return;
+      if (status.state === 'finished') break;
 
-      const { notices, trouble } = await holdUps(redis, status, lanes);
+      const { notices, trouble, lack } = await holdUps(redis, status, lanes);
       progress.notify(silent ? notices.filter((notice) => notice.includes('collector')) : notices);
-      if (!trouble) untroubledAt = Date.now();
-      else if (Date.now() - untroubledAt > patienceMs) {
+      if (alone && lackOutlasts(lack)) {
+        failure = new Error(`run ${id} was stopped: ${lack}. \`evalq resume ${id}\` goes on from here.`);
+        await stopRun(redis, id, 'cancelled');
+      }
+      if (troubleOutlasts(trouble)) {
         throw new Error(
           `run ${id} cannot be stored: ${trouble}. Its records are kept in Redis; mend that, then \`evalq resume ${id}\`.`,
         );
@@ -67,6 +73,16 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
   } finally {
     stopListening();
   }
+  if (failure) throw failure;
+}
+
+/** Makes a function that tells whether the problem which it is given has been there for longer than `ms`. */
+function patience(ms: number): (problem: string | undefined) => boolean {
+  let lastWell = Date.now();
+  return (problem) => {
+    if (problem === undefined) lastWell = Date.now();
+    return Date.now() - lastWell > ms;
+  };
 }
 
 /** What keeps a run from going on, in words. */
@@ -75,16 +91,18 @@ export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly N
   const serving = workers.filter(({ draining }) => !draining);
   const trouble = collector?.troubles[status.id];
   const notices = Object.entries(status.halted).map(([model, cause]) => `gave up on ${model}: ${cause}`);
+  let lack: string | undefined;
   if (status.stop) notices.push(`stopping: ${STOPS[status.stop]}`);
   else if (status.done < status.total) {
     if (serving.length === 0) notices.push('waiting for a worker: none is running. Start `evalq worker`.');
     for (const lane of lanes) {
-      const lack = fleetLack(serving, lane);
+      const lacking = fleetLack(serving, lane)?.message;
+      lack ??= lacking;
       const trials = lane.models[0] ? `trials of ${modelName(lane.models[0])}` : 'trials';
-      if (lack) notices.push(`waiting for a worker that can take some ${trials}: ${lack.message}`);
+      if (lacking) notices.push(`waiting for a worker that can take some ${trials}: ${lacking}`);
     }
   }
   if (!collector) notices.push('waiting for a collector: none is running. Start `evalq collector`.');
   if (trouble) notices.push(`the collector cannot store the run: ${trouble}`);
-  return { notices: [...new Set(notices)], trouble };
+  return { notices: [...new Set(notices)], trouble, lack };
 }

@@ -2,16 +2,16 @@ import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
 import { activeRunIds, forgetServices, lapseLeases, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
+import { interruption } from '../interruption.ts';
 import { say, warn } from '../output/terminal.ts';
 import type { LocalRun } from './local-run.ts';
 import { type Fleet, withFleet } from './with-fleet.ts';
 
 export interface PrivateFleet extends Fleet {
   log: Log;
+  /** Aborts at Ctrl+C or `evalq cancel`. */
+  interrupted: AbortSignal;
 }
-
-/** A full disk here will not mend itself while the user watches. */
-export const PRIVATE_PATIENCE_MS = 2000;
 
 /** In one process, the services' logs are warnings on the user's terminal. */
 const TERMINAL_LOG: Log = {
@@ -26,7 +26,8 @@ export async function withPrivateFleet<Result>(
   own: Submission | undefined,
   use: (fleet: PrivateFleet) => Promise<Result>,
 ): Promise<Result> {
-  const publishAddress = run.claim();
+  const claim = run.claim();
+  const interrupted = AbortSignal.any([interruption(), claim.cancelled]);
   let holdsRun = run.isUnfinished;
   let server: PrivateRedis | undefined;
   const serve = async (fleet: Fleet) => {
@@ -39,7 +40,7 @@ export async function withPrivateFleet<Result>(
     );
     holdsRun = true;
     try {
-      return await use({ ...fleet, log: TERMINAL_LOG });
+      return await use({ ...fleet, log: TERMINAL_LOG, interrupted });
     } finally {
       await collector.stop();
       holdsRun = (await activeRunIds(redis)).length > 0;
@@ -47,7 +48,7 @@ export async function withPrivateFleet<Result>(
   };
   try {
     server = await startRedis(run.redisDirectory);
-    publishAddress(server.address);
+    claim.publish(server.address);
     const lost = server.lost.then((log) => {
       throw new Error(
         `the private Redis ended. \`evalq resume ${run.id}\` goes on from here. Its log:\n${log}`,
@@ -56,8 +57,8 @@ export async function withPrivateFleet<Result>(
     return await Promise.race([withFleet(server.address, serve), lost]);
   } finally {
     await server?.stop();
-    if (server) publishAddress('');
     if (!holdsRun) run.dropRedis();
+    claim.release();
   }
 }
 

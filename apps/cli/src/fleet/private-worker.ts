@@ -13,7 +13,6 @@ export interface PrivateWork {
   readBlob: ReadBlob;
   project: Project;
   flags: ExecutionFlags;
-  interrupted: AbortSignal;
 }
 
 const LOCK_TIMEOUT_MS = 30_000;
@@ -34,8 +33,8 @@ export async function withPrivateWorker(
     withoutDocker: kind !== 'docker',
   });
   try {
-    if (kind === 'docker') await prepareImages(worker, work);
-    if (!work.interrupted.aborted) await use();
+    if (kind === 'docker') await prepareImages(worker, work, fleet.interrupted);
+    if (!fleet.interrupted.aborted) await use();
   } finally {
     await worker.stop(0);
   }
@@ -43,7 +42,8 @@ export async function withPrivateWorker(
 
 async function prepareImages(
   worker: Worker,
-  { submission, readBlob, interrupted }: PrivateWork,
+  { submission, readBlob }: PrivateWork,
+  interrupted: AbortSignal,
 ): Promise<void> {
   try {
     for (const image of imagesOf(submission))

@@ -1,12 +1,11 @@
 import type { Abilities, Submission } from '@evalq/queue';
 import { abilitiesOf } from '@evalq/worker';
 import type { ExecutionFlags } from '../flags/types.ts';
-import { interruption } from '../interruption.ts';
 import type { Project } from '../project.ts';
 import { executionSettings } from '../service/execution-settings.ts';
 import { followRun } from './follow-run.ts';
 import type { LocalRun } from './local-run.ts';
-import { PRIVATE_PATIENCE_MS, withPrivateFleet } from './private-fleet.ts';
+import { type PrivateFleet, withPrivateFleet } from './private-fleet.ts';
 import { withPrivateWorker } from './private-worker.ts';
 import { afterSpending, blobReader, startRun } from './start-run.ts';
 
@@ -22,13 +21,11 @@ export async function runHere(
   project: Project,
   flags: ExecutionFlags & { quiet?: boolean },
 ): Promise<boolean> {
-  const interrupted = interruption();
-  const following = { quiet: flags.quiet, cancel: interrupted, patienceMs: PRIVATE_PATIENCE_MS };
+  const follow = (fleet: PrivateFleet) =>
+    followRun(fleet, run.id, { quiet: flags.quiet, cancel: fleet.interrupted, alone: true });
   await withPrivateFleet(run, submission, (fleet) =>
-    withPrivateWorker(fleet, { submission, readBlob: blobReader(blobs), project, flags, interrupted }, () =>
-      startRun(fleet.redis, submission, blobs, () => followRun(fleet, run.id, following)).catch(
-        afterSpending,
-      ),
+    withPrivateWorker(fleet, { submission, readBlob: blobReader(blobs), project, flags }, () =>
+      startRun(fleet.redis, submission, blobs, () => follow(fleet)).catch(afterSpending),
     ),
   );
   return run.stored.exists;

@@ -16,7 +16,7 @@ export async function withResults(
   };
   const local = new LocalRun(flags.dataDir, id);
   if (local.isUnfinished || (await local.stored.outcome())) {
-    refuseIf(local.server !== undefined);
+    refuseIf(local.owner !== undefined);
     return use(local.read);
   }
   const [{ withFleetOf }, { fleetResults }, { readStatus }] = await Promise.all([

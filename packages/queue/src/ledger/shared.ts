@@ -28,6 +28,7 @@ local function stop(run, reason)
   -- A run out of money lets its trials finish, so a harder stop may still follow.
   if current == reason or (current and current ~= 'budget' and reason ~= 'leak') then return current end
   call('HSET', run, 'stop', reason)
+  if reason == 'budget' then call('HSET', run, 'cap_reached', 1) end
   announce('runs idle')
   return reason
 end

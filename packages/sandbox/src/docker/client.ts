@@ -44,7 +44,9 @@ export async function ping(client: Client): Promise<void> {
 
 async function ask<T>({ docker, host }: Pick<Client, 'docker' | 'host'>, path: string): Promise<T> {
   const abortSignal = AbortSignal.timeout(CONNECT_MS);
-  return dial<T>(docker, { path, method: 'GET', abortSignal, statusCodes: { 200: true } }).catch((error) => {
+  // The signal frees the socket, but does not end the wait for a reply that has begun.
+  const asking = dial<T>(docker, { path, method: 'GET', abortSignal, statusCodes: { 200: true } });
+  return inTime(asking, CONNECT_MS + 100).catch((error) => {
     throw new UsageError(describeOutage(host, error), { cause: error });
   });
 }

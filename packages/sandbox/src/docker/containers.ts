@@ -19,6 +19,8 @@ export interface Attached {
 /** Starts containers on an attached stream, and removes them in the background. */
 export class Containers {
   readonly #removals = new Set<Promise<void>>();
+  /** Names of those whose removal failed, as while the engine was down. */
+  readonly #left = new Set<string>();
 
   constructor(
     readonly client: Client,
@@ -67,13 +69,23 @@ export class Containers {
     await Promise.all(this.#removals);
   }
 
+  removeLeftovers(): Promise<unknown> {
+    const names = [...this.#left];
+    this.#left.clear();
+    return Promise.all(names.map((name) => this.remove(name)));
+  }
+
   async allRemoved(): Promise<void> {
+    await this.removeLeftovers();
     while (this.#removals.size > 0) await Promise.all(this.#removals);
   }
 
   #track(name: string, removing: Promise<void>, stream: Duplex | undefined): Promise<void> {
     const removal = removing
-      .catch((error) => this.log(`Could not remove container ${name}: ${engineMessage(error)}`))
+      .catch((error) => {
+        this.#left.add(name);
+        this.log(`Could not remove container ${name}: ${engineMessage(error)}`);
+      })
       .finally(() => {
         stream?.destroy();
         this.#removals.delete(removal);

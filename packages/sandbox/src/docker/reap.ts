@@ -17,6 +17,6 @@ export async function reap(
     const owner = Labels[LABELS.owner] ?? '';
     return Number(Labels[LABELS.deadline]) < Date.now() || (owner !== identity.owner && !isOwnerAlive(owner));
   });
-  await Promise.all(orphans.map(({ Id }) => containers.remove(Id)));
+  await Promise.all([containers.removeLeftovers(), ...orphans.map(({ Id }) => containers.remove(Id))]);
   return orphans.length;
 }
