@@ -66,6 +66,18 @@ test('a submit says which service it waits for, and goes on when that starts', a
   expect(await submit.done).toMatchObject({ code: 0, stdout: expect.stringContaining('2 passed') });
 });
 
+test('SIGTERM ends a submit that has no collector to report it', async ({ scene }) => {
+  scene.write('suites/s.yaml', chatSuite(1));
+  await scene.startRedis();
+  const submit = scene.start('submit', '--target', 'nothing');
+  await submit.says(/waiting for a collector/);
+
+  expect(await submit.end('SIGTERM')).toMatchObject({
+    code: 5,
+    stderr: expect.stringContaining('is cancelled, and has no report'),
+  });
+});
+
 test('a detached run is followed by status, wait, report, show and history', async ({ scene }) => {
   const { open, script } = gated('ok, scripted');
   const provider = await scene.scripted(script);

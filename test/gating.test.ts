@@ -92,6 +92,10 @@ test('a baseline shows a real fall and no false one, and stays with the run', as
   const against = (...more) =>
     scene.report('run', ...MODEL, '--baseline', 'base.json', '--min-pass-rate', 0, ...more);
 
+  expect((await scene.evalq('run', ...MODEL, '--baseline', 'base.json', '--out', './base.json')).code).toBe(
+    2,
+  );
+
   // Half of these fail, against a fifteenth of the baseline's.
   const filtered = await against('--filter', 'c1,c2,c3,c4');
   expect([filtered.code, filtered.report.comparison.common]).toEqual([0, 4]);

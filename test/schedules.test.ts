@@ -50,7 +50,7 @@ test('runs of a schedule never overlap, and an incomplete one is no baseline', a
   await scene.fleet(1, '--sandbox', 'process');
   const add = (cron) =>
     scene.evalq('schedule', 'add', 'yearly', '--cron', cron, '--sandbox', 'process', ...TERMS);
-  expect(await add('at night')).toMatchObject({ code: 2, stderr: expect.stringContaining('--cron') });
+  expect(await add('0 25 * * *')).toMatchObject({ code: 2, stderr: expect.stringContaining('--cron') });
   await add('0 0 29 2 *');
   const trigger = async () => (await scene.evalq('schedule', 'trigger', 'yearly')).stdout.trim();
   await scene.evalq('wait', await trigger());

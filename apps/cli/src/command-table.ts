@@ -1,6 +1,6 @@
 import type { Option } from 'commander';
 import * as options from './flags/options.ts';
-import { duration, timeZone, wholeNumber } from './flags/values.ts';
+import { cron, duration, timeZone, wholeNumber } from './flags/values.ts';
 
 const { option } = options;
 
@@ -143,6 +143,7 @@ export const COMMANDS: CommandEntry[] = [
       option(
         '--cron <pattern>',
         'when it fires: five fields, or six with seconds first',
+        cron,
       ).makeOptionMandatory(),
       option('--tz <zone>', 'the time zone of --cron', timeZone).default('UTC'),
       options.quiet(),

@@ -48,7 +48,7 @@ export function buildReport(
     self_judged: judged && manifest.targets.some((target) => judgesItself(manifest, target)),
     with_memory: manifest.with_memory,
     redacted: manifest.redact,
-    process_sandbox: manifest.sandbox === 'process',
+    process_sandbox: cases.some(({ trials }) => trials.some(({ sandbox }) => sandbox === 'process')),
     budget_exceeded: outcome.stop_reason === 'budget' || outcome.stop_reason === 'overrun',
     ...(outcome.stop_reason && { stop_reason: outcome.stop_reason }),
     budget: {

@@ -14,7 +14,7 @@ export async function compare(
     await readReportFile(after),
     gateSettings(flags),
   );
-  prepareOutputs(flags);
+  prepareOutputs(flags, [before, after]);
   await deliver({ report, render: renderComparison }, flags);
   return report.gate.exit_code;
 }

@@ -3,7 +3,7 @@ import { type HistoryEntry, renderHistory, renderHistoryHtml } from '@evalq/repo
 import { EXIT } from '../exit-codes.ts';
 import type { WhereFlags } from '../flags/types.ts';
 import { prepareOutputs, writeOutput } from '../output/output-files.ts';
-import { print, printJson, terminalOptions } from '../output/terminal.ts';
+import { print, printJson, terminalOptions, warn } from '../output/terminal.ts';
 
 type Flags = WhereFlags & { limit: number; html?: string; json?: boolean };
 
@@ -13,6 +13,9 @@ export async function history(schedule: string | undefined, flags: Flags): Promi
   const entries = await (flags.redis === undefined
     ? readHistory(flags.dataDir, query)
     : fromFleet(flags.redis, flags.dataDir, query));
+  if (schedule !== undefined && entries.length === 0) {
+    warn(`no finished run belongs to a schedule "${schedule}"; \`evalq schedule list\` shows their names`);
+  }
   if (flags.html) await writeOutput(flags.html, renderHistoryHtml(entries));
   await (flags.json ? printJson(entries) : print(renderHistory(entries, terminalOptions())));
   return EXIT.ok;

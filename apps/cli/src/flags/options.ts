@@ -32,7 +32,7 @@ export const selection = () =>
 
 export const targets = () =>
   group('Targets', [
-    option('--model <provider/model>', 'a model to evaluate; repeatable', values.repeated),
+    option('--model <provider/model>', 'a model to evaluate; repeatable', values.repeatedModel),
     option('--provider <name>', 'the provider of every --model'),
     option('--target <name>', 'a target of evalq.yaml, solution or nothing; repeatable', values.repeated),
     option('--judge-model <provider/model>', 'the model that grades judge checks'),

@@ -41,6 +41,18 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, filled(text)];
 }
 
+export function repeatedModel(text: string, earlier?: string[]): string[] {
+  return text.includes(',') ? refuse('Give --model once for each model.') : repeated(text, earlier);
+}
+
+/** The scheduler would fill missing fields in from the left, and so fire a nightly run every minute. */
+export function cron(text: string): string {
+  const fields = text.trim().split(/\s+/).length;
+  return fields === 5 || fields === 6
+    ? text
+    : refuse('Use five fields, such as "0 2 * * *", or six with seconds first.');
+}
+
 export function variable(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
   return name ? { ...earlier, [name]: value } : refuse('Write it as NAME=value.');

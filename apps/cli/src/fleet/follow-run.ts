@@ -42,6 +42,7 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
   const bell = new Bell();
   const stopListening = events.on('runs', bell.ring);
   const [troubleOutlasts, lackOutlasts] = [patience(alone ? 2000 : PATIENCE_MS), patience(PATIENCE_MS)];
+  const absenceOutlasts = patience(5000);
   let cancelled = false;
   let failure: Error | undefined;
   try {
@@ -57,11 +58,16 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
       progress.update(status);
       if (status.state === 'finished') break;
 
-      const { notices, trouble, lack } = await holdUps(redis, status, lanes);
+      const { notices, trouble, lack, uncollected } = await holdUps(redis, status, lanes);
       progress.notify(silent ? notices.filter((notice) => notice.includes('collector')) : notices);
       if (alone && lackOutlasts(lack)) {
         failure = new Error(`run ${id} was stopped: ${lack}. \`evalq resume ${id}\` goes on from here.`);
         await stopRun(redis, id, 'cancelled');
+      }
+      if (absenceOutlasts(cancelled && uncollected)) {
+        throw new Error(
+          `run ${id} is cancelled, and has no report until a collector runs. Then: \`evalq wait ${id}\`.`,
+        );
       }
       if (troubleOutlasts(trouble)) {
         throw new Error(
@@ -77,10 +83,10 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
 }
 
 /** Makes a function that tells whether the problem which it is given has been there for longer than `ms`. */
-function patience(ms: number): (problem: string | undefined) => boolean {
+function patience(ms: number): (problem: unknown) => boolean {
   let lastWell = Date.now();
   return (problem) => {
-    if (problem === undefined) lastWell = Date.now();
+    if (!problem) lastWell = Date.now();
     return Date.now() - lastWell > ms;
   };
 }
@@ -91,6 +97,9 @@ export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly N
   const serving = workers.filter(({ draining }) => !draining);
   const trouble = collector?.troubles[status.id];
   const notices = Object.entries(status.halted).map(([model, cause]) => `gave up on ${model}: ${cause}`);
+  if (status.unconfirmed > 0 && !status.stop) {
+    notices.push('a request timed out or ended with no bill; each such one is charged its worst case');
+  }
   let lack: string | undefined;
   if (status.stop) notices.push(`stopping: ${STOPS[status.stop]}`);
   else if (status.done < status.total) {
@@ -104,5 +113,5 @@ export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly N
   }
   if (!collector) notices.push('waiting for a collector: none is running. Start `evalq collector`.');
   if (trouble) notices.push(`the collector cannot store the run: ${trouble}`);
-  return { notices: [...new Set(notices)], trouble, lack };
+  return { notices: [...new Set(notices)], trouble, lack, uncollected: !collector };
 }

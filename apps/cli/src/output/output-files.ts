@@ -1,4 +1,13 @@
-import { accessSync, constants, mkdirSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { messageOf, UsageError } from '@evalq/core';
@@ -6,8 +15,14 @@ import type { OutputFlags } from '../flags/types.ts';
 
 export const FILE_FLAGS = ['out', 'markdown', 'junit', 'html'] as const;
 
-/** Refuses, before anything is spent, an output that could not be written. Makes missing directories. */
-export function prepareOutputs(flags: OutputFlags): void {
+/** What users write. No output is such a file, so one that would replace it is a slip. */
+const WRITTEN_BY_HAND = /\.(ya?ml|csv|jsonl)$|(^|\/)\.env[^/]*$/i;
+
+/** Refuses, before anything is spent, an output that could not be written or would replace an input. */
+export function prepareOutputs(
+  flags: OutputFlags & { baseline?: string; dataset?: string },
+  inputs = [flags.baseline, flags.dataset],
+): void {
   const taken = new Map<string, string>();
   for (const flag of FILE_FLAGS) {
     const path = flags[flag];
@@ -15,14 +30,28 @@ export function prepareOutputs(flags: OutputFlags): void {
     const other = taken.get(resolve(path));
     if (other) throw new UsageError(`--${other} and --${flag} both name ${path}. Give each its own file.`);
     taken.set(resolve(path), flag);
+    const isInput =
+      WRITTEN_BY_HAND.test(path) || inputs.some((input) => input && resolve(input) === resolve(path));
+    if (isInput && existsSync(path))
+      throw new UsageError(`--${flag} would replace ${path}, which is an input. Name another file.`);
     try {
-      mkdirSync(dirname(path), { recursive: true });
-      const stats = statSync(path, { throwIfNoEntry: false });
-      if (stats?.isDirectory() || path.endsWith('/')) throw new Error('it is a directory');
-      accessSync(stats ? path : dirname(path), constants.W_OK);
+      tryWriting(path);
     } catch (error) {
       throw new UsageError(`--${flag} ${path} cannot be written: ${messageOf(error)}. Name another file.`);
     }
+  }
+}
+
+/** Leaves the file as it was, and makes its directory. */
+function tryWriting(path: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (stats) {
+    if (statSync(path).isDirectory()) throw new Error('it is a directory');
+    accessSync(path, constants.W_OK);
+  } else {
+    writeFileSync(path, '', { flag: 'wx' });
+    rmSync(path);
   }
 }
 

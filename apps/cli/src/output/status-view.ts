@@ -85,7 +85,11 @@ export function storedRunView({ report, finished }: Results): RunView {
     spent_usd: budget.spent_usd,
     reserved_usd: 0,
     unconfirmed_usd: budget.unconfirmed_usd,
-    notices: finished ? [] : [`it never finished; \`evalq resume ${id}\` goes on with it`],
+    notices: finished
+      ? []
+      : [
+          `it never finished, so this is only what its stored trials spent; \`evalq resume ${id}\` charges the rest and goes on`,
+        ],
   };
 }
 
