@@ -4,13 +4,13 @@ import { alternate, figure, secondsOf, TERMS } from '../measure.ts';
 
 const [TRIALS, AT_ONCE, COMMANDS] = [100, 8, 10];
 
-async function bareEngine(docker) {
+async function bareEngine(docker, image) {
   const began = performance.now();
   let left = TRIALS;
   const lane = async () => {
     while (left-- > 0) {
       const options = {
-        Image: BUSYBOX,
+        Image: image,
         Cmd: ['sleep', '60'],
         NetworkDisabled: true,
         HostConfig: { NetworkMode: 'none' },
@@ -24,6 +24,10 @@ async function bareEngine(docker) {
 }
 
 export async function containers(scene) {
+  return [await race(scene, 'Debian', 'evalq-base:local'), await race(scene, 'busybox', BUSYBOX)];
+}
+
+async function race(scene, name, image) {
   const step = (turn) => ({ calls: [{ name: 'run_command', args: { command: `echo ${turn} >> log.txt` } }] });
   await scene.scripted(({ turn }) => (turn < COMMANDS ? step(turn) : 'done'), { keepRequests: false });
   const checks = [
@@ -33,7 +37,7 @@ export async function containers(scene) {
   const task = {
     id: 'steps',
     mode: 'coder',
-    image: BUSYBOX,
+    image,
     prompt: 'Go.',
     files: { 'in.txt': 'in' },
     trials: TRIALS,
@@ -44,9 +48,12 @@ export async function containers(scene) {
 
   const [bare, ours] = await alternate(
     3,
-    () => bareEngine(docker),
+    () => bareEngine(docker, image),
     () => secondsOf(() => scene.evalq('run', ...TERMS, '--concurrency', AT_ONCE)),
   );
   const measured = `evalq ${(TRIALS / ours).toFixed(1)}/s, bare engine ${(TRIALS / bare).toFixed(1)}/s`;
-  return [figure('100 coder trials: share of the bare rate', measured, { value: bare / ours, least: 0.7 })];
+  return figure(`100 coder trials on ${name}: share of the bare rate`, measured, {
+    value: bare / ours,
+    least: 0.7,
+  });
 }

@@ -56,8 +56,8 @@ export async function startCollector(
   };
 
   await claim();
-  const claiming = repeat(claim, 500, report);
-  const collecting = repeat(() => (leading ? runs.step() : runs.close()), 200, report);
+  const claiming = repeat(claim, 1000, report);
+  const collecting = repeat(() => (leading ? runs.step() : runs.close()), 500, report);
   const answering = repeat(async () => (leading ? answerQuestions(redis, respond) : undefined), 1000, report);
   const listeners = [events.on('runs', collecting.ring), events.on('idle', collecting.ring)];
   listeners.push(events.on('requests', answering.ring));

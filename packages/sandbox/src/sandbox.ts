@@ -77,6 +77,8 @@ export interface Sandbox {
   readonly kind: 'docker' | 'process';
   /** Absolute paths, as commands see them. */
   readonly paths: Readonly<Record<Area, string>>;
+  /** The PATH of a command that sets none. */
+  readonly searchPath: string;
   /** Unpacks a tar, keeping modes and links. */
   unpack(area: Area, tar: Buffer): Promise<void>;
   /** Writes for the harness: whatever stands at a path or on the way to it, a link above all, is replaced. */

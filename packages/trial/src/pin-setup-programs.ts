@@ -8,7 +8,6 @@ import type { Case } from '@evalq/suite/manifest';
 /** In the harness area. */
 const PINNED = 'bin';
 
-const PRINT_PATH = 'printf %s "$PATH"';
 const PRINT_PROGRAMS = `for directory; do
   for file in "\${directory:-.}"/*; do [ -f "$file" ] && command -v -- "\${file##*/}"; done
 done`;
@@ -24,7 +23,7 @@ export async function pinSetupPrograms(sandbox: Sandbox, testCase: Case): Promis
   const print = async (script: string, args: string[] = []) =>
     (await sandbox.run({ argv: ['/bin/sh', '-c', script, 'sh', ...args], env, timeoutMs })).stdout;
 
-  const path = env?.PATH ?? (await print(PRINT_PATH));
+  const path = env?.PATH ?? sandbox.searchPath;
   const writable = path.split(':').filter((directory) => isWritable(sandbox, directory));
   if (writable.length === 0) return env;
 

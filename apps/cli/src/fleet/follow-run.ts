@@ -11,7 +11,7 @@ import {
   stopRun,
 } from '@evalq/queue';
 import { Progress } from '../output/progress.ts';
-import { say } from '../output/terminal.ts';
+import { isLive, say } from '../output/terminal.ts';
 import type { Fleet } from './with-fleet.ts';
 
 export interface Following {
@@ -24,7 +24,7 @@ export interface Following {
   alone?: boolean;
 }
 
-const LOOK_EVERY_MS = 250;
+const LOOK_EVERY_MS = isLive(process.stderr) ? 250 : 1000;
 const PATIENCE_MS = 20_000;
 const STOPS = {
   budget: 'the cap is reached; trials under way finish if their requests fit',

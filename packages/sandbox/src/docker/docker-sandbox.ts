@@ -73,6 +73,10 @@ export class DockerSandbox implements Sandbox {
     });
   }
 
+  get searchPath(): string {
+    return this.#parts.image.env.PATH ?? '';
+  }
+
   unpack(area: Area, tar: Buffer) {
     return this.#inTurn(() => this.#files.unpack(area, tar));
   }
@@ -99,7 +103,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   hasProgram(name: string) {
-    const directories = this.#parts.image.env.PATH?.split(':') ?? [];
+    const directories = this.searchPath.split(':');
     const places = (name.includes('/') ? [name] : directories.map((directory) => `${directory}/${name}`))
       .map(posix.normalize)
       .filter((path) => path.startsWith('/') && !path.includes('\0') && !isUserPlace(path));

@@ -4,6 +4,8 @@ import { dial, inTime } from './client.ts';
 import type { Limits } from './limits.ts';
 
 const INTERVAL_MS = 2000;
+/** The engine starts a process to measure a container's files, so it is asked only at every fifth look. */
+const LOOKS_PER_SIZE = 5;
 /** The supervisor's own lines in /etc. */
 const ALLOWANCE_BYTES = 1024 * 1024;
 
@@ -21,9 +23,12 @@ export async function watchUsage(docker: Docker, id: string, limits: Limits, sig
         statusCodes: { 200: true },
       }),
     );
-  while (await sleep(INTERVAL_MS, true, { signal, ref: false }).catch(() => false)) {
+  for (let look = 1; await sleep(INTERVAL_MS, true, { signal, ref: false }).catch(() => false); look++) {
     // A lost engine or container shows on the sandbox's stream.
-    const layer = await get<{ SizeRw?: number }>('json', { size: true }).catch(() => undefined);
+    const layer =
+      look % LOOKS_PER_SIZE === 0
+        ? await get<{ SizeRw?: number }>('json', { size: true }).catch(() => undefined)
+        : undefined;
     if ((layer?.SizeRw ?? 0) > limits.disk_bytes + ALLOWANCE_BYTES)
       return "the sandbox's processes wrote more than the disk limit into the image's directories (see `resources`: disk)";
     if (limits.container_bytes === limits.memory_bytes) continue;

@@ -73,8 +73,12 @@ export class ProcessSandbox implements Sandbox {
     return this.#whileOpen(() => Promise.all(paths.map(stays)));
   }
 
+  get searchPath(): string {
+    return this.#options.searchPath;
+  }
+
   hasProgram(name: string) {
-    const directories = this.#options.searchPath.split(':');
+    const directories = this.searchPath.split(':');
     const places = name.includes('/') ? [name] : directories.map((directory) => join(directory, name));
     return this.#whileOpen(async () =>
       (await Promise.all(places.filter(isAbsolute).map(isProgram))).includes(true),
