@@ -84,9 +84,8 @@ test.each(Object.keys(SOURCES))(
     const installed = (path) => join(project, 'node_modules', path);
     expect(readdirSync(installed('.')).filter((name) => !name.startsWith('.'))).toEqual(['evalq']);
     expect(readdirSync(installed('.bin')).sort()).toEqual(['eval', 'evalq']);
-    // npm adds the README whatever package.json lists.
-    const shipped = readdirSync(installed('evalq')).filter((name) => name !== 'README.md');
-    expect(shipped.sort()).toEqual(['LICENSE', 'dist', 'docker', 'package.json', 'schemas']);
+    const shipped = readdirSync(installed('evalq'));
+    expect(shipped.sort()).toEqual(['LICENSE', 'README.md', 'dist', 'docker', 'package.json', 'schemas']);
     expect(readFileSync(installed('evalq/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
       /^bullmq \S+ \(MIT\)\n\n.*MIT/m,
     );

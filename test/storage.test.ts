@@ -34,6 +34,8 @@ test.for(readdirSync(RELEASED))(
   async (format, { scene }) => {
     cpSync(join(RELEASED, format), scene.path('.evalq'), { recursive: true });
     const [id] = readdirSync(scene.path('.evalq/runs'));
+    // Marks it as a run of `evalq run`, so that no fleet is asked about it.
+    scene.write(`.evalq/runs/${id}/private/claim-1.done`, '');
     const stored = `.evalq/runs/${id}/report.json`;
     const { targets, between_targets, comparison, gate, ...facts } = scene.json(stored);
 

@@ -1,6 +1,6 @@
 import { figure, TERMS, writeChatSuite } from '../measure.ts';
 
-const [CONCURRENCY, DELAY_MS, ROUNDS] = [16, 500, 40];
+const [CONCURRENCY, DELAY_MS, ROUNDS, WARM_UP_ROUNDS] = [16, 500, 60, 5];
 
 const cpuSeconds = async ({ client }) =>
   [...(await client.info('cpu')).matchAll(/^used_cpu_(?:sys|user):(.*)/gm)].reduce(
@@ -14,6 +14,9 @@ export async function scaling(scene) {
   const figures = [];
   for (const count of [1, 2, 4, 8]) {
     while (workers.length < count) workers.push(await scene.worker('--concurrency', CONCURRENCY));
+    // A fleet's workers are long-lived, so their code is compiled by the time that a run comes.
+    writeChatSuite(scene, count * CONCURRENCY * WARM_UP_ROUNDS);
+    await scene.evalq('submit', ...TERMS);
     const trials = count * CONCURRENCY * ROUNDS;
     writeChatSuite(scene, trials);
     const before = await cpuSeconds(scene.redis);

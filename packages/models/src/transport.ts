@@ -28,9 +28,13 @@ export interface Outcome {
 
 const MAX_REPLY_MB = 64;
 
+export async function loadHttpClient() {
+  return (await import('undici')).default;
+}
+
 /** Kept-alive connections to one provider. They follow no redirect and repeat no request. */
 export async function connect({ baseUrl, proxy }: Provider): Promise<Dispatcher> {
-  const { EnvHttpProxyAgent, Pool } = (await import('undici')).default;
+  const { EnvHttpProxyAgent, Pool } = await loadHttpClient();
   // `post` keeps the time limit, over the whole request.
   const options = { headersTimeout: 0, bodyTimeout: 0 };
   if (!proxy) return new Pool(new URL(baseUrl).origin, options);

@@ -1,4 +1,5 @@
 import { UsageError } from '@evalq/core';
+import { loadHttpClient } from '@evalq/models/transport';
 import type { SandboxMode } from '@evalq/suite/manifest';
 import { startWorker, type Worker } from '@evalq/worker';
 import type { ExecutionFlags, ServiceFlags } from '../flags/types.ts';
@@ -26,6 +27,8 @@ export async function worker(flags: Flags): Promise<number> {
   };
 
   return runService({ name: 'worker', flags, keys, graceMs: flags.grace }, async (fleet) => {
+    // Now, or every worker of a fleet would load it at once as a run begins.
+    await loadHttpClient();
     const started = await startWorker(fleet, settings);
     return {
       facts: {
