@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { configDefaults, defineConfig } from 'vitest/config';
 
 // Tests against public reference data, which is not kept in this repository.
@@ -7,7 +8,9 @@ export default defineConfig({
   test: {
     include: ['{apps,packages}/*/src/**/*.test.ts', '{bench,scripts,test}/**/*.test.ts'],
     exclude: [...configDefaults.exclude, '**/fixtures/**', ...dataTests],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // Most of the slow tests wait for other processes, so even two cores have room for three files at once.
+    maxWorkers: Math.max(3, Math.floor(availableParallelism() / 2)),
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
   },
 });
