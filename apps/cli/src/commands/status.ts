@@ -11,7 +11,7 @@ import {
 import { EXIT } from '../exit-codes.ts';
 import type { WhereFlags } from '../flags/types.ts';
 import { fleetResults } from '../fleet/fleet-results.ts';
-import { holdUps } from '../fleet/follow-run.ts';
+import { holdUps } from '../fleet/hold-ups.ts';
 import { LocalRun } from '../fleet/local-run.ts';
 import { fleetAddress, withFleet, withFleetOf } from '../fleet/with-fleet.ts';
 import {

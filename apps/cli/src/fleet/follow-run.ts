@@ -1,17 +1,8 @@
-import { Bell, modelName } from '@evalq/core';
-import {
-  fleetLack,
-  liveWorkers,
-  type Needs,
-  type Redis,
-  type RunStatus,
-  readCollector,
-  readPlan,
-  readStatus,
-  stopRun,
-} from '@evalq/queue';
+import { Bell } from '@evalq/core';
+import { readPlan, readStatus, stopRun } from '@evalq/queue';
 import { Progress } from '../output/progress.ts';
 import { isLive, say } from '../output/terminal.ts';
+import { holdUps } from './hold-ups.ts';
 import type { Fleet } from './with-fleet.ts';
 
 export interface Following {
@@ -26,13 +17,6 @@ export interface Following {
 
 const LOOK_EVERY_MS = isLive(process.stderr) ? 250 : 1000;
 const PATIENCE_MS = 20_000;
-const STOPS = {
-  budget: 'the cap is reached; trials under way finish if their requests fit',
-  overrun: 'a bill came in above its reservation',
-  cancelled: 'the run is cancelled',
-  deadline: 'the deadline has passed',
-  leak: 'the redaction self-check failed',
-};
 
 /** Shows a run's progress until it is finished or gone from Redis. */
 export async function followRun({ redis, events }: Fleet, id: string, following: Following): Promise<void> {
@@ -58,8 +42,8 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
       progress.update(status);
       if (status.state === 'finished') break;
 
-      const { notices, trouble, lack, uncollected } = await holdUps(redis, status, lanes);
-      progress.notify(silent ? notices.filter((notice) => notice.includes('collector')) : notices);
+      const { notices, ofCollector, trouble, lack, uncollected } = await holdUps(redis, status, lanes);
+      progress.notify(silent ? ofCollector : notices);
       if (alone && lackOutlasts(lack)) {
         failure = new Error(`run ${id} was stopped: ${lack}. \`evalq resume ${id}\` goes on from here.`);
         await stopRun(redis, id, 'cancelled');
@@ -89,29 +73,4 @@ function patience(ms: number): (problem: unknown) => boolean {
     if (!problem) lastWell = Date.now();
     return Date.now() - lastWell > ms;
   };
-}
-
-/** What keeps a run from going on, in words. */
-export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly Needs[]) {
-  const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
-  const serving = workers.filter(({ draining }) => !draining);
-  const trouble = collector?.troubles[status.id];
-  const notices = Object.entries(status.halted).map(([model, cause]) => `gave up on ${model}: ${cause}`);
-  if (status.unconfirmed > 0 && !status.stop) {
-    notices.push('a request timed out or ended with no bill; each such one is charged its worst case');
-  }
-  let lack: string | undefined;
-  if (status.stop) notices.push(`stopping: ${STOPS[status.stop]}`);
-  else if (status.done < status.total) {
-    if (serving.length === 0) notices.push('waiting for a worker: none is running. Start `evalq worker`.');
-    for (const lane of lanes) {
-      const lacking = fleetLack(serving, lane)?.message;
-      lack ??= lacking;
-      const trials = lane.models[0] ? `trials of ${modelName(lane.models[0])}` : 'trials';
-      if (lacking) notices.push(`waiting for a worker that can take some ${trials}: ${lacking}`);
-    }
-  }
-  if (!collector) notices.push('waiting for a collector: none is running. Start `evalq collector`.');
-  if (trouble) notices.push(`the collector cannot store the run: ${trouble}`);
-  return { notices: [...new Set(notices)], trouble, lack, uncollected: !collector };
 }

@@ -1,0 +1,54 @@
+import { modelName } from '@evalq/core';
+import { fleetLack, liveWorkers, type Needs, type Redis, type RunStatus, readCollector } from '@evalq/queue';
+
+const STOPS = {
+  budget: 'the cap is reached; trials under way finish if their requests fit',
+  overrun: 'a bill came in above its reservation',
+  cancelled: 'the run is cancelled',
+  deadline: 'the deadline has passed',
+  leak: 'the redaction self-check failed',
+};
+
+export interface HoldUps {
+  /** All of it in words, `ofCollector` included. */
+  notices: string[];
+  ofCollector: string[];
+  /** Why no live worker can take some of its trials. */
+  lack?: string;
+  /** Why the collector cannot store it. */
+  trouble?: string;
+  uncollected: boolean;
+}
+
+/** What keeps a run from going on. */
+export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly Needs[]): Promise<HoldUps> {
+  const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
+  const serving = workers.filter(({ draining }) => !draining);
+  const needsWorkers = !status.stop && status.done < status.total;
+  const lacks = (needsWorkers ? lanes : []).flatMap((lane) => {
+    const trials = lane.models[0] ? `trials of ${modelName(lane.models[0])}` : 'trials';
+    const message = fleetLack(serving, lane)?.message;
+    return message ? [{ trials, message }] : [];
+  });
+  const trouble = collector?.troubles[status.id];
+
+  const ofCollector = said([
+    !collector && 'waiting for a collector: none is running. Start `evalq collector`.',
+    trouble && `the collector cannot store the run: ${trouble}`,
+  ]);
+  const notices = said([
+    ...Object.entries(status.halted).map(([model, cause]) => `gave up on ${model}: ${cause}`),
+    status.stop
+      ? `stopping: ${STOPS[status.stop]}`
+      : status.unconfirmed > 0 &&
+        'a request timed out or ended with no bill; each such one is charged its worst case',
+    needsWorkers && serving.length === 0 && 'waiting for a worker: none is running. Start `evalq worker`.',
+    ...lacks.map(({ trials, message }) => `waiting for a worker that can take some ${trials}: ${message}`),
+    ...ofCollector,
+  ]);
+  return { notices, ofCollector, lack: lacks[0]?.message, trouble, uncollected: !collector };
+}
+
+function said(lines: (string | false | undefined)[]): string[] {
+  return [...new Set(lines.flatMap((line) => line || []))];
+}
