@@ -47,7 +47,7 @@ export async function startRedisContainer(options: RedisContainerOptions): Promi
   const client = await connectClient(env);
   if (!/^(unix|npipe):/.test(client.host))
     throw new UsageError(
-      `No redis-server is installed, and the Docker engine at ${client.host} cannot keep Redis's data on this machine. Install redis-server, or name a Redis with --redis.`,
+      `The Docker engine at ${client.host} cannot keep Redis's data on this machine. Use a local engine.`,
     );
   await mkdir(options.dataDir, { recursive: true, mode: 0o700 });
   const dataDir = await realpath(options.dataDir);
@@ -76,10 +76,9 @@ export async function startRedisContainer(options: RedisContainerOptions): Promi
     return { url: `redis://:${password}@127.0.0.1:${NetworkSettings.Ports[PORT]?.[0]?.HostPort}`, stop };
   } catch (error) {
     await stop();
-    throw new UsageError(
-      `Could not start Redis in a container: ${engineMessage(error)}\nInstall redis-server, set EVALQ_REDIS_IMAGE to a Redis image, or name a Redis with --redis.`,
-      { cause: error },
-    );
+    throw new UsageError(`${engineMessage(error)}\nEVALQ_REDIS_IMAGE names the Redis image to use.`, {
+      cause: error,
+    });
   }
 }
 
