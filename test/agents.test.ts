@@ -4,6 +4,7 @@ import { APIS, fromUsd } from '@evalq/core';
 import { beforeAll, describe, expect, onTestFinished, vi } from 'vitest';
 import { agentsImage } from './agents/agents-image.ts';
 import { KEY, runAgents, source } from './agents/run-agents.ts';
+import { REDIS_IMAGE } from './support/docker.ts';
 import { BUSYBOX, docker, ROOT, test } from './support/index.ts';
 
 vi.setConfig({ testTimeout: 300_000 });
@@ -116,7 +117,7 @@ test('agents that loop 50 requests at once cannot take the bill past the cap, an
 test("from inside there is no key, no Redis and no neighbour, and only the trial's token and model pass", async ({
   scene,
 }) => {
-  const redis = await docker('run', '--detach', '--rm', 'evalq-redis:local', 'redis-server', '--save', '');
+  const redis = await docker('run', '--detach', '--rm', REDIS_IMAGE, 'redis-server', '--save', '');
   onTestFinished(() => docker('rm', '--force', redis));
   const REDIS_HOST = await docker(
     'inspect',

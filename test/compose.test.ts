@@ -15,6 +15,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { REDIS_IMAGE } from './support/docker.ts';
 
 const root = join(import.meta.dirname, '..');
 const project = mkdtempSync(join(tmpdir(), 'evalq-compose-'));
@@ -30,7 +31,7 @@ const env = {
   COMPOSE_PROJECT_NAME: stack,
   COMPOSE_ENV_FILES: join(project, '.env'),
   EVALQ_NODE_IMAGE: 'evalq-base:local',
-  EVALQ_REDIS_IMAGE: 'evalq-redis:local',
+  EVALQ_REDIS_IMAGE: REDIS_IMAGE,
   EVALQ_BUNDLE: 'prebuilt',
   EVALQ_PROJECT: project,
   EVALQ_REDIS_PORT: '0',

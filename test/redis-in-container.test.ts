@@ -1,6 +1,6 @@
 // `evalq run` on a machine that has Docker and no Redis.
 import { expect } from 'vitest';
-import { BUSYBOX } from './support/docker.ts';
+import { BUSYBOX, REDIS_IMAGE } from './support/docker.ts';
 import { chatSuite, test } from './support/index.ts';
 
 const withoutRedis = (scene, image) => ({ env: { PATH: scene.root, EVALQ_REDIS_IMAGE: image } });
@@ -13,7 +13,7 @@ test('a run gets its Redis from a container', async ({ scene }) => {
     'run',
     '--model',
     'scripted/m',
-    withoutRedis(scene, 'evalq-redis:local'),
+    withoutRedis(scene, REDIS_IMAGE),
   );
 
   expect([code, report.summary.passed]).toEqual([0, 3]);

@@ -4,6 +4,7 @@ import { LABELS } from '@evalq/sandbox/docker/labels';
 
 /** Small, and quick to start. */
 export const BUSYBOX = 'evalq-busybox:local';
+export const REDIS_IMAGE = 'evalq-redis:local';
 
 export async function docker(...args) {
   return (await promisify(execFile)('docker', args)).stdout.trim();
