@@ -1,5 +1,5 @@
+import type { GateSettings } from '@evalq/core';
 import type { Report } from '@evalq/report';
-import type { GateSettings } from '@evalq/suite/manifest';
 import { readText } from '@evalq/suite/read-file';
 import type { GateFlags } from './flags/types.ts';
 

@@ -2,14 +2,7 @@ import type { Money, ToolCall, TranscriptEntry } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 
-/** A check as a run freezes it: plain JSON. `spec` is what its kind's schema parsed. */
-export interface Check {
-  kind: string;
-  spec: unknown;
-  name?: string;
-  weight: number;
-  ignore_case?: boolean;
-}
+export type { Check } from '@evalq/core';
 
 /** What a candidate did, as checks see it. */
 export interface Evidence {

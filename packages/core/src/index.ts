@@ -1,12 +1,14 @@
-export * from './bell.ts';
 export * from './duration.ts';
 export * from './errors.ts';
 export * from './json.ts';
 export type * from './log.ts';
+export * from './manifest.ts';
 export * from './model-ref.ts';
 export * from './money.ts';
 export * from './package-file.ts';
 export * from './price.ts';
 export * from './record.ts';
 export * from './secrets.ts';
+export type * from './submission.ts';
 export * from './text.ts';
+export * from './wakeup.ts';

@@ -15,6 +15,8 @@ export interface ToolCall {
   name: string;
   /** Parsed JSON, or the raw text where the model sent something else. */
   args: unknown;
+  /** The arguments as the model wrote them, which keeps every digit of a long number. */
+  raw_args?: string;
   exit_code?: number;
   /** Why the policy or the jail refused it. */
   denied?: string;
@@ -24,7 +26,8 @@ export interface ToolCall {
 
 /** `given` marks what came from the case's `history`. */
 export type TranscriptEntry =
-  | { role: 'system' | 'user' | 'assistant'; text: string; given?: true }
+  | { role: 'system' | 'user'; text: string; given?: true }
+  | { role: 'assistant'; text: string; reasoning?: string; given?: true }
   | { role: 'tool'; call: ToolCall; result: string; given?: true };
 
 export interface CheckResult {

@@ -16,7 +16,10 @@ export interface RequestedCall {
 
 export interface AssistantMessage {
   role: 'assistant';
+  /** The answer alone, without reasoning. */
   text: string;
+  /** From the provider's own field, or from tags in the text. */
+  reasoning?: string;
   calls: RequestedCall[];
   /** The provider's own form, sent back unchanged so that reasoning state survives. Absent in given history. */
   native?: unknown;

@@ -1,5 +1,4 @@
-import type { Money, TrialStatus } from '@evalq/core';
-import type { RunOutcome } from '@evalq/suite/manifest';
+import type { Money, RunOutcome, TrialStatus } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { batches } from './batches.ts';
 import { holdBlobs } from './blobs.ts';

@@ -1,31 +1,9 @@
-import type { ModelRef, Money } from '@evalq/core';
-import type { Manifest, RunSpec } from '@evalq/suite/manifest';
+import type { Lane, Needs, RunSpec, Submission } from '@evalq/core';
+
+export type { Lane, Needs, Submission };
 
 /** Of a run's keys and jobs in Redis. A worker or collector leaves a run of a higher one alone. */
 export const QUEUE_FORMAT = 1;
-
-/** What a worker must have to take a trial. */
-export interface Needs {
-  /** The candidate's first, then the judge's. */
-  models: ModelRef[];
-  sandbox: 'none' | 'docker' | 'process';
-  network: boolean;
-}
-
-/** The trials of one target that need the same things. Each lane is a BullMQ queue of its own. */
-export interface Lane extends Needs {
-  index: number;
-  target: number;
-  cases: number[];
-  /** The most that one trial should cost; admission goes by it until some have finished. */
-  guess: Money;
-}
-
-/** A run ready to be queued. */
-export interface Submission {
-  manifest: Manifest;
-  lanes: Lane[];
-}
 
 /** A run as workers read it: the cases come one at a time, with admission. */
 export interface Plan {

@@ -1,5 +1,4 @@
-import type { Money, StopReason, TrialStatus } from '@evalq/core';
-import type { Case } from '@evalq/suite/manifest';
+import type { Case, Money, StopReason, TrialStatus } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { keys } from './keys.ts';
 import type { Plan, Submission } from './plan.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Bell, LeakError, messageOf, UsageError } from '@evalq/core';
+import { LeakError, messageOf, UsageError, Wakeup } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { announce, type Events } from './events.ts';
 import { keys } from './keys.ts';
@@ -27,14 +27,14 @@ export async function askCollector<Head, Row>(
 ): Promise<Parcel<Head, Row>> {
   const id = randomUUID();
   const renew = () => redis.set(keys.question(id), JSON.stringify(question), 'PX', QUESTION_MS);
-  const bell = new Bell();
-  const stopListening = events.on(`parcel:${id}`, bell.ring);
+  const wakeup = new Wakeup();
+  const stopListening = events.on(`parcel:${id}`, wakeup.notify);
   try {
     await Promise.all([renew(), redis.zadd(keys.requests, 0, id)]);
     await announce(redis, 'requests');
     // A collector that is busy with a large report can miss a heartbeat or two.
     for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {
-      await bell.wait(500);
+      await wakeup.wait(500);
       await renew();
       const answer = await readParcel<Answer<Head>, Row>(redis, id);
       if (!answer) continue;

@@ -1,4 +1,4 @@
-import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings } from '@evalq/core';
 import { compare } from './compare.ts';
 import { type Doubt, doubtsOf } from './doubts.ts';
 import { GATE_RULES, type Standing } from './gate-rules.ts';

@@ -1,13 +1,16 @@
 import { needsJudge } from '@evalq/checks/needs';
-import { emptyResult, type ModelRef, modelName, toUsd } from '@evalq/core';
 import {
   type Case,
   caseKey,
+  emptyResult,
   judgeFor,
   type Manifest,
+  type ModelRef,
+  modelName,
   type RunOutcome,
   type Target,
-} from '@evalq/suite/manifest';
+  toUsd,
+} from '@evalq/core';
 import { betweenTargets } from './between-targets.ts';
 import { sumOf } from './numbers.ts';
 import type { RecordSet } from './record-set.ts';

@@ -1,5 +1,4 @@
-import { UsageError } from '@evalq/core';
-import { caseKey, type GateSettings, type Manifest } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings, type Manifest, UsageError } from '@evalq/core';
 import { matchBaseline, requireEnoughCases } from './match-baseline.ts';
 import type { Report } from './report.ts';
 

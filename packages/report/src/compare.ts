@@ -1,4 +1,4 @@
-import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings } from '@evalq/core';
 import type { Match } from './match-baseline.ts';
 import { costOf, meanOf, tidy } from './numbers.ts';
 import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from './report.ts';

@@ -1,5 +1,4 @@
-import { isCounted } from '@evalq/core';
-import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings, isCounted } from '@evalq/core';
 import { compare } from './compare.ts';
 import type { Match } from './match-baseline.ts';
 import { countOf } from './numbers.ts';

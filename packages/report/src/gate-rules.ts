@@ -1,5 +1,5 @@
+import type { GateSettings } from '@evalq/core';
 import { plural } from '@evalq/core';
-import type { GateSettings } from '@evalq/suite/manifest';
 import type { Doubt } from './doubts.ts';
 import { percent, points, pValue, signedPoints } from './format.ts';
 import { ratio, SLACK } from './numbers.ts';

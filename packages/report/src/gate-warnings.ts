@@ -1,5 +1,4 @@
-import { plural, someOf } from '@evalq/core';
-import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings, plural, someOf } from '@evalq/core';
 import type { Match } from './match-baseline.ts';
 import { countOf } from './numbers.ts';
 import type { CaseReport, Report } from './report.ts';

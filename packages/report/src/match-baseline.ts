@@ -1,5 +1,4 @@
-import { plural, UsageError } from '@evalq/core';
-import { caseKey, type GateSettings } from '@evalq/suite/manifest';
+import { caseKey, type GateSettings, plural, UsageError } from '@evalq/core';
 import type { Report } from './report.ts';
 import { casesByTarget, type TargetIdentity } from './report-targets.ts';
 import { casesNeeded } from './stats/significance.ts';

@@ -1,5 +1,4 @@
-import { messageOf, UsageError } from '@evalq/core';
-import { caseKey } from '@evalq/suite/manifest';
+import { caseKey, messageOf, UsageError } from '@evalq/core';
 import { z } from 'zod';
 import { fromPlainReport, plainReport } from './plain-report.ts';
 import { REPORT_SCHEMA, type Report } from './report.ts';

@@ -1,6 +1,6 @@
 import { needsJudge } from '@evalq/checks/needs';
 import type { CheckResult } from '@evalq/core';
-import { type Case, caseKey, type Manifest } from '@evalq/suite/manifest';
+import { type Case, caseKey, type Manifest } from '@evalq/core';
 import type { Report, TrialReport } from './report.ts';
 import { casesByTarget } from './report-targets.ts';
 

@@ -1,5 +1,5 @@
+import type { PassPolicy } from '@evalq/core';
 import { isCounted } from '@evalq/core';
-import type { PassPolicy } from '@evalq/suite/manifest';
 import { countOf } from './numbers.ts';
 import type { CaseReport, CaseStatus, TrialReport } from './report.ts';
 

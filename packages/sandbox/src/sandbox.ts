@@ -1,14 +1,7 @@
 import type { Duplex } from 'node:stream';
+import type { ImageSource, Resources } from '@evalq/core';
 
-export interface Resources {
-  memory_bytes: number;
-  cpus: number;
-  pids: number;
-  disk_bytes: number;
-}
-
-/** A name, or a build context stored as a tar blob. Where an image is optional, none means the default one. */
-export type ImageSource = string | { blob: string; dockerfile: string };
+export type { ImageSource, Resources };
 
 export type ReadBlob = (hash: string) => Promise<Buffer>;
 

@@ -1,4 +1,4 @@
-import type { Agent, Case } from './manifest.ts';
+import type { Agent, Case } from '@evalq/core';
 
 /** The placeholders that have a value only where the target has a model. */
 export const MODEL_PLACEHOLDERS = ['model', 'base_url', 'token', 'api'];

@@ -1,6 +1,5 @@
-import { UsageError } from '@evalq/core';
+import { type Case, caseKey, UsageError } from '@evalq/core';
 import picomatch from 'picomatch';
-import { type Case, caseKey } from './manifest.ts';
 import { suggest } from './nearest.ts';
 
 /** The cases that match any filter. One that matches nothing is a mistake, or a typo would shrink a gate unseen. */

@@ -1,5 +1,5 @@
 import { needsWorkspace } from '@evalq/checks/needs';
-import type { Case, RunSpec, Target } from './manifest.ts';
+import type { Case, RunSpec, Target } from '@evalq/core';
 
 /** A trial with no command and no file has nothing to contain, unless `--sandbox docker` insists. */
 export function needsSandbox(spec: Pick<RunSpec, 'sandbox'>, testCase: Case, target: Target): boolean {

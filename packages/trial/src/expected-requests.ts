@@ -1,7 +1,7 @@
 import { type Evidence, judgeRequest } from '@evalq/checks';
 import type { ModelRef } from '@evalq/core';
+import { type Case, judgeFor, type RunSpec, type Target } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
-import { type Case, judgeFor, type RunSpec, type Target } from '@evalq/suite/manifest';
 import { newActivity } from './activity.ts';
 import { evidenceOf } from './attempt.ts';
 import { givenMessages, givenTranscript } from './candidates/history.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { specsOf } from '@evalq/checks/members';
 import { isWritable } from '@evalq/checks/workspace/checks-path';
+import type { Case } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
 import { quote } from '@evalq/sandbox/docker/quote';
-import type { Case } from '@evalq/suite/manifest';
 
 /** In the harness area. */
 const PINNED = 'bin';

@@ -1,6 +1,5 @@
 import { gradeChecks, needsJudge, surveyPrograms } from '@evalq/checks';
-import { AttemptAbandoned, type TrialResult } from '@evalq/core';
-import { judgeFor } from '@evalq/suite/manifest';
+import { AttemptAbandoned, judgeFor, type TrialResult } from '@evalq/core';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { newActivity } from './activity.ts';
 import { type Attempt, evidenceOf } from './attempt.ts';

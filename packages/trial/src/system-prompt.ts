@@ -1,7 +1,7 @@
 import { globMatcher } from '@evalq/checks/workspace/find-entries';
+import type { Case, Target } from '@evalq/core';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
-import type { Case, Target } from '@evalq/suite/manifest';
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,7 +1,6 @@
-import type { ModelRef } from '@evalq/core';
+import type { Case, ModelRef, RunSpec, Target } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { ReadBlob, SandboxEngine } from '@evalq/sandbox';
-import type { Case, RunSpec, Target } from '@evalq/suite/manifest';
 
 export interface TrialInput {
   run: RunSpec;

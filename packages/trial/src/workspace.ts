@@ -1,6 +1,5 @@
-import { clip, formatDuration, TrialFault, tail } from '@evalq/core';
+import { type Case, clip, formatDuration, imageFor, TrialFault, tail } from '@evalq/core';
 import type { ReadBlob, Sandbox, SandboxFile } from '@evalq/sandbox';
-import { type Case, imageFor } from '@evalq/suite/manifest';
 import type { TrialInput, TrialServices } from './trial.ts';
 
 /** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */

@@ -1,5 +1,5 @@
-import { type HistoryQuery, readHistory } from '@evalq/collector/history';
 import { type HistoryEntry, renderHistory, renderHistoryHtml } from '@evalq/report';
+import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import { EXIT } from '../exit-codes.ts';
 import type { WhereFlags } from '../flags/types.ts';
 import { prepareOutputs, writeOutput } from '../output/output-files.ts';

@@ -1,6 +1,6 @@
-import { clip, plural } from '@evalq/core';
+import { caseKey, clip, plural } from '@evalq/core';
 import { Screen } from '@evalq/report/render/screen';
-import { caseKey, filterCases, loadSuites } from '@evalq/suite';
+import { filterCases, loadSuites } from '@evalq/suite';
 import { EXIT } from '../exit-codes.ts';
 import type { SelectionFlags } from '../flags/types.ts';
 import { print, printJson } from '../output/terminal.ts';

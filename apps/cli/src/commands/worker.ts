@@ -1,6 +1,6 @@
+import type { SandboxMode } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import { loadHttpClient } from '@evalq/models/transport';
-import type { SandboxMode } from '@evalq/suite/manifest';
 import { startWorker, type Worker } from '@evalq/worker';
 import type { ExecutionFlags, ServiceFlags } from '../flags/types.ts';
 import { loadProject } from '../project.ts';

@@ -1,5 +1,4 @@
-import type { Money } from '@evalq/core';
-import type { SandboxMode } from '@evalq/suite/manifest';
+import type { Money, SandboxMode } from '@evalq/core';
 import type { ListenAddress } from './values.ts';
 
 // What the options of options.ts parse to. Durations are milliseconds.

@@ -1,4 +1,4 @@
-import { Bell } from '@evalq/core';
+import { Wakeup } from '@evalq/core';
 import { readPlan, readStatus, stopRun } from '@evalq/queue';
 import { Progress } from '../output/progress.ts';
 import { isLive, say } from '../output/terminal.ts';
@@ -23,8 +23,8 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
   const { quiet, silent, cancel, alone } = following;
   const progress = new Progress(quiet || silent);
   const lanes = (await readPlan(redis, id))?.lanes ?? [];
-  const bell = new Bell();
-  const stopListening = events.on('runs', bell.ring);
+  const wakeup = new Wakeup();
+  const stopListening = events.on('runs', wakeup.notify);
   const [troubleOutlasts, lackOutlasts] = [patience(alone ? 2000 : PATIENCE_MS), patience(PATIENCE_MS)];
   const absenceOutlasts = patience(5000);
   let cancelled = false;
@@ -58,7 +58,7 @@ export async function followRun({ redis, events }: Fleet, id: string, following:
           `run ${id} cannot be stored: ${trouble}. Its records are kept in Redis; mend that, then \`evalq resume ${id}\`.`,
         );
       }
-      await bell.wait(LOOK_EVERY_MS, cancelled ? undefined : cancel);
+      await wakeup.wait(LOOK_EVERY_MS, cancelled ? undefined : cancel);
     }
   } finally {
     stopListening();

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { readResults } from '@evalq/collector/read-results';
-import { StoredRun } from '@evalq/collector/store/stored-run';
 import { messageOf, UsageError } from '@evalq/core';
+import { readResults } from '@evalq/store/read-results';
+import { StoredRun } from '@evalq/store/stored-run';
 import type { WhereFlags } from '../flags/types.ts';
 import type { ReadResults } from '../output/reporter.ts';
 import { type Claim, claimRun, findOwner, type Owner } from './run-claim.ts';

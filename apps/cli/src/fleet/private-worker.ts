@@ -1,7 +1,6 @@
-import { messageOf, TrialFault, UsageError } from '@evalq/core';
+import { imageFor, messageOf, TrialFault, UsageError } from '@evalq/core';
 import type { Submission } from '@evalq/queue';
 import type { ImageSource, ReadBlob } from '@evalq/sandbox';
-import { imageFor } from '@evalq/suite/manifest';
 import { startWorker, type Worker } from '@evalq/worker';
 import type { ExecutionFlags } from '../flags/types.ts';
 import type { Project } from '../project.ts';

@@ -1,6 +1,6 @@
-import { jsonPieces } from '@evalq/collector/store/json-pieces';
 import { messageOf } from '@evalq/core';
 import { type GatedReport, renderHtml, renderJunit, renderMarkdown, renderTerminal } from '@evalq/report';
+import { jsonPieces } from '@evalq/store/json-pieces';
 import type { OutputFlags } from '../flags/types.ts';
 import { FILE_FLAGS, writeOutput } from './output-files.ts';
 import { escapeControls, print, terminalOptions } from './terminal.ts';

@@ -1,6 +1,6 @@
-import type { Results, Transcripts } from '@evalq/collector/read-results';
 import { leakCheck } from '@evalq/core';
 import { applyGate, type GatedReport, type Report } from '@evalq/report';
+import type { Results, Transcripts } from '@evalq/store/read-results';
 import { EXIT } from '../exit-codes.ts';
 import type { GateFlags, OutputFlags } from '../flags/types.ts';
 import { gateSettings, readBaseline } from '../gate-flags.ts';

@@ -1,7 +1,7 @@
-import type { Results } from '@evalq/collector/read-results';
 import { formatUsd, plural, type StopReason, type TrialStatus, toUsd } from '@evalq/core';
 import type { RunStatus, WorkerPresence } from '@evalq/queue';
 import { Screen } from '@evalq/report/render/screen';
+import type { Results } from '@evalq/store/read-results';
 
 // What `status --json` prints.
 

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { newRunId } from '@evalq/collector/store/run-id';
-import { modelName, type Price } from '@evalq/core';
+import { type Manifest, modelName, type Price } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
 import { checkGate, type Report } from '@evalq/report';
-import { loadSuites, type Manifest, planRun } from '@evalq/suite';
+import { newRunId } from '@evalq/store/run-id';
+import { loadSuites, planRun } from '@evalq/suite';
 import type { RunFlags } from '../flags/types.ts';
 import { gateSettings, readBaseline } from '../gate-flags.ts';
 import { warn } from '../output/terminal.ts';

@@ -1,7 +1,6 @@
-import { type Api, type ModelRef, type Money, modelName } from '@evalq/core';
+import { type Api, caseKey, type ModelRef, type Money, modelName } from '@evalq/core';
 import { worstCase } from '@evalq/models/request-body';
 import type { Submission } from '@evalq/queue';
-import { caseKey } from '@evalq/suite/manifest';
 import { firstRequests, mostRequests } from '@evalq/trial/expected-requests';
 
 export type ApiOf = (model: ModelRef) => Api;

@@ -1,7 +1,6 @@
 import { needsJudge } from '@evalq/checks/needs';
-import { type ModelRef, modelName } from '@evalq/core';
+import { type Case, judgeFor, type Manifest, type ModelRef, modelName, type Target } from '@evalq/core';
 import type { Lane, Needs } from '@evalq/queue';
-import { type Case, judgeFor, type Manifest, type Target } from '@evalq/suite/manifest';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 
 /** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */

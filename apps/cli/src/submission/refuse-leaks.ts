@@ -1,5 +1,4 @@
-import { leakCheck, UsageError } from '@evalq/core';
-import { caseKey, type Manifest } from '@evalq/suite/manifest';
+import { caseKey, leakCheck, type Manifest, UsageError } from '@evalq/core';
 
 /** Local servers take any word for a key, and a suite may well hold that word. */
 const SHORTEST_REAL_KEY = 16;

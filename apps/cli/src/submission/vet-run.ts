@@ -1,7 +1,7 @@
+import type { Manifest, Target } from '@evalq/core';
 import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
 import { reservedParams, unboundedParams } from '@evalq/models/request-body';
 import type { Abilities, Submission } from '@evalq/queue';
-import type { Manifest, Target } from '@evalq/suite/manifest';
 import { warn } from '../output/terminal.ts';
 import type { Project } from '../project.ts';
 import { type ApiOf, estimate, type Reservation } from './estimate.ts';

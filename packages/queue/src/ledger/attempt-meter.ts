@@ -1,4 +1,4 @@
-import { AttemptAbandoned, Bell, modelName, TrialFault, TrialSkipped } from '@evalq/core';
+import { AttemptAbandoned, modelName, TrialFault, TrialSkipped, Wakeup } from '@evalq/core';
 import type { Claim, Meter, Reservation, Settlement } from '@evalq/models';
 import type { Redis } from 'ioredis';
 import type { Events } from '../events.ts';
@@ -87,8 +87,8 @@ export class AttemptMeter implements Meter {
 
   private async untilGranted(claim: LedgerClaim, signal: AbortSignal): Promise<void> {
     const { redis, events, admittedAt, leaseMs, watch } = this.options;
-    const turn = new Bell();
-    const stopListening = events.on(`turn:${claim.id}`, turn.ring);
+    const turn = new Wakeup();
+    const stopListening = events.on(`turn:${claim.id}`, turn.notify);
     try {
       for (;;) {
         const verdict = await reserve(redis, claim, admittedAt + (this.begun ? 0 : NOT_BEGUN), leaseMs);

@@ -1,5 +1,4 @@
-import { clip, isCounted, printable, tail } from '@evalq/core';
-import { caseKey } from '@evalq/suite/manifest';
+import { caseKey, clip, isCounted, printable, tail } from '@evalq/core';
 import { groupBy } from '../group-by.ts';
 import { conversationOf, type Turn } from '../render/conversation.ts';
 import { trialTally } from '../render/findings.ts';

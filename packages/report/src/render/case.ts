@@ -1,5 +1,4 @@
-import { someOf, UsageError } from '@evalq/core';
-import { caseKey } from '@evalq/suite/manifest';
+import { caseKey, someOf, UsageError } from '@evalq/core';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
 import { isRunnable } from '../verdict.ts';
 import { conversationOf } from './conversation.ts';

@@ -1,5 +1,4 @@
-import { isCounted, plural, someOf } from '@evalq/core';
-import { caseKey } from '@evalq/suite/manifest';
+import { caseKey, isCounted, plural, someOf } from '@evalq/core';
 import { groupBy } from '../group-by.ts';
 import type { CaseReport, Estimate, Report, TrialReport } from '../report.ts';
 import { CUT_SHORT, trialError } from './words.ts';

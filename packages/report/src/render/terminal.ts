@@ -1,5 +1,4 @@
-import { clip, formatCount, formatDuration, plural, someOf } from '@evalq/core';
-import { caseKey } from '@evalq/suite/manifest';
+import { caseKey, clip, formatCount, formatDuration, plural, someOf } from '@evalq/core';
 import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
 import { isRunnable, isUnfinished } from '../verdict.ts';

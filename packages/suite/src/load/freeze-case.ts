@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Case } from '../manifest.ts';
+import type { Case } from '@evalq/core';
 import type { WrittenCase } from '../schema/case-schema.ts';
 import { reachOf } from './tool-names.ts';
 

@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
+import type { Case } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
 import { readDataset } from '../dataset/read-dataset.ts';
 import { fieldOf, type Row, suggestField, textOf } from '../dataset/row.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
-import type { Case } from '../manifest.ts';
 import { formatPlace, type Place, type Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { isNull, type Node, placeOf } from '../yaml/node.ts';

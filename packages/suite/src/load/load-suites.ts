@@ -1,7 +1,7 @@
 import { dirname, parse, resolve } from 'node:path';
+import type { Case, GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import { BlobStore } from '../blobs.ts';
-import type { Case, GateSettings } from '../manifest.ts';
 import { formatPlace, type Place, Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import type { PartialModel } from '../schema/fields.ts';

@@ -1,8 +1,8 @@
 import { matchesTool } from '@evalq/checks/matches-tool';
 import { coderVerb } from '@evalq/checks/tools/coder-verbs';
 import { namedTools } from '@evalq/checks/tools/named-tools';
+import type { Case } from '@evalq/core';
 import { reachOf, suggestPattern } from '../load/tool-names.ts';
-import type { Case } from '../manifest.ts';
 
 export interface AbsentTool {
   name: string;

@@ -1,5 +1,4 @@
-import type { Money } from '@evalq/core';
-import type { GateSettings, SandboxMode } from '../manifest.ts';
+import type { GateSettings, Money, SandboxMode } from '@evalq/core';
 
 /** The flags that shape a run. */
 export interface PlanOptions {

@@ -1,6 +1,6 @@
+import type { GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import type { Suite } from '../load/load-suites.ts';
-import type { GateSettings } from '../manifest.ts';
 
 const FLAGS: Record<keyof GateSettings, string> = {
   advisory: '--advisory',

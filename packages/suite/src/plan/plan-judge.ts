@@ -1,7 +1,7 @@
+import type { Target } from '@evalq/core';
 import { type ModelRef, modelName, UsageError } from '@evalq/core';
 import type { Config } from '../load/load-config.ts';
 import type { Suite } from '../load/load-suites.ts';
-import type { Target } from '../manifest.ts';
 import { type DefaultModel, plainModelName, providerName, resolveModel } from '../model-names.ts';
 import type { PartialModel } from '../schema/fields.ts';
 import type { PlanOptions } from './options.ts';

@@ -1,18 +1,19 @@
 import { needsJudge } from '@evalq/checks/needs';
-import { formatCount, UsageError } from '@evalq/core';
-import { BlobStore } from '../blobs.ts';
-import { filterCases } from '../filter-cases.ts';
-import { LIMITS } from '../limits.ts';
-import type { Config } from '../load/load-config.ts';
-import type { LoadedSuites } from '../load/load-suites.ts';
 import {
   type Case,
+  formatCount,
   imageFor,
   MANIFEST_SCHEMA,
   type Manifest,
   type SandboxMode,
   type Target,
-} from '../manifest.ts';
+  UsageError,
+} from '@evalq/core';
+import { BlobStore } from '../blobs.ts';
+import { filterCases } from '../filter-cases.ts';
+import { LIMITS } from '../limits.ts';
+import type { Config } from '../load/load-config.ts';
+import type { LoadedSuites } from '../load/load-suites.ts';
 import type { DefaultModel } from '../model-names.ts';
 import { needsSandbox } from '../needs-sandbox.ts';
 import type { PlanOptions } from './options.ts';

@@ -1,8 +1,8 @@
+import type { Agent, Target } from '@evalq/core';
 import { modelName, UsageError } from '@evalq/core';
 import { MODEL_PLACEHOLDERS } from '../agent-misfits.ts';
 import type { BlobStore } from '../blobs.ts';
 import type { Config } from '../load/load-config.ts';
-import type { Agent, Target } from '../manifest.ts';
 import { type DefaultModel, resolveModel } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { presets } from '../presets/index.ts';

@@ -1,7 +1,6 @@
-import { plural } from '@evalq/core';
+import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
 import { agentMisfits, LEAVE_OUT } from '../agent-misfits.ts';
 import { reachOf } from '../load/tool-names.ts';
-import { type Case, caseKey, imageFor, type RunSpec, type Target } from '../manifest.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
 import { Problems } from '../problems.ts';
 import { type AbsentTool, absentTools } from './absent-tools.ts';

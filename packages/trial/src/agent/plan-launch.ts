@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
+import type { Agent, PolicyRule } from '@evalq/core';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox, SandboxFile } from '@evalq/sandbox';
 import { agentMisfits, MODEL_PLACEHOLDERS } from '@evalq/suite/agent-misfits';
-import type { Agent, PolicyRule } from '@evalq/suite/manifest';
 import { outputLimit } from '../candidates/request-settings.ts';
 import type { Stage } from '../candidates/stage.ts';
 import { joinPrompts } from '../system-prompt.ts';

@@ -1,7 +1,7 @@
+import type { Agent } from '@evalq/core';
 import { clip, TrialFault, tail } from '@evalq/core';
 import type { Gateway } from '@evalq/models';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
-import type { Agent } from '@evalq/suite/manifest';
 import { timeoutFault } from '../activity.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
 import type { Stage } from '../candidates/stage.ts';

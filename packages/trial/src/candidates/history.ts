@@ -1,6 +1,5 @@
-import type { TranscriptEntry } from '@evalq/core';
+import type { Case, TranscriptEntry } from '@evalq/core';
 import type { Message } from '@evalq/models';
-import type { Case } from '@evalq/suite/manifest';
 import { withExitCode } from '../tools/run-command.ts';
 
 export function givenTranscript({ history = [] }: Case): TranscriptEntry[] {

@@ -1,5 +1,5 @@
+import type { Case, Target } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
-import type { Case, Target } from '@evalq/suite/manifest';
 import { toolsOf } from '../tools/tools-of.ts';
 
 export function outputLimit(testCase: Case, target: Target): number {

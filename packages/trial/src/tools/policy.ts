@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { matchesTool } from '@evalq/checks';
-import type { ToolCall } from '@evalq/core';
-import type { PolicyRule } from '@evalq/suite/manifest';
+import type { PolicyRule, ToolCall } from '@evalq/core';
 import { readCommandLine } from './read-command-line.ts';
 import { relativePath } from './relative-path.ts';
 

@@ -1,4 +1,4 @@
-import type { CannedTool, Case } from '@evalq/suite/manifest';
+import type { CannedTool, Case } from '@evalq/core';
 import { patchFile, readFile, writeFile } from './file-tools.ts';
 import { jailedRunCommand, runCommand } from './run-command.ts';
 import type { Tool } from './tool.ts';

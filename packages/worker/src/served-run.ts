@@ -1,6 +1,6 @@
+import type { RunSpec } from '@evalq/core';
 import { keyScrubber, leakCheck } from '@evalq/core';
 import { type Lane, LaneSource, type Plan, type Redis, readBlob } from '@evalq/queue';
-import type { RunSpec } from '@evalq/suite/manifest';
 import { LanePace } from './lane-pace.ts';
 
 export interface ServedLane extends Lane {

@@ -1,9 +1,8 @@
-import { formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
+import { caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
 import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial } from '@evalq/queue';
-import { caseKey } from '@evalq/suite/manifest';
+import { loadRecords } from '@evalq/store/read-results';
+import { StoredRun } from '@evalq/store/stored-run';
 import type { CollectorServices } from './collected-run.ts';
-import { loadRecords } from './read-results.ts';
-import { StoredRun } from './store/stored-run.ts';
 
 /** Starts a finished run's next generation: the trials that do not count yet, on top of what it has spent. */
 export async function resumeRun({ redis, dataDir }: CollectorServices, id: string, maxCost?: Money) {

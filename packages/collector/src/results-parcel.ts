@@ -1,6 +1,6 @@
 import type { Parcel } from '@evalq/queue';
 import type { CaseReport, Report } from '@evalq/report';
-import type { Results } from './read-results.ts';
+import type { Results } from '@evalq/store/read-results';
 
 type Head = Omit<Results, 'report'> & { report: Omit<Report, 'cases'> };
 

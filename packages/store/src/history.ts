@@ -1,5 +1,5 @@
 import type { HistoryEntry } from '@evalq/report';
-import { StoredRun } from './store/stored-run.ts';
+import { StoredRun } from './stored-run.ts';
 
 export interface HistoryQuery {
   schedule?: string;

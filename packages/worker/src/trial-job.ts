@@ -1,10 +1,13 @@
 import {
   AttemptAbandoned,
+  type Case,
+  caseKey,
   emptyResult,
   LeakError,
   type Log,
   messageOf,
   modelName,
+  type Target,
   type TrialResult,
   toUsd,
 } from '@evalq/core';
@@ -21,7 +24,6 @@ import {
   type TakenJob,
   trialId,
 } from '@evalq/queue';
-import { type Case, caseKey, type Target } from '@evalq/suite/manifest';
 import { runTrial } from '@evalq/trial';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';

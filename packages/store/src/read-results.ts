@@ -1,8 +1,8 @@
+import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
 import { LeakError, type Money, type TrialRecord } from '@evalq/core';
 import { buildReport, RecordSet, type Report } from '@evalq/report';
-import type { GateSettings, Manifest, RunOutcome } from '@evalq/suite/manifest';
-import { readRecords } from './store/record-log.ts';
-import { StoredRun } from './store/stored-run.ts';
+import { readRecords } from './record-log.ts';
+import { StoredRun } from './stored-run.ts';
 
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
 export interface Results {

@@ -1,6 +1,6 @@
 import { UsageError } from '@evalq/core';
 import { activeRuns, createRun, enqueueTrials, type Redis, readSchedule, readStatus } from '@evalq/queue';
-import { newRunId } from './store/run-id.ts';
+import { newRunId } from '@evalq/store/run-id';
 
 export type Firing = { started: string } | { stillRunning: string };
 

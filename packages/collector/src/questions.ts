@@ -1,12 +1,12 @@
 import type { Money } from '@evalq/core';
 import type { Parcel } from '@evalq/queue';
+import { type HistoryQuery, readHistory } from '@evalq/store/history';
+import { readResults, type Transcripts } from '@evalq/store/read-results';
+import { StoredRun } from '@evalq/store/stored-run';
 import type { CollectorServices } from './collected-run.ts';
 import { fireSchedule } from './fire-schedule.ts';
-import { type HistoryQuery, readHistory } from './history.ts';
-import { readResults, type Transcripts } from './read-results.ts';
 import { packResults } from './results-parcel.ts';
 import { resumeRun } from './resume-run.ts';
-import { StoredRun } from './store/stored-run.ts';
 
 export type Question =
   | { ask: 'results'; run: string; transcripts: Transcripts }

@@ -13,10 +13,10 @@ import {
   sweepRun,
   withLaneQueues,
 } from '@evalq/queue';
+import { RecordLog } from '@evalq/store/record-log';
+import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
 import { packResults } from './results-parcel.ts';
-import { RecordLog } from './store/record-log.ts';
-import { StoredRun } from './store/stored-run.ts';
 
 export interface CollectorServices {
   redis: Redis;

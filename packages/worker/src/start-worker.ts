@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { Bell, type Log, messageOf, repeat, type TrialStatus } from '@evalq/core';
+import { type Log, messageOf, repeat, type TrialStatus, Wakeup } from '@evalq/core';
 import { createModels, type Provider } from '@evalq/models';
 import { announceWorker, deploymentId, type Events, type Redis, withdrawWorker } from '@evalq/queue';
 import { abilitiesOf } from './abilities-of.ts';
@@ -46,7 +46,7 @@ export async function startWorker(
   const report = (error: unknown) => log.error({ worker: id }, messageOf(error));
   await announce();
   const looking = repeat(() => watch.look(), 1000, report);
-  const stopListening = events.on('runs', looking.ring);
+  const stopListening = events.on('runs', looking.notify);
   const loops = [
     looking,
     repeat(announce, Math.min(1000, lockTimeoutMs / 4), report),
@@ -61,8 +61,8 @@ export async function startWorker(
     async stop(graceMs, hurry) {
       draining = true;
       watch.takeNoMore();
-      const finished = new Bell();
-      void dispatcher.idle().then(finished.ring);
+      const finished = new Wakeup();
+      void dispatcher.idle().then(finished.notify);
       await finished.wait(graceMs, hurry);
       watch.handBackAll();
       await dispatcher.idle();

@@ -1,12 +1,21 @@
-import { emptyResult, LeakError, leakCheck, RECORD_SCHEMA, type TrialRecord, UsageError } from '@evalq/core';
+import {
+  caseKey,
+  emptyResult,
+  LeakError,
+  leakCheck,
+  type Manifest,
+  RECORD_SCHEMA,
+  type RunOutcome,
+  type TrialRecord,
+  UsageError,
+} from '@evalq/core';
 import { batches, type RunStatus, type Submission, trialsInOrder } from '@evalq/queue';
 import { applyGate, buildReport, historyEntry, type RecordSet, type Report } from '@evalq/report';
-import { caseKey, type Manifest, type RunOutcome } from '@evalq/suite/manifest';
-import { previousRun } from './history.ts';
-import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from './read-results.ts';
-import { jsonPieces } from './store/json-pieces.ts';
-import type { RecordLog } from './store/record-log.ts';
-import type { StoredRun } from './store/stored-run.ts';
+import { previousRun } from '@evalq/store/history';
+import { jsonPieces } from '@evalq/store/json-pieces';
+import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from '@evalq/store/read-results';
+import type { RecordLog } from '@evalq/store/record-log';
+import type { StoredRun } from '@evalq/store/stored-run';
 
 /**
  * Writes the end of a sealed run: a record for each trial that has none, the spend and the report. Gives no

@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
 import { UsageError } from '@evalq/core';
-import type { Lane, Submission } from '@evalq/queue';
 import type { HistoryEntry, Report } from '@evalq/report';
-import type { Manifest, RunOutcome } from '@evalq/suite/manifest';
 import { jsonPieces } from './json-pieces.ts';
 import { requireKnownSchema } from './known-schema.ts';
 import { isRunId } from './run-id.ts';

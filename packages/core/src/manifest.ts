@@ -1,8 +1,28 @@
-import type { Check } from '@evalq/checks';
-import type { Api, ModelRef, Money, Price, StopReason } from '@evalq/core';
-import type { ImageSource, Resources } from '@evalq/sandbox';
+import type { Api, ModelRef } from './model-ref.ts';
+import type { Money } from './money.ts';
+import type { Price } from './price.ts';
+import type { StopReason } from './record.ts';
 
 export const MANIFEST_SCHEMA = 1;
+
+/** A check as a run freezes it: plain JSON. `spec` is what its kind's schema parsed. */
+export interface Check {
+  kind: string;
+  spec: unknown;
+  name?: string;
+  weight: number;
+  ignore_case?: boolean;
+}
+
+export interface Resources {
+  memory_bytes: number;
+  cpus: number;
+  pids: number;
+  disk_bytes: number;
+}
+
+/** A name, or a build context stored as a tar blob. Where an image is optional, none means the default one. */
+export type ImageSource = string | { blob: string; dockerfile: string };
 
 export type Mode = 'chat' | 'coder';
 

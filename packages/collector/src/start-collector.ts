@@ -59,8 +59,8 @@ export async function startCollector(
   const claiming = repeat(claim, 1000, report);
   const collecting = repeat(() => (leading ? runs.step() : runs.close()), 500, report);
   const answering = repeat(async () => (leading ? answerQuestions(redis, respond) : undefined), 1000, report);
-  const listeners = [events.on('runs', collecting.ring), events.on('idle', collecting.ring)];
-  listeners.push(events.on('requests', answering.ring));
+  const listeners = [events.on('runs', collecting.notify), events.on('idle', collecting.notify)];
+  listeners.push(events.on('requests', answering.notify));
   const stopSchedules = schedules ? serveSchedules(redis, fire, report) : undefined;
 
   return {

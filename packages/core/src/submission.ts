@@ -1,0 +1,26 @@
+import type { Manifest } from './manifest.ts';
+import type { ModelRef } from './model-ref.ts';
+import type { Money } from './money.ts';
+
+/** What a worker must have to take a trial. */
+export interface Needs {
+  /** The candidate's first, then the judge's. */
+  models: ModelRef[];
+  sandbox: 'none' | 'docker' | 'process';
+  network: boolean;
+}
+
+/** The trials of one target that need the same things. Each lane is a BullMQ queue of its own. */
+export interface Lane extends Needs {
+  index: number;
+  target: number;
+  cases: number[];
+  /** The most that one trial should cost; admission goes by it until some have finished. */
+  guess: Money;
+}
+
+/** A run ready to be queued. */
+export interface Submission {
+  manifest: Manifest;
+  lanes: Lane[];
+}
