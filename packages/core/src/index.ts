@@ -9,6 +9,7 @@ export * from './package-file.ts';
 export * from './price.ts';
 export * from './record.ts';
 export * from './secrets.ts';
+export * from './split-reasoning.ts';
 export type * from './submission.ts';
 export * from './text.ts';
 export * from './wakeup.ts';
