@@ -62,7 +62,7 @@ function outcomeOf(status: RunStatus): RunOutcome {
   const stop_reason = stopReasonOf(status);
   const finished_at = new Date(status.finishedAt).toISOString();
   return {
-    schema: 1,
+    schema: 2,
     generation,
     finished_at,
     max_cost: cap,

@@ -1,8 +1,11 @@
 export * from './duration.ts';
 export * from './errors.ts';
+export type * from './evidence.ts';
+export * from './format.ts';
 export * from './json.ts';
 export type * from './log.ts';
 export * from './manifest.ts';
+export * from './message.ts';
 export * from './model-ref.ts';
 export * from './money.ts';
 export * from './package-file.ts';
@@ -12,4 +15,5 @@ export * from './secrets.ts';
 export * from './split-reasoning.ts';
 export type * from './submission.ts';
 export * from './text.ts';
+export * from './transcript.ts';
 export * from './wakeup.ts';

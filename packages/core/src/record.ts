@@ -1,4 +1,5 @@
 import type { Money } from './money.ts';
+import type { ToolCall, TranscriptEntry } from './transcript.ts';
 
 export const RECORD_SCHEMA = 1;
 
@@ -10,25 +11,6 @@ export type ErrorSource = 'candidate' | 'setup' | 'provider' | 'judge' | 'harnes
 export type StopReason = 'budget' | 'overrun' | 'cancelled' | 'deadline' | 'leak';
 
 export type SkipReason = StopReason;
-
-export interface ToolCall {
-  name: string;
-  /** Parsed JSON, or the raw text where the model sent something else. */
-  args: unknown;
-  /** The arguments as the model wrote them, which keeps every digit of a long number. */
-  raw_args?: string;
-  exit_code?: number;
-  /** Why the policy or the jail refused it. */
-  denied?: string;
-  /** An agent's own claim, as opposed to a call seen in its traffic. */
-  self_reported?: true;
-}
-
-/** `given` marks what came from the case's `history`. */
-export type TranscriptEntry =
-  | { role: 'system' | 'user'; text: string; given?: true }
-  | { role: 'assistant'; text: string; reasoning?: string; given?: true }
-  | { role: 'tool'; call: ToolCall; result: string; given?: true };
 
 export interface CheckResult {
   kind: string;

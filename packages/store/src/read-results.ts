@@ -45,7 +45,7 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
   const saved = await run.outcome();
   const { records, billed } = await loadRecords(run, transcripts);
   const outcome: RunOutcome = saved ?? {
-    schema: 1,
+    schema: 2,
     generation: 0,
     finished_at: lastRecordTime(manifest, records),
     max_cost: manifest.max_cost,

@@ -20,7 +20,7 @@ export interface RunSummary {
   history: HistoryEntry;
 }
 
-const SCHEMA = 1;
+const SCHEMA = 2;
 
 /** `<data>/runs/<id>/`. Blobs are shared between runs, in `<data>/blobs/`. */
 export class StoredRun {

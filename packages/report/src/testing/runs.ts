@@ -26,7 +26,7 @@ export function aRecord(letter: string, fields = {}): TrialRecord {
       input_tokens: 100,
       output_tokens: 10,
     }),
-    schema: 1,
+    schema: 2,
     run_id: 'run-1',
     key: 'core/c0',
     target: 'a',
@@ -101,7 +101,7 @@ export function aRun(
       ...manifest,
     },
     outcome: {
-      schema: 1,
+      schema: 2,
       generation: 0,
       finished_at: '2026-01-05T03:01:00.000Z',
       max_cost: null,

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { FORMAT } from '../format.ts';
+import { messageSchema } from './message.ts';
+import { count, cutShort, errorSource, mark, money } from './values.ts';
+
+export const evidenceSchema = z.object({
+  schema: z.literal(FORMAT),
+  messages: z.array(messageSchema),
+  /** The answer that checks grade. An agent's is its stdout, which need not be its model's last reply. */
+  final: z.string(),
+  /** Null, here and in `cost`, where it is not known. */
+  turns: count.nullable(),
+  cost: money.nullable(),
+  /** The part of `cost` that was charged at its worst case. */
+  unconfirmed: money,
+  /** The candidate's own time: without waiting for money or limits, failed requests and back-off. */
+  duration_ms: z.number(),
+  cut_short: cutShort.optional(),
+  /** A program ran the tools: it has its own names for them, and their exit codes were not seen. */
+  by_agent: mark,
+  /** Text was left out: the trial was past the size limit, or was stored in format 1. */
+  truncated: mark,
+});
+
+export const checkOutcomeSchema = z.object({
+  passed: z.boolean(),
+  /** Default: 1 for a pass, else 0. */
+  score: z.number().optional(),
+  /** A few lines that explain the outcome. */
+  detail: z.string().optional(),
+  /** What the check printed, or the judge replied. */
+  output: z.string().optional(),
+  failedSamples: count.optional(),
+  /** Why the check could go either way, through no fault of the candidate. Only with `passed: false`. */
+  doubt: z.object({ source: errorSource.exclude(['candidate', 'harness']), message: z.string() }).optional(),
+});
+
+/** The outcome of each check that was run. A group is not here, but its members are. */
+export const gradingSchema = z.object({
+  schema: z.literal(FORMAT),
+  outcomes: z.array(
+    checkOutcomeSchema.extend({
+      /** Equal for checks that must give the same outcome on the same evidence. */
+      fingerprint: z.string(),
+      /** The index, among the case's checks, of this check or of the group that holds it. */
+      check: count,
+      judge_cost: money.optional(),
+    }),
+  ),
+});

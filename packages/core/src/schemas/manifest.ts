@@ -1,0 +1,189 @@
+import { z } from 'zod';
+import { FORMAT } from '../format.ts';
+import { APIS } from '../model-ref.ts';
+import type { Price } from '../price.ts';
+import { count, jsonObject, money, sha256, stopReason, textByName } from './values.ts';
+
+const strings = z.array(z.string());
+
+const modelRef = z.object({ provider: z.string(), model: z.string() });
+
+export const modeSchema = z.enum(['chat', 'coder']);
+
+/** `spec` is what the schema of the check's kind parsed, as plain JSON. */
+export const checkSchema = z.object({
+  kind: z.string(),
+  spec: z.unknown(),
+  name: z.string().optional(),
+  weight: z.number(),
+  ignore_case: z.boolean().optional(),
+});
+
+export const resourcesSchema = z.object({
+  memory_bytes: z.number(),
+  cpus: z.number(),
+  pids: z.number(),
+  disk_bytes: z.number(),
+});
+
+/** A name, or a build context stored as a tar blob. Where an image is optional, none means the default one. */
+export const imageSourceSchema = z.union([z.string(), z.object({ blob: sha256, dockerfile: z.string() })]);
+
+const historyEntry = z.union([
+  z.object({ user: z.string() }),
+  z.object({ assistant: z.string() }),
+  z.object({ tool: z.string(), args: jsonObject, result: z.string(), exit_code: z.number().optional() }),
+]);
+
+const cannedTool = z.object({
+  name: z.string(),
+  description: z.string(),
+  parameters: jsonObject,
+  result: z.string(),
+});
+
+export const caseSchema = z.object({
+  suite: z.string(),
+  id: z.string(),
+  /** Of the definition alone: flags, trial counts, tags and description do not change it. */
+  fingerprint: z.string(),
+  /** Set where a regrade gave the case another image: what `inputFingerprint` was when the candidate ran. */
+  input_fingerprint: z.string().optional(),
+  description: z.string().optional(),
+  tags: strings,
+  mode: modeSchema,
+  /** The user's turns. */
+  prompt: strings,
+  history: z.array(historyEntry).optional(),
+  tools: z.array(cannedTool).optional(),
+  system: z.union([z.string(), z.object({ files: strings })]).optional(),
+  image: imageSourceSchema.optional(),
+  fixture: sha256.optional(),
+  files: textByName.optional(),
+  setup: strings.optional(),
+  setup_timeout_ms: z.number(),
+  env: textByName.optional(),
+  timeout_ms: z.number(),
+  max_turns: count,
+  max_output_tokens: count,
+  trials: count,
+  pass_policy: z.enum(['all', 'any', 'majority']),
+  policy: z.array(z.object({ pattern: z.string(), action: z.enum(['allow', 'deny', 'ask']) })).optional(),
+  allow_commands: strings.optional(),
+  resources: resourcesSchema.partial().optional(),
+  network: z.enum(['none', 'setup', 'open']),
+  grade_files: textByName.optional(),
+  solution: z
+    .object({ steps: z.array(z.object({ tool: z.string(), args: jsonObject })), answer: z.string() })
+    .optional(),
+  skip: z.string().optional(),
+  checks: z.array(checkSchema),
+});
+
+export const agentSchema = z.object({
+  command: z.partialRecord(modeSchema, strings),
+  home_files: textByName,
+  record_env: z.string(),
+  /** The variable that names a read-only file with the case's `policy`. Without it, a policy is refused. */
+  policy_env: z.string().optional(),
+  /** The wire formats that the program speaks, where a preset knows them. */
+  apis: z.array(z.enum(APIS)).optional(),
+  /** The blob of its `memory:` directory; frozen only under `--with-memory`. */
+  memory: sha256.optional(),
+});
+
+const targetBase = z.object({
+  name: z.string(),
+  system: z.string().optional(),
+  temperature: z.number().optional(),
+  max_output_tokens: count.optional(),
+  params: jsonObject.optional(),
+  env: textByName.optional(),
+  /** Wins over the case's. */
+  image: imageSourceSchema.optional(),
+});
+
+export const targetSchema = z.discriminatedUnion('kind', [
+  targetBase.extend({ kind: z.literal('model'), model: modelRef }),
+  targetBase.extend({ kind: z.literal('agent'), model: modelRef.optional(), agent: agentSchema }),
+  targetBase.extend({ kind: z.enum(['solution', 'nothing']), model: z.undefined().optional() }),
+]);
+
+export const gateSchema = z
+  .object({
+    advisory: z.boolean(),
+    min_pass_rate: z.number(),
+    min_score: z.number(),
+    baseline_target: z.string(),
+    max_regressions: count,
+    tolerance: z.number(),
+    mode: z.enum(['strict', 'significant']),
+    max_incomplete: count,
+  })
+  .partial();
+
+/** The arguments and flags that chose and shaped the cases, so that a regrade can load them in the same way. */
+const invocation = z.object({
+  paths: strings,
+  dataset: z.string().optional(),
+  filter: strings.optional(),
+  timeout_ms: z.number().optional(),
+  env: textByName.optional(),
+  image: z.string().optional(),
+  judge_model: z.string().optional(),
+  judge_provider: z.string().optional(),
+});
+
+export const runSpecSchema = z.object({
+  schema: z.literal(FORMAT),
+  run_id: z.string(),
+  created_at: z.string(),
+  suites: strings,
+  targets: z.array(targetSchema),
+  /** Without one, each target's own model judges it. */
+  judge: modelRef.optional(),
+  /** By `provider/model`; a model with no known price is absent. */
+  prices: z.record(z.string(), z.custom<Price>()),
+  max_cost: money.nullable(),
+  deadline_ms: z.number().optional(),
+  sandbox: z.enum(['auto', 'docker', 'process']),
+  keep: z.boolean(),
+  /** Keep each workspace that the candidate could change, so that its checks can be regraded. */
+  snapshot: z.boolean().optional(),
+  redact: z.boolean(),
+  sentinels: strings,
+  with_memory: z.boolean(),
+  /** The suites' `gate:` with the submitter's flags over it. */
+  gate: gateSchema,
+  /** The hash of every blob that the run uses. */
+  blobs: z.array(sha256),
+  /** The blob of the report that `--baseline` named, so that `wait` and `resume` keep the same gate. */
+  baseline: sha256.optional(),
+  /** The most trials at once, over the whole fleet. */
+  concurrency: count.optional(),
+  schedule: z.string().optional(),
+  /** Absent from a run of format 1. */
+  invocation: invocation.optional(),
+  /** The run whose evidence this one grades. It never asks a candidate. */
+  regraded_from: z.string().optional(),
+  /** The run that `--reuse` named. */
+  reused_from: z.string().optional(),
+});
+
+export const manifestSchema = runSpecSchema.extend({ cases: z.array(caseSchema) });
+
+export const outcomeSchema = z.object({
+  schema: z.literal(FORMAT),
+  generation: count,
+  finished_at: z.string(),
+  /** `resume` may have raised it above the manifest's. */
+  max_cost: money.nullable(),
+  /** Everything: abandoned attempts and unconfirmed requests too. */
+  spent: money,
+  unconfirmed: money,
+  /** By how much bills exceeded their reservations. */
+  overrun: money,
+  stop_reason: stopReason.optional(),
+  /** Why a model was given up on, by `provider/model`. */
+  halted: textByName,
+});

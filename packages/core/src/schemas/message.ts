@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { count, mark, money } from './values.ts';
+
+export const imageSchema = z.object({ media_type: z.string(), data: z.base64() });
+
+export const requestedCallSchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  /** JSON text as the model wrote it, which need not parse. */
+  arguments: z.string(),
+  /** An agent's own claim, as opposed to a call seen in its traffic. */
+  self_reported: mark,
+});
+
+/** What one request used. Cached tokens are part of the input, and reasoning tokens part of the output. */
+export const usageSchema = z.object({
+  input_tokens: count,
+  output_tokens: count,
+  cached_tokens: count.optional(),
+  reasoning_tokens: count.optional(),
+  cost: money.optional(),
+});
+
+const common = {
+  text: z.string(),
+  /** The image parts, which follow the text. */
+  images: z.array(imageSchema).optional(),
+  /** It comes from the case's `history`, so it is not the candidate's work. */
+  given: mark,
+  /** When the step ended, in milliseconds since 1970. */
+  at: z.number().optional(),
+  /** The candidate's own time for the step. */
+  duration_ms: z.number().optional(),
+};
+
+export const messageSchema = z.discriminatedUnion('role', [
+  z.object({ role: z.literal('system'), ...common }),
+  z.object({ role: z.literal('user'), ...common }),
+  z.object({
+    role: z.literal('assistant'),
+    ...common,
+    /** From the provider's own field, or from tags in the reply. It is never part of `text`. */
+    reasoning: z.string().optional(),
+    calls: z.array(requestedCallSchema),
+    usage: usageSchema.optional(),
+    /** The model that answered, as its provider named it. */
+    model: z.string().optional(),
+  }),
+  z.object({
+    role: z.literal('tool'),
+    ...common,
+    call_id: z.string(),
+    name: z.string(),
+    is_error: z.boolean().optional(),
+    exit_code: z.number().optional(),
+    /** Why the policy or the jail refused the call. */
+    denied: z.string().optional(),
+  }),
+]);

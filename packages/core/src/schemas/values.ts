@@ -1,0 +1,23 @@
+import { z } from 'zod';
+
+// The stored formats. Loading zod slows a command's start, so the rest of core imports only their types, and a
+// reader loads a schema when it has a file to check.
+
+export const count = z.int().min(0);
+
+/** Billionths of a US dollar. */
+export const money = z.number().min(0);
+
+export const mark = z.literal(true).optional();
+
+export const sha256 = z.string().regex(/^[0-9a-f]{64}$/);
+
+export const textByName = z.record(z.string(), z.string());
+
+export const jsonObject = z.record(z.string(), z.unknown());
+
+export const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
+
+export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'harness']);
+
+export const cutShort = z.enum(['output_limit', 'filtered', 'max_turns']);
