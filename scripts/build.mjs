@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { inlineLua } from './inline-lua.mjs';
 import { sourceStamp, stampFile } from './setup/bundle.mjs';
 import { withLock } from './setup/lock.mjs';
 import { root } from './setup/paths.mjs';
@@ -32,6 +33,7 @@ function bundle() {
     target: 'node20.19',
     // Optional native speed-ups; their callers fall back to JavaScript.
     external: ['*.node', 'cpu-features', 'msgpackr-extract'],
+    plugins: [inlineLua],
     banner: { js: COMMON_JS_NAMES },
     legalComments: 'none',
     metafile: true,

@@ -9,9 +9,9 @@ import {
   readSubmission,
   retireRun,
   type Submission,
-  sendParcel,
   sweepRun,
   withLaneQueues,
+  writePayload,
 } from '@evalq/queue';
 import { RecordLog } from '@evalq/store/record-log';
 import { StoredRun } from '@evalq/store/stored-run';
@@ -92,7 +92,7 @@ export class CollectedRun {
     if (!status) return;
     const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
     const results = await finishRun(this.stored, this.submission, this.records, status);
-    if (results && retentionMs) await sendParcel(redis, id, packResults(results), keepSeconds);
+    if (results && retentionMs) await writePayload(redis, id, packResults(results), keepSeconds);
     const plan = { spec: this.submission.manifest, lanes: this.submission.lanes };
     await retireRun(redis, { ...status, stop: results ? status.stop : 'leak' }, plan, keepSeconds);
     log.info({ run: id, stop: status.stop, trials: status.total, recorded: status.done }, 'run finished');

@@ -1,5 +1,5 @@
 import type { Money } from '@evalq/core';
-import type { Parcel } from '@evalq/queue';
+import type { ChunkedPayload } from '@evalq/queue';
 import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
@@ -17,7 +17,7 @@ export type Question =
 export async function answer(
   services: CollectorServices,
   question: Question,
-): Promise<Parcel<unknown, unknown>> {
+): Promise<ChunkedPayload<unknown, unknown>> {
   const { redis, dataDir } = services;
   switch (question.ask) {
     case 'results':

@@ -1,10 +1,10 @@
-import type { Parcel } from '@evalq/queue';
+import type { ChunkedPayload } from '@evalq/queue';
 import type { CaseReport, Report } from '@evalq/report';
 import type { Results } from '@evalq/store/read-results';
 
 type Head = Omit<Results, 'report'> & { report: Omit<Report, 'cases'> };
 
-export type ResultsParcel = Parcel<Head, CaseReport>;
+export type ResultsParcel = ChunkedPayload<Head, CaseReport>;
 
 export function packResults({ report: { cases, ...report }, ...rest }: Results): ResultsParcel {
   return { head: { ...rest, report }, rows: cases };

@@ -31,9 +31,9 @@ export function chooseLane<Lane extends LaneInView>(
   }
   if (busy >= concurrency) return undefined;
 
-  const rivals = new Set(lanes.filter(({ pace }) => pace.hasWork(now)).map(({ provider }) => provider));
+  const competing = new Set(lanes.filter(({ pace }) => pace.hasWork(now)).map(({ provider }) => provider));
   const shareOf = (provider: string) =>
-    Math.ceil(concurrency / (rivals.size + (rivals.has(provider) ? 0 : 1)));
+    Math.ceil(concurrency / (competing.size + (competing.has(provider) ? 0 : 1)));
   const order = (a: Lane, b: Lane) =>
     heldBy(a.run) - heldBy(b.run) ||
     a.pace.position[0] - b.pace.position[0] ||

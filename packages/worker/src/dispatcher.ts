@@ -1,8 +1,8 @@
 import { messageOf, type TrialStatus } from '@evalq/core';
-import { type Attempt, admit, type TakenJob } from '@evalq/queue';
+import { admitTrial, type TakenJob, type TrialAttempt } from '@evalq/queue';
 import { chooseLane, type Slot } from './choose-lane.ts';
 import type { ServedLane } from './served-run.ts';
-import { MOST_LOSSES, TrialJob, type WorkerServices } from './trial-job.ts';
+import { MAX_WORKER_CRASHES, TrialJob, type WorkerServices } from './trial-job.ts';
 
 /** Fills a worker's slots with trials from the lanes that it serves. */
 export class Dispatcher {
@@ -43,8 +43,8 @@ export class Dispatcher {
       this.tasks.add(task);
     }
     clearTimeout(this.timer);
-    const rests = this.lanes.map(({ pace }) => pace.restsFor(now)).filter((ms) => ms > 0);
-    if (rests.length > 0) this.timer = setTimeout(this.fill, Math.min(...rests) + 1);
+    const delays = this.lanes.map(({ pace }) => pace.delayLeft(now)).filter((ms) => ms > 0);
+    if (delays.length > 0) this.timer = setTimeout(this.fill, Math.min(...delays) + 1);
   };
 
   private async work(lane: ServedLane): Promise<void> {
@@ -59,7 +59,7 @@ export class Dispatcher {
       const result = await job.run();
       // The record is sent first, but the next trial does not wait for the answer.
       const concluded = job.conclude(result);
-      for (const { pace } of lane.run.lanes) pace.wakeIfHeld();
+      for (const { pace } of lane.run.lanes) pace.wakeIfDeferred();
       release();
       if ((await concluded) && result) this.recorded[result.status]++;
     } catch (error) {
@@ -77,14 +77,14 @@ export class Dispatcher {
   private async claim(slot: Slot<ServedLane>): Promise<TrialJob | undefined> {
     const { lane } = slot;
     const id = `${lane.index}-${this.workerId}-${this.attempts++}`;
-    let outcome: 'taken' | 'held' | 'empty' = 'empty';
+    let outcome: 'taken' | 'deferred' | 'empty' = 'empty';
     lane.pace.ask();
     try {
       const taken = await lane.source.take(id);
       if (!taken) return undefined;
       lane.pace.position = [taken.trial.n, taken.trial.case];
       const job = await this.start(slot, taken, id);
-      outcome = job === 'held' ? 'held' : 'taken';
+      outcome = job === 'deferred' ? 'deferred' : 'taken';
       return job instanceof TrialJob ? job : undefined;
     } finally {
       lane.pace.answer(outcome, performance.now());
@@ -95,14 +95,14 @@ export class Dispatcher {
     slot: Slot<ServedLane>,
     taken: TakenJob,
     id: string,
-  ): Promise<TrialJob | 'held' | 'gone'> {
+  ): Promise<TrialJob | 'deferred' | 'gone'> {
     const { redis, lockTimeoutMs } = this.services;
     const { lane } = slot;
     const { spec, generation } = lane.run;
-    const attempt: Attempt = { id, run: spec.run_id, generation, lane, trial: taken.trial };
-    const admission = await admit(redis, attempt, lockTimeoutMs);
-    if (admission[0] === 'moot') return taken.complete().then(() => 'gone');
-    if (admission[0] !== 'go') return taken.handBack().then(() => 'held');
+    const attempt: TrialAttempt = { id, run: spec.run_id, generation, lane, trial: taken.trial };
+    const admission = await admitTrial(redis, attempt, lockTimeoutMs);
+    if (admission.status === 'obsolete') return taken.complete().then(() => 'gone');
+    if (admission.status !== 'admitted') return taken.handBack().then(() => 'deferred');
 
     const job = new TrialJob(this.services, slot, taken, attempt, admission, this.fill);
     if (isLastChance(taken) && [...this.jobs].some((other) => isLastChance(other.job))) {
@@ -117,5 +117,5 @@ export class Dispatcher {
 
 /** Such trials never share a worker, so that one which kills its worker takes no other down with it. */
 function isLastChance(job: TakenJob): boolean {
-  return job.losses === MOST_LOSSES - 1;
+  return job.workerCrashes === MAX_WORKER_CRASHES - 1;
 }

@@ -1,2 +1,2 @@
-export { abilitiesOf } from './abilities-of.ts';
+export { capabilitiesOf } from './capabilities-of.ts';
 export { startWorker, type Worker, type WorkerSettings } from './start-worker.ts';

@@ -1,5 +1,12 @@
 import { AttemptAbandoned, TrialSkipped } from '@evalq/core';
-import { type Abilities, activeRuns, lackOf, QUEUE_FORMAT, type RunStatus, readPlan } from '@evalq/queue';
+import {
+  activeRuns,
+  type Capabilities,
+  missingCapability,
+  QUEUE_FORMAT,
+  type RunStatus,
+  readPlan,
+} from '@evalq/queue';
 import type { Dispatcher } from './dispatcher.ts';
 import { ServedRun } from './served-run.ts';
 import type { WorkerServices } from './trial-job.ts';
@@ -13,7 +20,7 @@ export class RunWatch {
   constructor(
     private readonly services: WorkerServices,
     private readonly dispatcher: Dispatcher,
-    private readonly abilities: () => Abilities,
+    private readonly capabilities: () => Capabilities,
     private readonly keys: readonly string[],
   ) {}
 
@@ -34,8 +41,8 @@ export class RunWatch {
       // Out of money, a trial may still finish: it stops by itself at a request that does not fit.
       else if (run && status.stop && status.stop !== 'budget') this.end(run, new TrialSkipped(status.stop));
     }
-    const abilities = this.abilities();
-    const lanes = open.flatMap((run) => run.lanes).filter((lane) => !lackOf(abilities, lane));
+    const capabilities = this.capabilities();
+    const lanes = open.flatMap((run) => run.lanes).filter((lane) => !missingCapability(capabilities, lane));
     this.dispatcher.serve(this.draining ? [] : lanes);
   }
 

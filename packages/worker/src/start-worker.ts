@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { type Log, messageOf, repeat, type TrialStatus, Wakeup } from '@evalq/core';
 import { createModels, type Provider } from '@evalq/models';
 import { announceWorker, deploymentId, type Events, type Redis, withdrawWorker } from '@evalq/queue';
-import { abilitiesOf } from './abilities-of.ts';
+import { capabilitiesOf } from './capabilities-of.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
 import { orphanReaper } from './orphan-reaper.ts';
@@ -32,14 +32,21 @@ export async function startWorker(
   const id = randomBytes(5).toString('hex');
   const engines = await Engines.open(settings, { deployment: await deploymentId(redis), owner: id }, log);
   const services = { redis, events, log, engines, lockTimeoutMs, models: createModels(providers) };
-  const abilities = () => abilitiesOf(providers, engines.available, settings.allowNetwork);
+  const capabilities = () => capabilitiesOf(providers, engines.available, settings.allowNetwork);
   const dispatcher = new Dispatcher(services, id, concurrency);
   const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
-  const watch = new RunWatch(services, dispatcher, abilities, keys);
+  const watch = new RunWatch(services, dispatcher, capabilities, keys);
 
   let draining = false;
   const announce = () => {
-    const presence = { id, host: hostname(), concurrency, busy: dispatcher.busy, draining, ...abilities() };
+    const presence = {
+      id,
+      host: hostname(),
+      concurrency,
+      busy: dispatcher.busy,
+      draining,
+      ...capabilities(),
+    };
     return announceWorker(redis, presence, lockTimeoutMs);
   };
   const renewLeases = async () => void (await Promise.all([...dispatcher.jobs].map((job) => job.renew())));

@@ -13,8 +13,7 @@ import {
 } from '@evalq/core';
 import type { Models } from '@evalq/models';
 import {
-  type Admission,
-  type Attempt,
+  type Admitted,
   AttemptMeter,
   abandonAttempt,
   type Events,
@@ -22,6 +21,7 @@ import {
   type Redis,
   stopRun,
   type TakenJob,
+  type TrialAttempt,
   trialId,
 } from '@evalq/queue';
 import { runTrial } from '@evalq/trial';
@@ -40,11 +40,11 @@ export interface WorkerServices {
   lockTimeoutMs: number;
 }
 
-/** A trial that has lost this many workers is taken for their killer. */
-export const MOST_LOSSES = 3;
+/** Stop retrying a trial after this many workers crash on it: it probably causes the crashes. */
+export const MAX_WORKER_CRASHES = 3;
 
 /** How often a trial is tried again after a fault of ours, such as a container that vanished. */
-const MOST_RETRIES = 3;
+const MAX_RETRIES = 3;
 
 /** One admitted attempt at a trial, from its start to its record. */
 export class TrialJob {
@@ -59,8 +59,8 @@ export class TrialJob {
     private readonly services: WorkerServices,
     readonly slot: Slot<ServedLane>,
     readonly job: TakenJob,
-    private readonly attempt: Attempt,
-    private readonly admission: Extract<Admission, ['go', ...unknown[]]>,
+    private readonly attempt: TrialAttempt,
+    private readonly admission: Admitted,
     onSlotLent: () => void,
   ) {
     const { redis, events, log, lockTimeoutMs } = services;
@@ -68,19 +68,19 @@ export class TrialJob {
     const target = run.spec.targets[attempt.trial.target];
     if (!target) throw new Error(`run ${attempt.run} has no target ${attempt.trial.target}`);
     this.target = target;
-    this.testCase = JSON.parse(admission[1]);
+    this.testCase = JSON.parse(admission.caseJson);
     this.ids = { run: attempt.run, trial: trialId(attempt.trial), attempt: attempt.id };
     this.loan = new SlotLoan(slot, sandbox !== 'none', onSlotLent);
     this.meter = new AttemptMeter({
       redis,
       events,
       attempt,
-      admittedAt: admission[2],
+      admittedAt: admission.admittedAt,
       leaseMs: lockTimeoutMs,
       watch: this.loan,
       onLost: (reason) => this.abort(reason),
       // A provider's error can quote the prompt.
-      wordRefusal: (refusal) => (run.spec.redact ? 'the provider refuses the key or the model' : refusal),
+      redactRefusal: (refusal) => (run.spec.redact ? 'the provider refuses the key or the model' : refusal),
       onError: (error) => log.error(this.ids, `could not settle a request: ${messageOf(error)}`),
     });
   }
@@ -102,13 +102,17 @@ export class TrialJob {
   /** Undefined where the attempt was abandoned. */
   async run(): Promise<TrialResult | undefined> {
     const { lane } = this.slot;
-    const [, , , halted, cause] = this.admission;
+    const { halted } = this.admission;
     if (halted) {
-      const isCandidate = this.target.model && modelName(this.target.model) === halted;
-      return emptyResult({ status: 'error', error_source: isCandidate ? 'provider' : 'judge', error: cause });
+      const isCandidate = this.target.model && modelName(this.target.model) === halted.model;
+      return emptyResult({
+        status: 'error',
+        error_source: isCandidate ? 'provider' : 'judge',
+        error: halted.cause,
+      });
     }
-    if (this.job.losses >= MOST_LOSSES) {
-      const error = `${MOST_LOSSES} workers died or froze while they ran this trial; see their logs and memory`;
+    if (this.job.workerCrashes >= MAX_WORKER_CRASHES) {
+      const error = `${MAX_WORKER_CRASHES} workers died or froze while they ran this trial; see their logs and memory`;
       return emptyResult({ status: 'error', error_source: 'harness', error });
     }
     try {
@@ -133,8 +137,8 @@ export class TrialJob {
     const why = run.spec.redact || !result?.error ? {} : { error: run.scrub(result.error) };
     if (
       result?.error_source === 'harness' &&
-      this.job.retries < MOST_RETRIES &&
-      this.job.losses < MOST_LOSSES
+      this.job.retries < MAX_RETRIES &&
+      this.job.workerCrashes < MAX_WORKER_CRASHES
     ) {
       log.warn({ ...this.ids, ...why }, 'the harness failed; the trial will be tried again');
       if (sandbox === 'docker') await engines.checkDocker();

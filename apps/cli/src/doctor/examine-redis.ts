@@ -5,9 +5,9 @@ import { plural } from '@evalq/core';
 import {
   connectRedis,
   describeAddress,
-  fleetLack,
   inspectRedis,
   liveWorkers,
+  missingInFleet,
   type Needs,
   type Redis,
   readCollector,
@@ -18,7 +18,7 @@ import { type Finding, finding } from './finding.ts';
 export async function examineFleet(address: string, lanes: readonly Needs[]): Promise<Finding[]> {
   const redis = await connectRedis(address);
   const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
-  const lacks = new Set(lanes.flatMap((lane) => fleetLack(workers, lane)?.message ?? []));
+  const lacks = new Set(lanes.flatMap((lane) => missingInFleet(workers, lane)?.message ?? []));
   return [
     ...(await examineServer(redis, `at ${describeAddress(address)}`)),
     workers.length > 0

@@ -1,13 +1,13 @@
 import type { Question, ResultsParcel } from '@evalq/collector';
 import { unpackResults } from '@evalq/collector/results-parcel';
-import { askCollector, type Parcel, readParcel } from '@evalq/queue';
+import { askCollector, type ChunkedPayload, readPayload } from '@evalq/queue';
 import type { ReadResults } from '../output/reporter.ts';
 import type { Fleet } from './with-fleet.ts';
 
 export function ask<Head = null, Row = never>(
   { redis, events }: Fleet,
   question: Question,
-): Promise<Parcel<Head, Row>> {
+): Promise<ChunkedPayload<Head, Row>> {
   return askCollector(redis, events, question);
 }
 
@@ -15,7 +15,7 @@ export function ask<Head = null, Row = never>(
 export function fleetResults(fleet: Fleet, run: string): ReadResults {
   type Parts = [ResultsParcel['head'], ResultsParcel['rows'][number]];
   return async (transcripts) => {
-    const published = transcripts ? undefined : await readParcel<Parts[0], Parts[1]>(fleet.redis, run);
+    const published = transcripts ? undefined : await readPayload<Parts[0], Parts[1]>(fleet.redis, run);
     return unpackResults(
       published ?? (await ask<Parts[0], Parts[1]>(fleet, { ask: 'results', run, transcripts })),
     );

@@ -1,5 +1,12 @@
 import { modelName } from '@evalq/core';
-import { fleetLack, liveWorkers, type Needs, type Redis, type RunStatus, readCollector } from '@evalq/queue';
+import {
+  liveWorkers,
+  missingInFleet,
+  type Needs,
+  type Redis,
+  type RunStatus,
+  readCollector,
+} from '@evalq/queue';
 
 const STOPS = {
   budget: 'the cap is reached; trials under way finish if their requests fit',
@@ -27,7 +34,7 @@ export async function holdUps(redis: Redis, status: RunStatus, lanes: readonly N
   const needsWorkers = !status.stop && status.done < status.total;
   const lacks = (needsWorkers ? lanes : []).flatMap((lane) => {
     const trials = lane.models[0] ? `trials of ${modelName(lane.models[0])}` : 'trials';
-    const message = fleetLack(serving, lane)?.message;
+    const message = missingInFleet(serving, lane)?.message;
     return message ? [{ trials, message }] : [];
   });
   const trouble = collector?.troubles[status.id];

@@ -1,6 +1,6 @@
 import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
-import { activeRunIds, forgetServices, lapseLeases, type Submission } from '@evalq/queue';
+import { activeRunIds, expireLeases, forgetServices, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
 import { interruption } from '../interruption.ts';
 import { say, warn } from '../output/terminal.ts';
@@ -33,7 +33,7 @@ export async function withPrivateFleet<Result>(
   const serve = async (fleet: Fleet) => {
     const { redis } = fleet;
     // Whoever held them is dead, or this process could not have claimed the run.
-    await Promise.all([forgetServices(redis), lapseLeases(redis, run.id)]);
+    await Promise.all([forgetServices(redis), expireLeases(redis, run.id)]);
     const collector = await startCollector(
       { ...fleet, log: TERMINAL_LOG, dataDir: run.dataDir, own },
       { schedules: false },

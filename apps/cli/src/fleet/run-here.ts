@@ -1,5 +1,5 @@
-import type { Abilities, Submission } from '@evalq/queue';
-import { abilitiesOf } from '@evalq/worker';
+import type { Capabilities, Submission } from '@evalq/queue';
+import { capabilitiesOf } from '@evalq/worker';
 import type { ExecutionFlags } from '../flags/types.ts';
 import type { Project } from '../project.ts';
 import { executionSettings } from '../service/execution-settings.ts';
@@ -10,8 +10,8 @@ import { withPrivateWorker } from './private-worker.ts';
 import { afterSpending, blobReader, startRun } from './start-run.ts';
 
 /** Whether Docker answers is found out later, with a better message. */
-export function ownAbilities({ providers }: Project, flags: ExecutionFlags): Abilities {
-  return abilitiesOf(providers, ['none', 'docker', 'process'], executionSettings(flags).allowNetwork);
+export function ownAbilities({ providers }: Project, flags: ExecutionFlags): Capabilities {
+  return capabilitiesOf(providers, ['none', 'docker', 'process'], executionSettings(flags).allowNetwork);
 }
 
 /** Runs a new run to its end in this process. Gives false if it was interrupted before it began. */

@@ -1,6 +1,6 @@
 import { UsageError } from '@evalq/core';
 import type { Needs } from '@evalq/queue';
-import { type Abilities, fleetLack } from '@evalq/queue/abilities';
+import { type Capabilities, missingInFleet } from '@evalq/queue/capabilities';
 import { printLine, say } from '../output/terminal.ts';
 
 /**
@@ -9,10 +9,10 @@ import { printLine, say } from '../output/terminal.ts';
  */
 export async function isSkippedForKeys(
   lanes: readonly Needs[],
-  workers: readonly Abilities[],
+  workers: readonly Capabilities[],
   { advisory, json, onFleet }: { advisory?: boolean; json?: boolean; onFleet?: boolean },
 ): Promise<boolean> {
-  const lacks = lanes.flatMap((lane) => fleetLack(workers, lane) ?? []);
+  const lacks = lanes.flatMap((lane) => missingInFleet(workers, lane) ?? []);
   const fatal = lacks.find(({ keyEnv }) => !(advisory && keyEnv));
   if (fatal)
     throw new UsageError(onFleet ? `no live worker can take this run: ${fatal.message}` : fatal.message);

@@ -1,14 +1,14 @@
 import type { Manifest, Target } from '@evalq/core';
 import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
 import { reservedParams, unboundedParams } from '@evalq/models/request-body';
-import type { Abilities, Submission } from '@evalq/queue';
+import type { Capabilities, Submission } from '@evalq/queue';
 import { warn } from '../output/terminal.ts';
 import type { Project } from '../project.ts';
 import { type ApiOf, estimate, type Reservation } from './estimate.ts';
 import { modelsOf } from './lanes.ts';
 
 /** Workers have the last word on a provider's wire format; while there are none, evalq.yaml does. */
-export function apiLookup({ providers }: Project, workers: readonly Abilities[] = []): ApiOf {
+export function apiLookup({ providers }: Project, workers: readonly Capabilities[] = []): ApiOf {
   return ({ provider }) =>
     workers.map((worker) => worker.providers[provider]?.api).find(Boolean) ??
     providers.get(provider)?.api ??

@@ -1,9 +1,9 @@
 import { AttemptAbandoned, modelName, TrialFault, TrialSkipped, Wakeup } from '@evalq/core';
 import type { Claim, Meter, Reservation, Settlement } from '@evalq/models';
 import type { Redis } from 'ioredis';
-import type { Events } from '../events.ts';
+import type { Events } from '../redis/events.ts';
 import { renew } from './renew.ts';
-import { type LedgerClaim, reserve } from './reserve.ts';
+import { type ReservationRequest, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
 /** Hears how an attempt's provider is treating it. */
@@ -25,7 +25,7 @@ export interface MeterOptions {
   /** Told when the ledger has given the attempt up, which must then end. */
   onLost(reason: AttemptAbandoned): void;
   /** What may be stored of a provider's refusal. */
-  wordRefusal(refusal: string): string;
+  redactRefusal(refusal: string): string;
   onError(error: unknown): void;
 }
 
@@ -44,7 +44,7 @@ export class AttemptMeter implements Meter {
 
   async reserve({ model, amount, tokens, limits }: Claim, signal: AbortSignal): Promise<Reservation> {
     const { attempt, watch } = this.options;
-    const claim: LedgerClaim = {
+    const request: ReservationRequest = {
       id: `${attempt.id}.${this.sequence++}`,
       run: attempt.run,
       attempt: attempt.id,
@@ -56,18 +56,18 @@ export class AttemptMeter implements Meter {
     };
     signal.throwIfAborted();
     watch.asked();
-    this.open.add(claim.id);
+    this.open.add(request.id);
     try {
-      await this.untilGranted(claim, signal);
+      await this.untilGranted(request, signal);
     } catch (error) {
-      this.settle(claim, NOTHING);
+      this.settle(request, NOTHING);
       throw error;
     }
     this.begun = true;
     watch.waiting(false);
     return {
       settle: (settlement) => {
-        this.settle(claim, settlement);
+        this.settle(request, settlement);
         if (settlement.tokens === 0) watch.waiting(true);
         else if (!settlement.unconfirmed) watch.answered();
       },
@@ -85,20 +85,20 @@ export class AttemptMeter implements Meter {
     return reason;
   }
 
-  private async untilGranted(claim: LedgerClaim, signal: AbortSignal): Promise<void> {
+  private async untilGranted(request: ReservationRequest, signal: AbortSignal): Promise<void> {
     const { redis, events, admittedAt, leaseMs, watch } = this.options;
     const turn = new Wakeup();
-    const stopListening = events.on(`turn:${claim.id}`, turn.notify);
+    const stopListening = events.on(`turn:${request.id}`, turn.notify);
     try {
       for (;;) {
-        const verdict = await reserve(redis, claim, admittedAt + (this.begun ? 0 : NOT_BEGUN), leaseMs);
+        const result = await reserve(redis, request, admittedAt + (this.begun ? 0 : NOT_BEGUN), leaseMs);
         signal.throwIfAborted();
-        if (verdict[0] === 'granted') return;
-        if (verdict[0] === 'stopped') throw new TrialSkipped(verdict[1]);
-        if (verdict[0] === 'halted') throw new TrialFault('provider', verdict[1]);
-        if (verdict[0] === 'lost') throw this.lose();
+        if (result.status === 'granted') return;
+        if (result.status === 'stopped') throw new TrialSkipped(result.reason);
+        if (result.status === 'halted') throw new TrialFault('provider', result.cause);
+        if (result.status === 'lost') throw this.lose();
         watch.waiting(true);
-        await turn.wait(verdict[1], signal);
+        await turn.wait(result.ms, signal);
       }
     } finally {
       stopListening();
@@ -106,10 +106,10 @@ export class AttemptMeter implements Meter {
   }
 
   /** Should this fail, the lease runs out and the request is charged in full. */
-  private settle(claim: LedgerClaim, settlement: Settlement): void {
-    const { redis, wordRefusal, onError } = this.options;
-    this.open.delete(claim.id);
-    const refusal = settlement.refusal && wordRefusal(settlement.refusal);
-    settle(redis, claim, { ...settlement, refusal }).catch(onError);
+  private settle(request: ReservationRequest, settlement: Settlement): void {
+    const { redis, redactRefusal, onError } = this.options;
+    this.open.delete(request.id);
+    const refusal = settlement.refusal && redactRefusal(settlement.refusal);
+    settle(redis, request, { ...settlement, refusal }).catch(onError);
   }
 }

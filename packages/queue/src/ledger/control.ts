@@ -1,64 +1,30 @@
 import type { Money, StopReason } from '@evalq/core';
 import type { Redis } from 'ioredis';
-import { script } from '../script.ts';
-import { SHARED } from './shared.ts';
+import { script } from '../redis/script.ts';
 
-// Arguments: run, reason. Result: 1, or 0 if it is not running.
-const stopScript = script<0 | 1>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-if call('HGET', run, 'state') ~= 'running' then return 0 end
-stop(run, ARGV[2])
-return 1
-`);
+type RunState = 'running' | 'sealed' | 'finished';
 
-// Charges what dead workers left open, and seals a run that has nothing more to come: from then on its ledger
-// and its records are final. Arguments: run. Result: the run's state.
-const sweepScript = script<'running' | 'sealed' | 'finished' | null>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-lapseReservations(now)
-local state, stopped, deadline, done, total, open, queuing = unpack(call('HMGET', run,
-  'state', 'stop', 'deadline_at', 'done', 'total', 'open', 'queuing_until'))
-if state ~= 'running' then return state end
-lapseAttempts(run, now)
-local over = done == total or stopReason(run, stopped, deadline)
-if not over or open ~= '0' or call('EXISTS', run .. ':attempts') == 1 or tonumber(queuing) > now then
-  return state
-end
-call('HSET', run, 'state', 'sealed', 'finished_at', now)
-announce('runs')
-return 'sealed'
-`);
+const stopScript = script<{ run: string; reason: StopReason }, boolean>('ledger/lua/stop.lua');
+const sweepScript = script<{ run: string }, RunState | undefined>('ledger/lua/sweep.lua');
+const expireScript = script<{ run: string }>('ledger/lua/expire-leases.lua');
+const raiseScript = script<{ run: string; cap: Money }, boolean>('ledger/lua/raise-cap.lua');
 
-// Ends every lease at once. Arguments: run. Result: none.
-const lapseScript = script<null>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-lapseReservations('+inf')
-lapseAttempts(run, '+inf')
-if call('EXISTS', run) == 1 then call('HSET', run, 'queuing_until', 0) end
-`);
-
-// Arguments: run, cap. Result: 1, or 0 if the run has stopped or has no cap.
-const raiseScript = script<0 | 1>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-local state, stopped, cap = unpack(call('HMGET', run, 'state', 'stop', 'cap'))
-if state ~= 'running' or stopped or not cap then return 0 end
-call('HSET', run, 'cap', math.max(cap, ARGV[2]))
-return 1
-`);
-
-export async function stopRun(redis: Redis, runId: string, reason: StopReason): Promise<boolean> {
-  return (await stopScript(redis, runId, reason)) === 1;
+/** False if the run is not running. */
+export function stopRun(redis: Redis, run: string, reason: StopReason): Promise<boolean> {
+  return stopScript(redis, { run, reason });
 }
 
-export function sweepRun(redis: Redis, runId: string) {
-  return sweepScript(redis, runId);
+/** Charges what dead workers left open, and seals the run if it has nothing more to come. */
+export function sweepRun(redis: Redis, run: string): Promise<RunState | undefined> {
+  return sweepScript(redis, { run });
 }
 
 /** Only for a private Redis, where the one process that held leases is known to be dead. */
-export async function lapseLeases(redis: Redis, runId: string): Promise<void> {
-  await lapseScript(redis, runId);
+export function expireLeases(redis: Redis, run: string): Promise<void> {
+  return expireScript(redis, { run });
 }
 
-export async function raiseCap(redis: Redis, runId: string, cap: Money): Promise<boolean> {
-  return (await raiseScript(redis, runId, cap)) === 1;
+/** False if the run has stopped or has no cap. */
+export function raiseCap(redis: Redis, run: string, cap: Money): Promise<boolean> {
+  return raiseScript(redis, { run, cap });
 }

@@ -1,10 +1,10 @@
 import { emptyResult } from '@evalq/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { pendingRecords } from '../record-stream.ts';
+import { pendingRecords } from '../runs/record-stream.ts';
 import { LEASE_MS, openRun, useRedis } from '../testing/ledger.ts';
 import { abandonAttempt, publishRecord } from './conclude.ts';
-import { lapseLeases, raiseCap, stopRun, sweepRun } from './control.ts';
+import { expireLeases, raiseCap, stopRun, sweepRun } from './control.ts';
 import { renew } from './renew.ts';
 
 const held = useRedis();
@@ -36,23 +36,25 @@ test('under repeated and reordered calls the cap holds, and every granted reques
     fc.array(call, { minLength: 10, maxLength: 50 }),
     async (cap, requests, calls) => {
       const run = await admitted({ cap });
-      const claims = requests.map(({ amount }, index) => run.claim(index, amount, { max_concurrent: 3 }));
+      const reservations = requests.map(({ amount }, index) =>
+        run.request(index, amount, { max_concurrent: 3 }),
+      );
       const bills = requests.map(({ amount, share, unconfirmed }) =>
         unconfirmed ? amount : Math.floor((amount * share) / 100),
       );
       const [granted, settled] = [new Set(), new Set()];
       const perform = {
         async reserve(index) {
-          if ((await run.reserve(claims[index], index)) !== 'granted') return;
+          if ((await run.reserve(reservations[index], index)) !== 'granted') return;
           expect(settled.has(index), 'a settled id was granted').toBe(false);
           granted.add(index);
         },
         async settle(index) {
-          await run.settle(claims[index], bills[index], { unconfirmed: requests[index].unconfirmed });
+          await run.settle(reservations[index], bills[index], { unconfirmed: requests[index].unconfirmed });
           settled.add(index);
         },
-        expire: (index) => redis.zadd('evalq:leases', 'XX', 0, claims[index].id),
-        renew: (index) => renew(redis, run.attempt(0), [claims[index].id], LEASE_MS),
+        expire: (index) => redis.zadd('evalq:leases', 'XX', 0, reservations[index].id),
+        renew: (index) => renew(redis, run.attempt(0), [reservations[index].id], LEASE_MS),
         sweep: () => sweepRun(redis, run.id),
       };
       const total = (cost) => [...granted].reduce((sum, index) => sum + cost(index), 0);
@@ -65,12 +67,12 @@ test('under repeated and reordered calls the cap holds, and every granted reques
         expect(spent + reserved).toBeLessThanOrEqual(cap);
       }
 
-      await lapseLeases(redis, run.id);
+      await expireLeases(redis, run.id);
       const unconfirmed = total((index) =>
         settled.has(index) && !requests[index].unconfirmed ? 0 : requests[index].amount,
       );
       expect(await run.status()).toMatchObject({ spent: owed(), reserved: 0, unconfirmed, overrun: 0 });
-      expect(Number(await redis.hget(`evalq:provider:${claims[0].provider}`, 'open'))).toBe(0);
+      expect(Number(await redis.hget(`evalq:provider:${reservations[0].provider}`, 'open'))).toBe(0);
     },
   );
   await fc.assert(property, { seed: 20_261_225, numRuns: 120 });
@@ -89,7 +91,7 @@ test('under repeated and reordered calls each trial gets one record, and nothing
     for (const [name, index, copy] of steps) {
       const attempt = run.attempt(index, copy);
       if (name === 'admit') {
-        expect(await run.admit(attempt)).toBe(expected.has(index) ? 'moot' : 'go');
+        expect(await run.admit(attempt)).toBe(expected.has(index) ? 'obsolete' : 'admitted');
         if (!expected.has(index)) holding.add(attempt.id);
         continue;
       }
@@ -108,7 +110,7 @@ test('under repeated and reordered calls each trial gets one record, and nothing
       pass: expected.size,
       running: holding.size,
     });
-    await lapseLeases(redis, run.id);
+    await expireLeases(redis, run.id);
     expect(await redis.hget(`evalq:run:${run.id}`, 'committed')).toBe('0');
   });
   await fc.assert(property, { seed: 20_261_225, numRuns: 80 });
@@ -116,7 +118,7 @@ test('under repeated and reordered calls each trial gets one record, and nothing
 
 test('a request that does not fit waits while others are open, and is not overtaken', async () => {
   const run = await admitted({ cap: 100 });
-  const [open, large, small] = [run.claim('open', 60), run.claim('large', 80), run.claim('small', 30)];
+  const [open, large, small] = [run.request('open', 60), run.request('large', 80), run.request('small', 30)];
   await run.reserve(open, 1);
 
   expect([await run.reserve(large, 2), await run.reserve(small, 3)]).toEqual(['wait', 'wait']);
@@ -130,9 +132,9 @@ test('a request that does not fit waits while others are open, and is not overta
 test('money and provider capacity are granted together or not at all', async () => {
   const run = await admitted({ cap: 100 });
   const limits = { max_concurrent: 1 };
-  await run.reserve(run.claim('first', 10, limits));
+  await run.reserve(run.request('first', 10, limits));
 
-  expect(await run.reserve(run.claim('second', 10, limits))).toBe('wait');
+  expect(await run.reserve(run.request('second', 10, limits))).toBe('wait');
   expect((await run.status()).reserved).toBe(10);
 });
 
@@ -142,10 +144,10 @@ test("a request that waits for its own run's money keeps no other run from the p
     await admitted({ cap: 100, provider: 'shared' }),
   ];
   const limits = { max_concurrent: 2 };
-  await poor.reserve(poor.claim('open', 60, limits), 1);
+  await poor.reserve(poor.request('open', 60, limits), 1);
 
-  expect(await poor.reserve(poor.claim('waiting', 60, limits), 2)).toBe('wait');
-  expect(await rich.reserve(rich.claim('later', 60, limits), 3)).toBe('granted');
+  expect(await poor.reserve(poor.request('waiting', 60, limits), 2)).toBe('wait');
+  expect(await rich.reserve(rich.request('later', 60, limits), 3)).toBe('granted');
 });
 
 test('a trial starts only while what is left should cover those under way', async () => {
@@ -153,34 +155,34 @@ test('a trial starts only while what is left should cover those under way', asyn
   const admissions = [];
   for (const index of [0, 1, 2]) admissions.push(await run.admit(run.attempt(index)));
 
-  expect(admissions).toEqual(['go', 'go', 'hold']);
+  expect(admissions).toEqual(['admitted', 'admitted', 'deferred']);
   await raiseCap(held.redis, run.id, 120);
-  expect(await run.admit(run.attempt(2))).toBe('go');
+  expect(await run.admit(run.attempt(2))).toBe('admitted');
 });
 
 test('a missing ledger refuses, and a late settlement does not bring it back', async () => {
   const run = await admitted({ cap: 100 });
-  const open = run.claim('open', 10);
+  const open = run.request('open', 10);
   await run.reserve(open);
   await held.redis.del(`evalq:run:${run.id}`);
 
   await run.settle(open, 5);
 
-  expect([await run.reserve(run.claim('next', 1)), await run.status()]).toEqual(['lost', undefined]);
+  expect([await run.reserve(run.request('next', 1)), await run.status()]).toEqual(['lost', undefined]);
 });
 
 test('an attempt that outlived its lease may neither spend nor publish', async () => {
   const run = await openRun(held.redis, { cap: 100 });
   await run.admit(run.attempt(0), 0);
 
-  expect(await run.reserve(run.claim('late', 1))).toBe('lost');
+  expect(await run.reserve(run.request('late', 1))).toBe('lost');
   expect(await publishRecord(held.redis, run.attempt(0), emptyResult({ status: 'fail' }), '{}')).toBe(false);
 });
 
 test('a stopped run is sealed only once nothing is open', async () => {
   const { redis } = held;
   const run = await admitted({ cap: 100 });
-  const open = run.claim('open', 10);
+  const open = run.request('open', 10);
   await run.reserve(open);
   await redis.hset(`evalq:run:${run.id}`, 'queuing_until', 0);
   await stopRun(redis, run.id, 'cancelled');

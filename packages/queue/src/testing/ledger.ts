@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
-import { admit, connectRedis, createRun, readStatus } from '../index.ts';
+import { admitTrial, connectRedis, createRun, readStatus } from '../index.ts';
 import { reserve } from '../ledger/reserve.ts';
 import { settle } from '../ledger/settle.ts';
-import { startPrivateRedis } from '../private-redis.ts';
+import { startPrivateRedis } from '../redis/private-redis.ts';
 
 export const LEASE_MS = 600_000;
 
@@ -52,16 +52,17 @@ export async function openRun(redis, { cap = null, trials = 8, guess = 0, provid
     lane,
     trial: { case: index, target: 0, n: 1 },
   });
-  const claim = (name, amount, more = {}) => ({
+  const request = (name, amount, more = {}) => ({
     ...{ id: `${id}.${name}`, run: id, attempt: attempt(0).id, provider: model.provider },
     ...{ model: `${model.provider}/m`, amount, tokens: 1, ...more },
   });
   return {
     id,
     attempt,
-    claim,
-    admit: async (which, leaseMs = LEASE_MS) => (await admit(redis, which, leaseMs))[0],
-    reserve: async (which, place = 0, leaseMs = LEASE_MS) => (await reserve(redis, which, place, leaseMs))[0],
+    request,
+    admit: async (which, leaseMs = LEASE_MS) => (await admitTrial(redis, which, leaseMs)).status,
+    reserve: async (which, place = 0, leaseMs = LEASE_MS) =>
+      (await reserve(redis, which, place, leaseMs)).status,
     settle: (which, cost, more) => settle(redis, which, { cost, tokens: 1, unconfirmed: false, ...more }),
     status: () => readStatus(redis, id),
   };

@@ -1,26 +1,17 @@
 import type { Redis } from 'ioredis';
-import { batches } from './batches.ts';
-import { announce } from './events.ts';
-import { keys } from './keys.ts';
+import { batches } from '../batches.ts';
+import { announce } from '../redis/events.ts';
+import { keys } from '../redis/keys.ts';
+import { script } from '../redis/script.ts';
+import { type Lane, type Submission, trialId, trialsInOrder } from '../runs/plan.ts';
 import { LaneQueue } from './lane-queue.ts';
-import { SHARED } from './ledger/shared.ts';
-import { type Lane, type Submission, trialId, trialsInOrder } from './plan.ts';
-import { script } from './script.ts';
 
 const BATCH = 500;
 
 /** How long after its last batch a submitter is taken for dead. */
 export const QUEUING_LEASE_MS = 15_000;
 
-// Says that jobs are still being added, which keeps the run from being sealed under them.
-// Arguments: run, for how many more ms. Result: whether the run still takes trials.
-const markQueuing = script<0 | 1>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-local state, stopped = unpack(call('HMGET', run, 'state', 'stop'))
-if state ~= 'running' then return 0 end
-call('HSET', run, 'queuing_until', now + ARGV[2])
-return stopped and 0 or 1
-`);
+const markQueuing = script<{ run: string; forMs: number }, boolean>('jobs/mark-queuing.lua');
 
 export async function withLaneQueues<Result>(
   redis: Redis,
@@ -44,7 +35,7 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
   await withLaneQueues(redis, { id, generation, lanes: submission.lanes }, async (queues) => {
     let announced = false;
     for (const batch of batches(trialsInOrder(submission), BATCH)) {
-      if (!(await markQueuing(redis, id, QUEUING_LEASE_MS))) break;
+      if (!(await markQueuing(redis, { run: id, forMs: QUEUING_LEASE_MS }))) break;
       const wanted = batch.filter(({ trial }) => !done.has(trialId(trial)));
       const ofLane = (index: number) =>
         wanted.filter(({ lane }) => lane.index === index).map(({ trial }) => trial);
@@ -53,6 +44,6 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
       announced = true;
     }
   });
-  await markQueuing(redis, id, 0);
+  await markQueuing(redis, { run: id, forMs: 0 });
   await announce(redis, 'idle');
 }

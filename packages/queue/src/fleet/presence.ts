@@ -1,9 +1,9 @@
 import type { Redis } from 'ioredis';
-import type { Abilities } from './abilities.ts';
-import { keys } from './keys.ts';
-import { execute, script } from './script.ts';
+import { keys } from '../redis/keys.ts';
+import { execute, script } from '../redis/script.ts';
+import type { Capabilities } from './capabilities.ts';
 
-export interface WorkerPresence extends Abilities {
+export interface WorkerPresence extends Capabilities {
   id: string;
   host: string;
   concurrency: number;
@@ -39,26 +39,20 @@ export async function liveWorkers(redis: Redis): Promise<WorkerPresence[]> {
   return stored.flatMap((json) => (json ? [JSON.parse(json)] : []));
 }
 
-// Takes or keeps the one collector's place. Arguments: id, presence as JSON or '' to leave, lease in ms.
-// Result: whether the place is the caller's.
-const claim = script<0 | 1>(`
-local current = redis.call('GET', '${keys.collector}')
-if current and cjson.decode(current).id ~= ARGV[1] then return 0 end
-if ARGV[2] == '' then redis.call('DEL', '${keys.collector}')
-else redis.call('SET', '${keys.collector}', ARGV[2], 'PX', ARGV[3]) end
-return 1
-`);
+const claimScript = script<{ id: string; presence?: string; leaseMs?: number }, boolean>(
+  'fleet/claim-collector.lua',
+);
 
 export async function claimCollector(
   redis: Redis,
   own: CollectorPresence,
   leaseMs: number,
 ): Promise<boolean> {
-  return (await claim(redis, own.id, JSON.stringify(own), leaseMs)) === 1;
+  return claimScript(redis, { id: own.id, presence: JSON.stringify(own), leaseMs });
 }
 
 export async function withdrawCollector(redis: Redis, id: string): Promise<void> {
-  await claim(redis, id, '', 0);
+  await claimScript(redis, { id });
 }
 
 export async function readCollector(redis: Redis): Promise<CollectorPresence | undefined> {

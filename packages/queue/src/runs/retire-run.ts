@@ -1,10 +1,10 @@
 import type { Redis } from 'ioredis';
+import { withLaneQueues } from '../jobs/enqueue.ts';
+import { keys, PREFIX, RUN_PARTS } from '../redis/keys.ts';
+import { execute } from '../redis/script.ts';
 import { releaseBlobs } from './blobs.ts';
-import { withLaneQueues } from './enqueue.ts';
-import { keys, PREFIX, RUN_PARTS } from './keys.ts';
 import type { Plan } from './plan.ts';
 import { type RunStatus, readPlan } from './read-run.ts';
-import { execute } from './script.ts';
 
 const REMAINS_SECONDS = 86_400;
 

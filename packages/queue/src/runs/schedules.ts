@@ -1,8 +1,8 @@
 import { messageOf, UsageError } from '@evalq/core';
 import { Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
+import { keys } from '../redis/keys.ts';
 import { holdBlobs, releaseBlobs } from './blobs.ts';
-import { keys } from './keys.ts';
 import type { Submission } from './plan.ts';
 
 export interface Schedule {

@@ -1,7 +1,7 @@
 import { createRedisBackend, type Job, Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
-import { keys } from './keys.ts';
-import { type Trial, trialId } from './plan.ts';
+import { keys } from '../redis/keys.ts';
+import { type Trial, trialId } from '../runs/plan.ts';
 
 export interface LaneAddress {
   run: string;
@@ -65,7 +65,7 @@ export class TakenJob {
   }
 
   /** How often a worker died holding this job. A lock lost by one that lived, as in an outage, counts for little. */
-  get losses(): number {
+  get workerCrashes(): number {
     const { stalledCounter, progress } = this.job;
     return Math.max(stalledCounter - Number(progress), Math.floor(stalledCounter / 4));
   }
@@ -86,7 +86,7 @@ export class TakenJob {
 
   /** Back to the front of its lane. */
   async handBack(): Promise<void> {
-    await this.job.moveToWait(this.token).catch(this.outlive);
+    await this.job.moveToWait(this.token).catch(this.noteSurvival);
   }
 
   /** To the back of its lane, a second from now. */
@@ -100,11 +100,11 @@ export class TakenJob {
       attempts: Number.MAX_SAFE_INTEGER,
       backoff: { type: 'fixed', delay: 1000 },
     });
-    await this.job.moveToFailed(new Error('harness error'), this.token, false).catch(this.outlive);
+    await this.job.moveToFailed(new Error('harness error'), this.token, false).catch(this.noteSurvival);
   }
 
   /** BullMQ takes the job back by itself once its lock is gone. Its `progress` counts the workers that lived. */
-  private readonly outlive = async (): Promise<void> => {
+  private readonly noteSurvival = async (): Promise<void> => {
     await this.job.updateProgress(Number(this.job.progress) + 1);
   };
 }

@@ -12,7 +12,7 @@ export const keys = {
   question: (id: string) => `${PREFIX}question:${id}`,
   worker: (id: string) => `${PREFIX}worker:${id}`,
   blob: (hash: string) => `${PREFIX}blob:${hash}`,
-  parcel: (id: string) => `${PREFIX}parcel:${id}`,
+  payload: (id: string) => `${PREFIX}parcel:${id}`,
   schedule: (name: string) => `${PREFIX}schedule:${name}`,
   /** The run's ledger and counters. */
   run: (id: string) => `${PREFIX}run:${id}`,

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { LeakError, messageOf, UsageError, Wakeup } from '@evalq/core';
 import type { Redis } from 'ioredis';
-import { announce, type Events } from './events.ts';
-import { keys } from './keys.ts';
-import { dropParcel, type Parcel, readParcel, sendParcel } from './parcel.ts';
+import { announce, type Events } from '../redis/events.ts';
+import { keys } from '../redis/keys.ts';
+import { type ChunkedPayload, deletePayload, readPayload, writePayload } from './chunked-payload.ts';
 import { readCollector } from './presence.ts';
 
 // Questions for the collector, which alone has the stored runs.
@@ -12,10 +12,10 @@ type Answer<Head> = { value: Head } | { error: string; name: string };
 
 const ANSWER_SECONDS = 300;
 
-/** A question can start a run, so it lapses once its asker has stopped renewing it. */
+/** A question can start a run, so it expires once its asker has stopped renewing it. */
 const QUESTION_MS = 3000;
 
-/** How many times the collector finds a question lapsed before it forgets it; an outage of Redis lapses one too. */
+/** How many times the collector finds a question expired before it forgets it; an outage of Redis expires one too. */
 const MOST_ABSENCES = 300;
 
 const ERRORS: Record<string, ErrorConstructor | typeof UsageError> = { UsageError, LeakError };
@@ -24,7 +24,7 @@ export async function askCollector<Head, Row>(
   redis: Redis,
   events: Events,
   question: object,
-): Promise<Parcel<Head, Row>> {
+): Promise<ChunkedPayload<Head, Row>> {
   const id = randomUUID();
   const renew = () => redis.set(keys.question(id), JSON.stringify(question), 'PX', QUESTION_MS);
   const wakeup = new Wakeup();
@@ -36,7 +36,7 @@ export async function askCollector<Head, Row>(
     for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {
       await wakeup.wait(500);
       await renew();
-      const answer = await readParcel<Answer<Head>, Row>(redis, id);
+      const answer = await readPayload<Answer<Head>, Row>(redis, id);
       if (!answer) continue;
       if ('value' in answer.head) return { head: answer.head.value, rows: answer.rows };
       throw new (ERRORS[answer.head.name] ?? Error)(answer.head.error);
@@ -46,14 +46,18 @@ export async function askCollector<Head, Row>(
     );
   } finally {
     stopListening();
-    await Promise.all([redis.zrem(keys.requests, id), redis.del(keys.question(id)), dropParcel(redis, id)]);
+    await Promise.all([
+      redis.zrem(keys.requests, id),
+      redis.del(keys.question(id)),
+      deletePayload(redis, id),
+    ]);
   }
 }
 
 /** Answers every open question. One is dropped only once answered, so a collector's successor takes it up. */
 export async function answerQuestions<Question>(
   redis: Redis,
-  answer: (question: Question) => Promise<Parcel<unknown, unknown>>,
+  answer: (question: Question) => Promise<ChunkedPayload<unknown, unknown>>,
 ): Promise<void> {
   for (const id of await redis.zrange(keys.requests, '0', '-1')) {
     const question = await redis.get(keys.question(id));
@@ -62,11 +66,11 @@ export async function answerQuestions<Question>(
       await redis.zremrangebyscore(keys.requests, MOST_ABSENCES, '+inf');
       continue;
     }
-    const parcel = await answer(JSON.parse(question)).then(
+    const payload = await answer(JSON.parse(question)).then(
       ({ head, rows }) => ({ head: { value: head }, rows }),
       (error) => ({ head: { error: messageOf(error), name: error?.name }, rows: [] }),
     );
-    await sendParcel(redis, id, parcel, ANSWER_SECONDS);
+    await writePayload(redis, id, payload, ANSWER_SECONDS);
     await redis.zrem(keys.requests, id);
   }
 }

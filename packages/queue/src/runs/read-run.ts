@@ -1,6 +1,6 @@
 import type { Case, Money, StopReason, TrialStatus } from '@evalq/core';
 import type { Redis } from 'ioredis';
-import { keys } from './keys.ts';
+import { keys } from '../redis/keys.ts';
 import type { Plan, Submission } from './plan.ts';
 
 export interface RunStatus extends Record<TrialStatus, number> {

@@ -1,12 +1,11 @@
 import type { Money, RunOutcome, TrialStatus } from '@evalq/core';
 import type { Redis } from 'ioredis';
-import { batches } from './batches.ts';
+import { batches } from '../batches.ts';
+import { QUEUING_LEASE_MS } from '../jobs/enqueue.ts';
+import { keys, RUN_PARTS } from '../redis/keys.ts';
+import { execute, script } from '../redis/script.ts';
 import { holdBlobs } from './blobs.ts';
-import { QUEUING_LEASE_MS } from './enqueue.ts';
-import { keys, RUN_PARTS } from './keys.ts';
-import { SHARED } from './ledger/shared.ts';
 import { type Plan, QUEUE_FORMAT, type Submission, type Trial, trialId, trialsInOrder } from './plan.ts';
-import { execute, script } from './script.ts';
 
 /** What a resumed run carries over. */
 export interface Earlier extends Pick<RunOutcome, 'generation' | 'spent' | 'unconfirmed' | 'overrun'> {
@@ -26,18 +25,7 @@ const FRESH: Omit<Earlier, 'max_cost'> = {
 /** Until its ledger opens, what was written for a run expires by itself, should the writer die. */
 const DRAFT_SECONDS = 3600;
 
-// Opens the ledger and makes the run visible, unless this generation has one.
-// Arguments: run, generation, deadline in ms or '', then the ledger's fields and values. Result: none.
-const open = script<null>(`${SHARED}
-local run = P .. 'run:' .. ARGV[1]
-if call('HGET', run, 'generation') == ARGV[2] then return end
-call('DEL', run)
-call('HSET', run, 'state', 'running', 'generation', ARGV[2], 'queuing_until', now + ${QUEUING_LEASE_MS},
-  'reserved', 0, 'open', 0, 'committed', 0, 'largest', 0, unpack(ARGV, 4))
-if ARGV[3] ~= '' then call('HSET', run, 'deadline_at', now + ARGV[3]) end
-for _, part in ipairs({'plan', 'cases', 'lanes', 'done'}) do call('PERSIST', run .. ':' .. part) end
-call('ZADD', '${keys.activeRuns}', now, ARGV[1])
-`);
+const openScript = script<object>('runs/open-run.lua');
 
 /** Freezes a run in Redis, its blobs being there already, and gives its generation. No trial is queued yet. */
 export async function createRun(redis: Redis, submission: Submission, earlier?: Earlier): Promise<number> {
@@ -55,7 +43,7 @@ export async function createRun(redis: Redis, submission: Submission, earlier?: 
     );
   };
 
-  await redis.del(keys.parcel(id), ...RUN_PARTS.map((part) => keys.runPart(id, part)));
+  await redis.del(keys.payload(id), ...RUN_PARTS.map((part) => keys.runPart(id, part)));
   await write('plan', 'SET', [JSON.stringify({ spec, lanes: submission.lanes } satisfies Plan)]);
   await write('lanes', 'HSET', Object.entries(laneFigures).flat());
   for (const batch of batches(done, 5000)) await write('done', 'SADD', batch);
@@ -82,7 +70,13 @@ export async function createRun(redis: Redis, submission: Submission, earlier?: 
     ...(spec.schedule && { schedule: spec.schedule }),
   };
   await holdBlobs(redis, spec.blobs, id);
-  await open(redis, id, generation, spec.deadline_ms ?? '', ...Object.entries(ledger).flat());
+  await openScript(redis, {
+    run: id,
+    generation,
+    queuingMs: QUEUING_LEASE_MS,
+    deadlineMs: spec.deadline_ms ?? undefined,
+    ledger,
+  });
   return generation;
 }
 

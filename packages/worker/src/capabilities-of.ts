@@ -1,11 +1,11 @@
 import type { Provider } from '@evalq/models';
-import { type Abilities, QUEUE_FORMAT } from '@evalq/queue';
+import { type Capabilities, QUEUE_FORMAT } from '@evalq/queue';
 
-export function abilitiesOf(
+export function capabilitiesOf(
   providers: ReadonlyMap<string, Provider>,
-  sandboxes: Abilities['sandboxes'],
+  sandboxes: Capabilities['sandboxes'],
   network: boolean,
-): Abilities {
+): Capabilities {
   const offered = [...providers].map(([name, { api, ready, keyEnv }]) => [name, { api, ready, keyEnv }]);
   return { format: QUEUE_FORMAT, providers: Object.fromEntries(offered), sandboxes, network };
 }

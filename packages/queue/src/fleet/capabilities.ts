@@ -1,22 +1,26 @@
 import type { Api } from '@evalq/core';
-import { type Needs, QUEUE_FORMAT } from './plan.ts';
+import { type Needs, QUEUE_FORMAT } from '../runs/plan.ts';
 
 /** What a worker offers. It names its providers and their key variables; URLs and keys stay with it. */
-export interface Abilities {
+export interface Capabilities {
   format: number;
   providers: Record<string, { api: Api; ready: boolean; keyEnv?: string }>;
   sandboxes: Needs['sandbox'][];
   network: boolean;
 }
 
-export interface Lack {
+export interface MissingCapability {
   message: string;
   /** Set where all that is missing is this variable. */
   keyEnv?: string;
 }
 
 /** Why a worker cannot take trials with these needs; undefined if it can. */
-export function lackOf(worker: Abilities, needs: Needs, format = QUEUE_FORMAT): Lack | undefined {
+export function missingCapability(
+  worker: Capabilities,
+  needs: Needs,
+  format = QUEUE_FORMAT,
+): MissingCapability | undefined {
   if (worker.format < format) {
     return {
       message: `the run has job format ${format} and the worker knows ${worker.format}; upgrade evalq there`,
@@ -53,7 +57,10 @@ export function lackOf(worker: Abilities, needs: Needs, format = QUEUE_FORMAT): 
 }
 
 /** What the first worker lacks, where there are workers and none of them can take such trials. */
-export function fleetLack(workers: readonly Abilities[], needs: Needs): Lack | undefined {
-  const lacks = workers.map((worker) => lackOf(worker, needs));
-  return lacks.includes(undefined) ? undefined : lacks[0];
+export function missingInFleet(
+  workers: readonly Capabilities[],
+  needs: Needs,
+): MissingCapability | undefined {
+  const missing = workers.map((worker) => missingCapability(worker, needs));
+  return missing.includes(undefined) ? undefined : missing[0];
 }

@@ -1,5 +1,5 @@
 import type { Redis } from 'ioredis';
-import { keys } from './keys.ts';
+import { keys } from '../redis/keys.ts';
 
 const BATCH = 250;
 

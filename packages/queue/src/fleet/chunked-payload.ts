@@ -1,23 +1,23 @@
 import type { Redis } from 'ioredis';
-import { keys } from './keys.ts';
-import { execute } from './script.ts';
+import { keys } from '../redis/keys.ts';
+import { execute } from '../redis/script.ts';
 
-// A parcel is a head and any number of rows, stored in chunks, since a report can outgrow one Redis value.
+// A payload is a head and any number of rows, stored in chunks, since a report can outgrow one Redis value.
 
-export interface Parcel<Head, Row> {
+export interface ChunkedPayload<Head, Row> {
   head: Head;
   rows: Row[];
 }
 
 const CHUNK_CHARACTERS = 1 << 20;
 
-export async function sendParcel(
+export async function writePayload(
   redis: Redis,
   id: string,
-  { head, rows }: Parcel<unknown, unknown>,
+  { head, rows }: ChunkedPayload<unknown, unknown>,
   keepSeconds: number,
 ): Promise<void> {
-  const [key, draft] = [keys.parcel(id), `${keys.parcel(id)}:draft`];
+  const [key, draft] = [keys.payload(id), `${keys.payload(id)}:draft`];
   let count = 0;
   const store = (chunk: string) => execute(redis.pipeline().hset(draft, count++, chunk).expire(draft, 3600));
   await redis.del(draft);
@@ -35,11 +35,11 @@ export async function sendParcel(
 }
 
 /** Undefined where there is none, or it expired or was replaced while it was being read. */
-export async function readParcel<Head, Row>(
+export async function readPayload<Head, Row>(
   redis: Redis,
   id: string,
-): Promise<Parcel<Head, Row> | undefined> {
-  const key = keys.parcel(id);
+): Promise<ChunkedPayload<Head, Row> | undefined> {
+  const key = keys.payload(id);
   const [count, head] = await Promise.all([redis.hlen(key), redis.hget(key, '0')]);
   if (!head || count === 0) return undefined;
   const rows: Row[] = [];
@@ -51,6 +51,6 @@ export async function readParcel<Head, Row>(
   return (await redis.hget(key, '0')) === head ? { head: JSON.parse(head), rows } : undefined;
 }
 
-export async function dropParcel(redis: Redis, id: string): Promise<void> {
-  await redis.unlink(keys.parcel(id));
+export async function deletePayload(redis: Redis, id: string): Promise<void> {
+  await redis.unlink(keys.payload(id));
 }

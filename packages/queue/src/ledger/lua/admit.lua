@@ -1,0 +1,80 @@
+-- Decides whether a trial may start, and if so leases an attempt at it.
+--
+-- Keys:      run:<run> and its :attempts, :leases, :lanes, :cases, :done, :halts; provider:<name> and its :line
+-- Arguments: run, generation, attempt, trial (its id), lane, case (its index), n, leaseMs, models (a list of
+--            {provider, name})
+-- Result:    an Admission (see admit.ts)
+
+-- @include ledger/lua/shared.lua
+
+-- Once this many requests of a run wait for a provider, more trials would only hold slots.
+local MAX_WAITING = 2
+
+local run, attempt, lane = runKey(args.run), args.attempt, args.lane
+local lanes = run .. ':lanes'
+local ledger = readFields(run, 'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases', 'concurrency')
+
+local function admit(expected, halted)
+  if call('HSETNX', run .. ':attempts', attempt, expected) == 1 then
+    if expected > 0 then call('HINCRBY', run, 'committed', expected) end
+    call('ZADD', run .. ':leases', now + args.leaseMs, attempt)
+    call('HINCRBY', lanes, lane .. ':started', 1)
+  end
+  return {status = 'admitted', caseJson = call('HGET', run .. ':cases', args.case), admittedAt = now, halted = halted}
+end
+
+if ledger.state ~= 'running' or tonumber(ledger.generation) ~= args.generation
+  or call('SISMEMBER', run .. ':done', args.trial) == 1 then
+  return {status = 'obsolete'}
+end
+if call('HEXISTS', run .. ':attempts', attempt) == 1 then return admit(0) end
+if stopReason(run, ledger.stop, ledger.deadline_at) then return {status = 'stopped'} end
+if ledger.concurrency and call('ZCOUNT', run .. ':leases', now, '+inf') >= tonumber(ledger.concurrency) then
+  return {status = 'deferred'}
+end
+
+for _, model in ipairs(args.models) do
+  local cause = call('HGET', run .. ':halts', model.name)
+  if cause then return admit(0, {model = model.name, cause = cause}) end
+  local provider, waiting = providerKey(model.provider), 0
+  if (tonumber(call('HGET', provider, 'paused_until')) or 0) > now then return {status = 'deferred'} end
+  for _, waiter in ipairs(waitersBefore(provider)) do
+    if waiter.run == args.run then waiting = waiting + 1 end
+  end
+  if waiting >= MAX_WAITING then return {status = 'deferred'} end
+end
+
+-- Between the mean and the dearest of the lane's finished trials; false before the first.
+local function usualCost(of)
+  local count, sum, most = unpack(call('HMGET', lanes, of .. ':count', of .. ':sum', of .. ':most'))
+  return count and math.ceil((sum / count + most) / 2)
+end
+
+-- What the lanes behind this one need to catch up. Leaving it to them keeps targets level when money runs out.
+local function catchUpCost(position, ownCost)
+  local total = 0
+  for other = 0, ledger.lanes - 1 do
+    local at, cases, trials, started = unpack(call('HMGET', lanes,
+      other .. ':position', other .. ':cases', other .. ':trials', other .. ':started'))
+    if tonumber(at) < position then
+      local behind = math.floor(math.min(trials, cases * position) - started)
+      if behind > 0 then total = total + behind * (usualCost(other) or ownCost) end
+    end
+  end
+  return total
+end
+
+if not ledger.cap or #args.models == 0 then return admit(0) end
+expireReservations(now)
+expireAttempts(run, now)
+local position = string.format('%.8f', args.n - 1 + args.case / ledger.cases)
+call('HSET', lanes, lane .. ':position', position)
+local expected = usualCost(lane) or tonumber(call('HGET', lanes, lane .. ':guess'))
+local money = readFields(run, 'spent', 'committed', 'largest')
+local catchUp = catchUpCost(tonumber(position), expected)
+-- With nothing under way, the trial furthest behind gets whatever is left.
+local alone = catchUp == 0 and call('EXISTS', run .. ':attempts') == 0
+if not alone and expected > 0 and ledger.cap - money.spent < money.committed + catchUp + expected + money.largest then
+  return {status = 'deferred'}
+end
+return admit(expected)

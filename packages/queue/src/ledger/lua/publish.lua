@@ -1,0 +1,30 @@
+-- Ends an attempt and queues its record, unless the trial has one in this generation. An attempt that outlived its
+-- lease is not believed: its worker was frozen or cut off, and that may be what it took for a time-out.
+--
+-- Keys:      run:<run> and its :records, :done, :attempts, :leases, :lanes
+-- Arguments: run, generation, attempt, trial (its id), lane, record (JSON), status, cost (only if the trial counts)
+-- Result:    false if the trial still needs a record
+
+-- @include ledger/lua/shared.lua
+
+local run, lane = runKey(args.run), args.lane
+local lanes = run .. ':lanes'
+local ledger = readFields(run, 'state', 'generation', 'stop', 'total', 'cap')
+if ledger.state ~= 'running' or tonumber(ledger.generation) ~= args.generation then return true end
+local done = call('SISMEMBER', run .. ':done', args.trial) == 1
+if done or not holdsLease(run, args.attempt) then
+  abandonAttempt(run, args.attempt)
+  return done
+end
+
+call('XADD', run .. ':records', '*', 'record', args.record)
+call('SADD', run .. ':done', args.trial)
+endAttempt(run, args.attempt)
+call('HINCRBY', run, args.status, 1)
+if ledger.cap and args.cost then
+  local count, sum, most = unpack(call('HMGET', lanes, lane .. ':count', lane .. ':sum', lane .. ':most'))
+  call('HSET', lanes, lane .. ':count', (count or 0) + 1, lane .. ':sum', (sum or 0) + args.cost,
+    lane .. ':most', math.max(most or 0, args.cost))
+end
+if call('HINCRBY', run, 'done', 1) == tonumber(ledger.total) or ledger.stop then announce('idle') end
+return true

@@ -1,0 +1,91 @@
+-- Grants money and provider capacity together, or neither. A request is granted only if everything that waits before
+-- it would still fit, so nobody is overtaken to their cost.
+--
+-- Keys:      run:<run> and its :leases, :halts; reservations, leases, closed:<id>; provider:<name> and its :line,
+--            :waiting, :window, :tokens
+-- Arguments: request (a ReservationRequest as JSON, stored as it is), place (in line; lower goes first), leaseMs
+-- Result:    a ReserveResult (see reserve.ts)
+
+-- @include ledger/lua/shared.lua
+
+local request = cjson.decode(args.request)
+local id, run, provider = request.id, runKey(request.run), providerKey(request.provider)
+
+local function refuse(result)
+  if leaveLine(provider, id) then notifyWaiters(provider) end
+  return result
+end
+
+expireReservations(now)
+if call('HEXISTS', PREFIX .. 'reservations', id) == 1 then return {status = 'granted'} end
+local state, stopped, deadline, cap, spent, reserved, open, largest = unpack(call('HMGET', run,
+  'state', 'stop', 'deadline_at', 'cap', 'spent', 'reserved', 'open', 'largest'))
+if state ~= 'running' or call('EXISTS', PREFIX .. 'closed:' .. id) == 1 or not holdsLease(run, request.attempt) then
+  return refuse({status = 'lost'})
+end
+stopped = stopReason(run, stopped, deadline)
+if stopped and stopped ~= 'budget' then return refuse({status = 'stopped', reason = stopped}) end
+local halt = call('HGET', run .. ':halts', request.model)
+if halt then return refuse({status = 'halted', cause = halt}) end
+-- What is spent never comes back, so this request could wait for ever.
+if cap and request.amount > cap - spent then return refuse({status = 'stopped', reason = stop(run, 'budget')}) end
+
+local line = provider .. ':line'
+local crowded = call('EXISTS', line) == 1
+local money, requests, tokens = request.amount, 1, request.tokens
+if crowded then
+  call('HSETNX', provider .. ':waiting', id, '{"lease":0}')
+  call('ZADD', line, 'NX', args.place, id)
+  for _, waiter in ipairs(waitersBefore(provider, id)) do
+    if waiter.run == request.run then money = money + waiter.amount end
+    -- One that waits for another run's money has no use for the provider yet.
+    if waiter.run == request.run or waiter.funded then
+      requests, tokens = requests + 1, tokens + waiter.tokens
+    end
+  end
+end
+
+local function wait(ms, funded)
+  call('ZADD', line, 'NX', args.place, id)
+  call('HSET', provider .. ':waiting', id, cjson.encode(
+    {run = request.run, amount = request.amount, tokens = request.tokens, funded = funded, lease = now + 3000}))
+  return {status = 'wait', ms = math.ceil(math.min(ms, 500))}
+end
+
+if cap and money > cap - spent - reserved then return wait(250, false) end
+
+local paused, busy, nextRequest = unpack(call('HMGET', provider, 'paused_until', 'open', 'next_request'))
+if paused and tonumber(paused) > now then return wait(paused - now, true) end
+if request.max_concurrent and (busy or 0) + requests > request.max_concurrent then return wait(250, true) end
+
+-- Requests are spread evenly, over 61 s so that a small burst and some jitter on the way still fit any minute.
+local interval = request.requests_per_minute and 61000 / request.requests_per_minute
+if interval then
+  nextRequest = math.max(tonumber(nextRequest) or 0, now)
+  local early = nextRequest + (requests - 1) * interval - now - 100
+  if early > 0 then return wait(early, true) end
+end
+
+if request.tokens_per_minute then
+  for _, old in ipairs(call('ZRANGEBYSCORE', provider .. ':window', '-inf', now)) do
+    call('HINCRBY', provider, 'tokens', 0 - call('HGET', provider .. ':tokens', old))
+    call('HDEL', provider .. ':tokens', old)
+    call('ZREM', provider .. ':window', old)
+  end
+  local used = tonumber(call('HGET', provider, 'tokens')) or 0
+  -- A worst case above the whole limit goes alone.
+  if used + tokens > request.tokens_per_minute and (used > 0 or requests > 1) then return wait(250, true) end
+  call('HINCRBY', provider, 'tokens', request.tokens)
+end
+
+if interval then call('HSET', provider, 'next_request', nextRequest + interval) end
+if request.max_concurrent then call('HINCRBY', provider, 'open', 1) end
+call('HSET', run, 'reserved', reserved + request.amount, 'open', open + 1,
+  'largest', math.max(largest, request.amount))
+call('HSET', PREFIX .. 'reservations', id, args.request)
+call('ZADD', PREFIX .. 'leases', now + args.leaseMs, id)
+if crowded then
+  leaveLine(provider, id)
+  notifyWaiters(provider)
+end
+return {status = 'granted'}

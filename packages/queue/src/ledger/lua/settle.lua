@@ -1,0 +1,51 @@
+-- Closes a reservation at its real price, corrects one that expired, or withdraws one that still waits.
+--
+-- Keys:      run:<run> and its :attempts, :lapsed, :halts; reservations, leases, closed:<id>; provider:<name> and its
+--            :line, :waiting, :window, :tokens
+-- Arguments: id, run, provider, settlement (a Settlement)
+-- Result:    none
+
+-- @include ledger/lua/shared.lua
+
+-- Refusals in a row, with no answer between them, that halt a model.
+local REFUSALS_TO_HALT = 3
+
+local id, run, provider = args.id, runKey(args.run), providerKey(args.provider)
+local bill = args.settlement
+
+local function noteOverrun(amount)
+  if bill.cost <= amount then return end
+  call('HINCRBY', run, 'overrun', bill.cost - amount)
+  if call('HEXISTS', run, 'cap') == 1 then stop(run, 'overrun') end
+end
+
+markClosed(id)
+local running = call('HGET', run, 'state') == 'running'
+local stored = call('HGET', PREFIX .. 'reservations', id)
+if not stored then
+  if leaveLine(provider, id) then notifyWaiters(provider) end
+  local charged = running and tonumber(call('HGET', run .. ':lapsed', id))
+  if charged and not bill.unconfirmed then
+    call('HDEL', run .. ':lapsed', id)
+    call('HINCRBY', run, 'spent', bill.cost - charged)
+    call('HINCRBY', run, 'unconfirmed', 0 - charged)
+    noteOverrun(charged)
+  end
+  return
+end
+
+local request = cjson.decode(stored)
+if bill.pauseMs then
+  local paused = tonumber(call('HGET', provider, 'paused_until')) or 0
+  call('HSET', provider, 'paused_until', math.max(paused, now + math.ceil(bill.pauseMs)))
+end
+close(id, request, bill.cost, bill.tokens, bill.unconfirmed)
+if not running then return end
+noteOverrun(request.amount)
+if bill.refusal then
+  if call('HINCRBY', run, 'refusals:' .. request.model, 1) >= REFUSALS_TO_HALT then
+    call('HSETNX', run .. ':halts', request.model, bill.refusal)
+  end
+elseif bill.tokens > 0 and not bill.unconfirmed then
+  call('HDEL', run, 'refusals:' .. request.model)
+end

@@ -1,0 +1,113 @@
+-- The functions that the ledger's scripts share, and the keys that they keep:
+--
+--   run:<id>                hash  state, generation, stop, cap, spent, reserved, open, committed, counters
+--   run:<id>:attempts       hash  attempt -> what it is still expected to spend
+--   run:<id>:leases         zset  attempt by the end of its lease
+--   run:<id>:lanes          hash  "<lane>:<figure>", for admission
+--   run:<id>:halts          hash  model -> why the run no longer calls it
+--   run:<id>:lapsed         hash  reservation -> amount charged when its lease expired
+--   reservations, leases    hash and zset of every open reservation, of all runs
+--   closed:<reservation>    marks an id as used, so that a late copy of its `reserve` opens nothing
+--   provider:<name>         hash  open, tokens, paused_until, next_request
+--   provider:<name>:window  zset  reservation by when its tokens stop counting (amounts in :tokens)
+--   provider:<name>:line    zset  waiting reservations in their order (details in :waiting)
+
+local function providerKey(name) return PREFIX .. 'provider:' .. name end
+
+local function stop(run, reason)
+  local current = call('HGET', run, 'stop')
+  -- A run out of money lets its trials finish, so a harder stop may still follow.
+  if current == reason or (current and current ~= 'budget' and reason ~= 'leak') then return current end
+  call('HSET', run, 'stop', reason)
+  if reason == 'budget' then call('HSET', run, 'cap_reached', 1) end
+  announce('runs idle')
+  return reason
+end
+
+local function stopReason(run, current, deadline)
+  if deadline and now >= tonumber(deadline) then return stop(run, 'deadline') end
+  return current
+end
+
+local function notifyWaiters(provider)
+  local first = call('ZRANGE', provider .. ':line', 0, 3)
+  if #first > 0 then announce('turn:' .. table.concat(first, ' turn:')) end
+end
+
+local function leaveLine(provider, id)
+  call('HDEL', provider .. ':waiting', id)
+  return call('ZREM', provider .. ':line', id) == 1
+end
+
+-- Those who wait for the provider, in order, up to the one named. Waiters that stopped asking are dropped.
+local function waitersBefore(provider, own)
+  local waiters = {}
+  for _, id in ipairs(call('ZRANGE', provider .. ':line', 0, -1)) do
+    if id == own then break end
+    local waiter = cjson.decode(call('HGET', provider .. ':waiting', id))
+    if waiter.lease < now then leaveLine(provider, id) else waiters[#waiters + 1] = waiter end
+  end
+  return waiters
+end
+
+local function close(id, request, cost, tokens, unconfirmed)
+  local run, provider = runKey(request.run), providerKey(request.provider)
+  call('HDEL', PREFIX .. 'reservations', id)
+  call('ZREM', PREFIX .. 'leases', id)
+  if request.max_concurrent then call('HINCRBY', provider, 'open', -1) end
+  if request.tokens_per_minute then
+    call('HINCRBY', provider, 'tokens', tokens - request.tokens)
+    call('HSET', provider .. ':tokens', id, tokens)
+    call('ZADD', provider .. ':window', now + 60000, id)
+  end
+  notifyWaiters(provider)
+
+  local ledger = readFields(run, 'reserved', 'open', 'spent', 'cap')
+  if not ledger.reserved then return end
+  call('HSET', run, 'reserved', ledger.reserved - request.amount, 'open', ledger.open - 1, 'spent', ledger.spent + cost)
+  if unconfirmed then call('HINCRBY', run, 'unconfirmed', cost) end
+  local expected = ledger.cap and tonumber(call('HGET', run .. ':attempts', request.attempt))
+  if expected then
+    local used = math.min(expected, cost)
+    call('HSET', run .. ':attempts', request.attempt, expected - used)
+    call('HINCRBY', run, 'committed', 0 - used)
+  end
+end
+
+local function markClosed(id) call('SET', PREFIX .. 'closed:' .. id, 1, 'PX', 120000) end
+
+-- Nobody knows what became of a dead worker's request, so it costs all that it could have.
+local function expireReservations(before)
+  for _, id in ipairs(call('ZRANGEBYSCORE', PREFIX .. 'leases', '-inf', before)) do
+    local request = cjson.decode(call('HGET', PREFIX .. 'reservations', id))
+    close(id, request, request.amount, request.tokens, true)
+    markClosed(id)
+    call('HSET', runKey(request.run) .. ':lapsed', id, request.amount)
+  end
+end
+
+local function endAttempt(run, attempt)
+  local expected = call('HGET', run .. ':attempts', attempt)
+  if not expected then return false end
+  call('HDEL', run .. ':attempts', attempt)
+  call('ZREM', run .. ':leases', attempt)
+  if expected ~= '0' then call('HINCRBY', run, 'committed', 0 - expected) end
+  return true
+end
+
+-- An attempt's id starts with its lane.
+local function abandonAttempt(run, attempt)
+  if endAttempt(run, attempt) then
+    call('HINCRBY', run .. ':lanes', string.match(attempt, '^%d+') .. ':started', -1)
+  end
+end
+
+local function holdsLease(run, attempt)
+  return (tonumber(call('ZSCORE', run .. ':leases', attempt)) or 0) > now
+end
+
+local function expireAttempts(run, before)
+  for _, attempt in ipairs(call('ZRANGEBYSCORE', run .. ':leases', '-inf', before)) do
+    abandonAttempt(run, attempt)
+  end
+end

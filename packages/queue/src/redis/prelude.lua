@@ -1,0 +1,19 @@
+-- What every script starts with. The scripts' headers name their keys without PREFIX.
+-- Decrements are written `0 - n`: `-n` can be a negative zero, which HINCRBY refuses.
+
+local call = redis.call
+local args = cjson.decode(ARGV[1])
+local clock = call('TIME')
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+local function runKey(id) return PREFIX .. 'run:' .. id end
+
+-- `names` are events, with spaces between them.
+local function announce(names) call('PUBLISH', PREFIX .. 'events', names) end
+
+-- The named fields of a hash as a table, with nil for those that it lacks.
+local function readFields(key, ...)
+  local names, fields = {...}, {}
+  for i, value in ipairs(call('HMGET', key, ...)) do fields[names[i]] = value or nil end
+  return fields
+end

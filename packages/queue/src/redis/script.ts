@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import type { Redis } from 'ioredis';
+import { PREFIX } from './keys.ts';
+import { LUA_SOURCES } from './lua-sources.ts';
+
+/** A Lua file, with each `-- @include <path>` line replaced by that file. */
+function readLua(path: string): string {
+  const source = LUA_SOURCES[path];
+  if (source === undefined) throw new Error(`there is no Lua file ${path}`);
+  return source.replace(/^-- @include (\S+)$/gm, (_, included) => readLua(included));
+}
+
+/**
+ * Turns a Lua file, named by its path under src/, into a function. The script reads its arguments from the table
+ * `args` (leave one out rather than pass null) and may use what prelude.lua defines. What it returns comes back
+ * through JSON, where nil is undefined and an empty list is `{}`.
+ *
+ * ioredis sends a call again when its reply was lost, so every script must be idempotent.
+ */
+export function script<Args extends object, Result = void>(path: string) {
+  const lua = `local PREFIX = '${PREFIX}'
+${readLua('redis/prelude.lua')}
+local function main()
+${readLua(path)}
+end
+return cjson.encode({result = main()})`;
+  const name = `evalq${createHash('sha1').update(lua).digest('hex')}`;
+  return async (redis: Redis, args: Args): Promise<Result> => {
+    if (!(name in redis)) redis.defineCommand(name, { numberOfKeys: 0, lua });
+    return JSON.parse(await Reflect.get(redis, name).call(redis, JSON.stringify(args))).result;
+  };
+}
+
+/** Runs a MULTI or a pipeline, which ioredis resolves even when a command in it failed. */
+export async function execute(batch: ReturnType<Redis['multi']>): Promise<unknown[]> {
+  return ((await batch.exec()) ?? []).map(([error, result]) => {
+    if (error) throw error;
+    return result;
+  });
+}

@@ -1,0 +1,46 @@
+import type { Redis } from 'ioredis';
+import { keys } from '../redis/keys.ts';
+import { script } from '../redis/script.ts';
+
+/** How long a blob that nothing holds is kept: for the run about to hold it, or the next like it. */
+const UNHELD_SECONDS = 3600;
+
+const touchScript = script<{ key: string; keepSeconds: number }, boolean>('runs/touch-blob.lua');
+const holdScript = script<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(
+  'runs/hold-blob.lua',
+);
+
+/** Uploads the blobs that Redis does not have yet. */
+export async function storeBlobs(
+  redis: Redis,
+  hashes: readonly string[],
+  read: (hash: string) => Promise<Buffer>,
+): Promise<void> {
+  for (const hash of hashes) {
+    const key = keys.blob(hash);
+    if (!(await touchScript(redis, { key, keepSeconds: UNHELD_SECONDS })))
+      await redis.set(key, await read(hash), 'EX', UNHELD_SECONDS, 'NX');
+  }
+}
+
+export async function readBlob(redis: Redis, hash: string): Promise<Buffer> {
+  const blob = await redis.getBuffer(keys.blob(hash));
+  if (!blob) throw new Error(`blob ${hash} is missing from Redis`);
+  return blob;
+}
+
+/** A blob does not expire while a run or a schedule holds it. */
+export async function holdBlobs(redis: Redis, hashes: readonly string[], holder: string): Promise<void> {
+  await Promise.all(hashes.map((hash) => holdScript(redis, { key: keys.blob(hash), holder, hold: true })));
+}
+
+export async function releaseBlobs(
+  redis: Redis,
+  hashes: readonly string[],
+  holder: string,
+  keepSeconds = UNHELD_SECONDS,
+): Promise<void> {
+  await Promise.all(
+    hashes.map((hash) => holdScript(redis, { key: keys.blob(hash), holder, hold: false, keepSeconds })),
+  );
+}
