@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { canInstall, distribution, install } from './apt.mjs';
+import { installFromCondaForge } from './conda.mjs';
 import { ensure } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
+import { SetupError } from './messages.mjs';
 import { cacheDirectory } from './paths.mjs';
-import { ask, findProgram, run } from './programs.mjs';
+import { ask, findProgram } from './programs.mjs';
 
 const PLUGINS = ['docker-compose', 'docker-buildx'];
 // conda-forge's buildx does not know its own version, and later Composes refuse to build with such a one.
@@ -25,20 +26,8 @@ export async function ensureCompose(env) {
 }
 
 function fromCondaForge(prefix, config) {
-  say(`installing Compose and buildx from conda-forge into ${prefix}`);
-  for (const stale of [prefix, config]) rmSync(stale, { recursive: true, force: true });
-  run([
-    'micromamba',
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '-c',
-    'conda-forge',
-    ...CONDA_PACKAGES,
-  ]);
+  rmSync(config, { recursive: true, force: true });
+  installFromCondaForge(prefix, CONDA_PACKAGES);
   mkdirSync(join(config, 'cli-plugins'), { recursive: true });
   for (const plugin of PLUGINS) symlinkSync(join(prefix, 'bin', plugin), join(config, 'cli-plugins', plugin));
 }

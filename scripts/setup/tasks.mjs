@@ -6,6 +6,7 @@ import { KEY, skipsE2e } from './e2e-needs.mjs';
 import { ensureEngine, findEngine } from './engine.mjs';
 import { evalNeeds } from './eval-needs.mjs';
 import { ensureImages } from './images.mjs';
+import { ensureLlamaServer, ensureModelFile } from './local-model.mjs';
 import { attempt } from './messages.mjs';
 import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
 import { ensureRedis } from './redis.mjs';
@@ -89,6 +90,11 @@ export const TASKS = {
   async bench(env) {
     await ensureEverything(['base', 'busybox'], env);
     return [TSX, 'bench/main.ts'];
+  },
+
+  async 'real-model'(env) {
+    await ensureEverything(['base'], env);
+    return [TSX, 'scripts/real-model/main.ts', await ensureLlamaServer(env), await ensureModelFile(env)];
   },
 
   async build() {

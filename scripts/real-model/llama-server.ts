@@ -1,0 +1,59 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { openSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const SLOTS = 8;
+const TOKENS_PER_SLOT = 4096;
+
+export interface Tokens {
+  input: number;
+  output: number;
+}
+
+export interface LlamaServer {
+  baseUrl: string;
+  /** What the server itself has counted since it started. */
+  tokens(): Promise<Tokens>;
+  stop(): void;
+}
+
+/** Serves the model on loopback, and resolves once it answers. */
+export async function startLlamaServer(
+  program: string,
+  modelFile: string,
+  logPath: string,
+): Promise<LlamaServer> {
+  const port = await freePort();
+  const origin = `http://127.0.0.1:${port}`;
+  const log = openSync(logPath, 'w');
+  const args = [
+    ...['--model', modelFile, '--host', '127.0.0.1', '--port', port, '--offline', '--metrics'],
+    ...['--parallel', SLOTS, '--ctx-size', SLOTS * TOKENS_PER_SLOT],
+    // Its counter of input tokens leaves out those that come from a cache.
+    ...['--no-cache-prompt', '--cache-ram', 0],
+  ];
+  const server = spawn(program, args.map(String), { stdio: ['ignore', log, log] });
+  while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) {
+    if (server.exitCode !== null || server.signalCode) throw new Error(`llama-server ended; see ${logPath}`);
+    await sleep(200);
+  }
+  return {
+    baseUrl: `${origin}/v1`,
+    async tokens() {
+      const metrics = await (await fetch(`${origin}/metrics`)).text();
+      const counter = (name: string) => Number(new RegExp(`^llamacpp:${name} (.+)`, 'm').exec(metrics)?.[1]);
+      return { input: counter('prompt_tokens_total'), output: counter('tokens_predicted_total') };
+    },
+    stop: () => void server.kill(),
+  };
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
