@@ -63,7 +63,7 @@ describe.each(APIS)('%s, against the scripted provider', (api) => {
     const { model, entries } = await scriptedModel(api, () => ({ text: 'hi', usage: null }));
     expect((await model.complete(ASK, never())).message.text).toBe('hi');
     const { amount } = entries[0].claim;
-    expect(model.tally).toEqual({ cost: amount, unconfirmed: amount, inputTokens: 0, outputTokens: 0 });
+    expect(model.tally).toMatchObject({ cost: amount, unconfirmed: amount, inputTokens: 0, outputTokens: 0 });
   });
 
   test('scrubs the key from a reply and its calls', async () => {

@@ -3,13 +3,13 @@ import { fromUsd, type ModelRef, type Money, type Price } from '@evalq/core';
 import type { Endpoint } from './endpoint.ts';
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure.ts';
 import { type Json, object, parseJson } from './json.ts';
-import type { Meter, Reply, Settlement, Tally } from './model.ts';
+import type { Meter, Reply, ReplyUsage, Settlement, Tally } from './model.ts';
 import { type Bound, costOf, inputTokens, mostCostOf, type Usage } from './price/cost.ts';
 import type { LimitField } from './providers.ts';
+import { readReply } from './read-reply.ts';
 import { serialise } from './request-body.ts';
 import { backOff } from './retry-delay.ts';
 import type { Outcome } from './transport.ts';
-import type { ReadReply } from './wire/format.ts';
 import { FORMATS } from './wire/formats.ts';
 
 /** Reads the event stream of one try. */
@@ -51,10 +51,11 @@ export interface SenderSettings {
 }
 
 const NO_CHARGE: Settlement = { cost: 0, tokens: 0, unconfirmed: false };
+const NO_TOKENS = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, reasoningTokens: 0 };
 
 /** The one path to a provider. Every try reserves its worst case before it is sent, and settles once. */
 export class MeteredSender {
-  readonly tally: Tally = { cost: 0, unconfirmed: 0, inputTokens: 0, outputTokens: 0 };
+  readonly tally: Tally = { cost: 0, unconfirmed: 0, ...NO_TOKENS };
 
   constructor(readonly settings: SenderSettings) {}
 
@@ -94,7 +95,6 @@ export class MeteredSender {
   ): Promise<Answer | RequestFailure> {
     const { ref, endpoint, price, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
-    const format = FORMATS[provider.api];
     const { text, bound } = serialise(call.body, provider.api, call.limit, fields);
     const amount = price ? mostCostOf(bound, price) : 0;
     const tokens = bound.input + bound.output;
@@ -125,11 +125,18 @@ export class MeteredSender {
           : parseJson(outcome.text);
       const body = object(parsed);
       const succeeded = outcome.status < 300;
+      const billed = succeeded ? this.#bill(body, bound, startedAt) : undefined;
       if (wasRejected(outcome)) settlement = NO_CHARGE;
-      else if (succeeded) settlement = this.#bill(body, bound, startedAt) ?? settlement;
+      else if (billed)
+        settlement = {
+          cost: billed.cost,
+          tokens: billed.inputTokens + billed.outputTokens,
+          unconfirmed: false,
+        };
 
-      const read = succeeded && !body.error ? format.readReply(body) : undefined;
-      if (read) return { reply: { ...scrubbed(read, scrub), ownMs }, body, streamed: outcome.streamed };
+      const read = succeeded ? readReply(provider.api, body, scrub) : undefined;
+      const usage = billed ?? { ...NO_TOKENS, cost: settlement.cost };
+      if (read) return { reply: { ...read, ownMs, usage }, body, streamed: outcome.streamed };
       if (outcome.error) signal.throwIfAborted();
       const failure = readFailure(outcome, parsed, { provider, model: ref.model, scrub });
       settlement = { ...settlement, ...newsForFleet(failure, outcome) };
@@ -142,19 +149,25 @@ export class MeteredSender {
   }
 
   /** Undefined where the usage is missing or makes no sense. */
-  #bill(body: Json, bound: Bound, startedAt: number): Settlement | undefined {
+  #bill(body: Json, bound: Bound, startedAt: number): ReplyUsage | undefined {
     const { provider } = this.settings.endpoint;
-    const reported = FORMATS[provider.api].readUsage(body);
+    const format = FORMATS[provider.api];
+    const reported = format.readUsage(body);
     const input = inputTokens(reported);
-    const tokens = input + reported.output;
-    if (tokens === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
-    this.tally.inputTokens += input;
-    this.tally.outputTokens += reported.output;
+    if (input + reported.output === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
+    const reasoning = Number(format.reasoningTokens(body));
+    const counts = {
+      inputTokens: input,
+      cachedTokens: reported.cached,
+      outputTokens: reported.output,
+      reasoningTokens: isTokenCount(reasoning) ? Math.min(reasoning, reported.output) : 0,
+    };
+    for (const kind of Object.keys(counts) as (keyof typeof counts)[]) this.tally[kind] += counts[kind];
     // Only Anthropic's own format says how long a cache write is kept.
     const unsplit = bound.longCache && provider.api !== 'anthropic';
     const usage = unsplit ? { ...reported, cacheWrite: 0, cacheWrite1h: reported.cacheWrite } : reported;
     const stated = provider.statesCost ? statedCost(body) : 0;
-    return { cost: Math.max(this.#cost(usage, startedAt), stated), tokens, unconfirmed: false };
+    return { ...counts, cost: Math.max(this.#cost(usage, startedAt), stated) };
   }
 
   /** Providers differ on whether a request's start or its end decides the rate, so the dearer one counts. */
@@ -180,14 +193,4 @@ function newsForFleet(failure: RequestFailure, { status }: Outcome): Pick<Settle
   if (failure.kind === 'refusal') return { refusal: failure.message };
   const pauseMs = failure.response.retryAfterMs;
   return status === 429 && pauseMs ? { pauseMs } : {};
-}
-
-/** `native` stays as it came: it goes back to the provider alone, and its signatures must still hold. */
-function scrubbed({ message, cutShort }: ReadReply, scrub: (text: string) => string): ReadReply {
-  const calls = message.calls.map(({ id, name, arguments: args }) => ({
-    id,
-    name: scrub(name),
-    arguments: scrub(args),
-  }));
-  return { message: { ...message, text: scrub(message.text), calls }, ...(cutShort && { cutShort }) };
 }

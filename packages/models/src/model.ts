@@ -40,19 +40,31 @@ export interface ModelRequest {
   params?: Record<string, unknown>;
 }
 
+/** What one request used. The counts are 0 where the provider gave none; the cost is then its worst case. */
+export interface ReplyUsage {
+  /** Cached tokens included. */
+  inputTokens: number;
+  cachedTokens: number;
+  /** Reasoning tokens included. */
+  outputTokens: number;
+  reasoningTokens: number;
+  cost: Money;
+}
+
 export interface Reply {
   message: AssistantMessage;
   cutShort?: 'output_limit' | 'filtered';
   /** The time of the request that succeeded, without waiting, failures and back-off. */
   ownMs: number;
+  /** Of that request alone. Failed tries are in the model's `Tally`. */
+  usage: ReplyUsage;
+  /** The id of the model that answered, where the provider names it. */
+  model?: string;
 }
 
 /** Everything that one `Model` was charged, failed and aborted requests included. */
-export interface Tally {
-  cost: Money;
+export interface Tally extends ReplyUsage {
   unconfirmed: Money;
-  inputTokens: number;
-  outputTokens: number;
 }
 
 export interface Settlement {

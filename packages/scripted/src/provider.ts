@@ -97,7 +97,9 @@ export class Provider {
     this.till.charge(tokens);
     return {
       request,
+      model: completion.model ?? request.model,
       text: completion.text ?? '',
+      reasoning: completion.reasoning,
       calls: (completion.calls ?? []).map((call, position) => ({
         ...call,
         id: callId(request.index, position),

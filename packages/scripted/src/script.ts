@@ -51,7 +51,12 @@ export interface Completion {
   calls?: ScriptedCall[];
   /** What is left out comes from the sizes of request and reply. With null, that is billed but not reported. */
   usage?: Partial<Tokens> | null;
-  finish?: 'length' | 'filter';
+  /** Sent in the API's own field for it. */
+  reasoning?: string;
+  /** The id that the reply names. Default: the one asked for. */
+  model?: string;
+  /** `abort`: the server gave up part-way, and says so under status 200. */
+  finish?: 'length' | 'filter' | 'abort';
   delayMs?: number;
   /** The pause between the events of a stream. */
   eventDelayMs?: number;

@@ -44,7 +44,7 @@ describe.each(APIS)('%s', (api) => {
     expect([response.status, await response.text()]).toEqual([200, expect.stringContaining('add')]);
     expect(await gateway.close()).toBeUndefined();
 
-    expect(model.tally).toEqual({
+    expect(model.tally).toMatchObject({
       cost: fromUsd(server.bill().usd),
       unconfirmed: 0,
       inputTokens: 500,

@@ -1,3 +1,4 @@
+import { joinReasoning } from '@evalq/core';
 import { contentText, type Json, object, objects, string } from '../json.ts';
 import type { Message, ModelRequest, RequestedCall } from '../model.ts';
 import type { ReadReply, WireFormat } from './format.ts';
@@ -23,6 +24,9 @@ const SPELLED_OUT_BLOCKS = [
   'tool_removal',
   'search_result',
 ];
+
+/** The server gave up part-way, and says so in a reply with status 200. */
+const BROKEN_OFF = ['server_timeout', 'abort', 'error'];
 
 const CUT_SHORT = new Map<unknown, ReadReply['cutShort']>([
   ['max_tokens', 'output_limit'],
@@ -68,10 +72,18 @@ export const anthropic: WireFormat = {
   readReply(body) {
     const blocks = objects(body.content);
     if (!Array.isArray(body.content) || (blocks.length === 0 && !body.stop_reason)) return undefined;
+    if (BROKEN_OFF.includes(string(body.stop_reason))) return undefined;
     // The API can send an empty text block, and rejects one that comes back.
     const native = blocks.filter(({ type, text }) => type !== 'text' || string(text).trim() !== '');
+    const reasoning = joinReasoning(blocks.map(({ thinking }) => string(thinking)));
     return {
-      message: { role: 'assistant', text: contentText(blocks), calls: readAnthropicCalls(blocks), native },
+      message: {
+        role: 'assistant',
+        text: contentText(blocks),
+        reasoning,
+        calls: readAnthropicCalls(blocks),
+        native,
+      },
       cutShort: CUT_SHORT.get(body.stop_reason),
     };
   },
@@ -91,6 +103,8 @@ export const anthropic: WireFormat = {
       output: count(usage.output_tokens),
     };
   },
+
+  reasoningTokens: ({ usage }) => object(object(usage).output_tokens_details).thinking_tokens,
 };
 
 export function readAnthropicCalls(blocks: Json[]): RequestedCall[] {

@@ -4,7 +4,7 @@ import type { ModelRequest, Reply } from '../model.ts';
 import type { Usage } from '../price/cost.ts';
 import type { LimitField } from '../providers.ts';
 
-export type ReadReply = Omit<Reply, 'ownMs'>;
+export type ReadReply = Pick<Reply, 'message' | 'cutShort'>;
 
 /** One model API, as pure converters. */
 export interface WireFormat {
@@ -20,8 +20,10 @@ export interface WireFormat {
   /** What the body asks for that the worst case does not cover. */
   unbounded(body: Json): string[];
   withLimit(body: Json, limit: number, fields: readonly LimitField[]): Json;
-  /** Undefined where the body holds no finished reply. */
+  /** Undefined where the body holds no finished reply. Reasoning between tags is still in its text. */
   readReply(body: Json): ReadReply | undefined;
   /** Unchecked: a count that is missing or no number is NaN. */
   readUsage(body: Json): Usage;
+  /** The part of the output that was reasoning, as sent. It has no rate of its own. */
+  reasoningTokens(body: Json): unknown;
 }

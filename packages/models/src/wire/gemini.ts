@@ -91,7 +91,9 @@ export const gemini: WireFormat = {
     if (BAD_CALL.test(reason) && message.calls.length === 0) {
       // The API withholds the call. Standing in for it lets the tool loop tell the model, as with other APIs.
       const call = { id: `${LOCAL_ID}0`, name: reason.toLowerCase(), arguments: '{}' };
-      return { message: { role: 'assistant', text: message.text, calls: [call] } };
+      return {
+        message: { role: 'assistant', text: message.text, reasoning: message.reasoning, calls: [call] },
+      };
     }
     return reason === 'STOP' || (parts.length > 0 && reason !== 'OTHER') ? { message } : undefined;
   },
@@ -111,6 +113,8 @@ export const gemini: WireFormat = {
       output: Math.max(listed, total - prompt),
     };
   },
+
+  reasoningTokens: ({ usageMetadata }) => object(usageMetadata).thoughtsTokenCount,
 };
 
 export function bareModel(model: string): string {
@@ -131,7 +135,8 @@ export function readGeminiTurn(parts: Json[]): AssistantMessage {
       name: string(name),
       arguments: argumentText(args),
     }));
-  return { role: 'assistant', text: contentText(parts.filter(({ thought }) => !thought)), calls };
+  const text = contentText(parts.filter(({ thought }) => !thought));
+  return { role: 'assistant', text, reasoning: contentText(parts.filter(({ thought }) => thought)), calls };
 }
 
 function geminiCallId(id: unknown, index: number): string {

@@ -28,7 +28,7 @@ const UNBOUNDED = [
 ];
 
 /** The server gave up part-way, and says so in a reply with status 200. */
-const BROKEN_OFF = ['error', 'insufficient_system_resource'];
+const BROKEN_OFF = ['error', 'abort', 'aborted', 'cancelled', 'insufficient_system_resource'];
 
 const CUT_SHORT = new Map<unknown, ReadReply['cutShort']>([
   ['length', 'output_limit'],
@@ -88,7 +88,11 @@ export const openaiChat: WireFormat = {
     const calls = readChatCalls(message);
     const text = contentText(message.content) || string(message.refusal);
     if (!text && calls.length === 0 && !choice.finish_reason) return undefined;
-    return { message: { role: 'assistant', text, calls, native: sendable(message, text, calls) }, cutShort };
+    const native = sendable(message, text, calls);
+    return {
+      message: { role: 'assistant', text, reasoning: readChatReasoning(message), calls, native },
+      cutShort,
+    };
   },
 
   readUsage(body) {
@@ -104,7 +108,24 @@ export const openaiChat: WireFormat = {
     const output = Math.max(count(usage.completion_tokens), optionalCount(usage.total_tokens) - prompt);
     return { input: prompt - cached - cacheWrite, cached, cacheWrite, cacheWrite1h: 0, output };
   },
+
+  reasoningTokens: ({ usage }) =>
+    object(object(usage).completion_tokens_details).reasoning_tokens ?? object(usage).reasoning_tokens,
 };
+
+/** Of a message or a stream's delta. Servers that fill several of these fields repeat the same text in each. */
+export function readChatReasoning(message: Json): string {
+  return (
+    string(message.reasoning_content) ||
+    string(message.reasoning) ||
+    objects(message.reasoning_details)
+      .map(({ text, summary }) => string(text ?? summary))
+      .join('') ||
+    objects(message.content)
+      .map(({ thinking }) => contentText(thinking))
+      .join('')
+  );
+}
 
 export function readChatCalls(message: Json): RequestedCall[] {
   return objects(message.tool_calls).map((call, index) => {

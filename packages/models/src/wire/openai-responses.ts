@@ -1,4 +1,5 @@
-import { type Json, object, objects, string } from '../json.ts';
+import { joinReasoning } from '@evalq/core';
+import { contentText, type Json, object, objects, string } from '../json.ts';
 import type { Message, RequestedCall } from '../model.ts';
 import type { ReadReply, WireFormat } from './format.ts';
 import { openaiChat } from './openai-chat.ts';
@@ -80,10 +81,15 @@ export const openaiResponses: WireFormat = {
       return undefined;
     const parts = items.filter(({ type }) => type === 'message').flatMap(({ content }) => objects(content));
     const text = parts.map((part) => string(part.text ?? part.refusal)).join('');
+    const reasoning = joinReasoning(
+      items
+        .filter(({ type }) => type === 'reasoning')
+        .map(({ content, summary }) => contentText(content) || contentText(summary, '\n\n')),
+    );
     // Reasoning that was cut off before any answer cannot be sent back.
     const native = items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1);
     return {
-      message: { role: 'assistant', text, calls: items.flatMap(readResponsesCall), native },
+      message: { role: 'assistant', text, reasoning, calls: items.flatMap(readResponsesCall), native },
       cutShort: parts.some(({ type }) => type === 'refusal') ? 'filtered' : incompleteReason(body),
     };
   },
@@ -97,6 +103,8 @@ export const openaiResponses: WireFormat = {
     const output = Math.max(count(usage.output_tokens), optionalCount(usage.total_tokens) - prompt);
     return { input: prompt - cached - cacheWrite, cached, cacheWrite, cacheWrite1h: 0, output };
   },
+
+  reasoningTokens: ({ usage }) => object(object(usage).output_tokens_details).reasoning_tokens,
 };
 
 export function readResponsesCall(item: Json): RequestedCall[] {

@@ -75,13 +75,14 @@ function readMessage(
 }
 
 /** Each content block, with how a stream opens it and the deltas that fill it in. */
-function contentBlocks({ text, calls, reasons }: Answer) {
+function contentBlocks({ text, calls, reasons, reasoning }: Answer) {
+  const thinking = reasons ? THOUGHT : (reasoning ?? '');
   const signature = reasons ? stateFor(calls[0]?.id) : '';
   const thought = {
-    done: { type: 'thinking', thinking: THOUGHT, signature },
+    done: { type: 'thinking', thinking, signature },
     opened: { type: 'thinking', thinking: '', signature: '' },
     deltas: () => [
-      ...pieces(THOUGHT).map((thinking) => ({ type: 'thinking_delta', thinking })),
+      ...pieces(thinking).map((piece) => ({ type: 'thinking_delta', thinking: piece })),
       { type: 'signature_delta', signature },
     ],
   };
@@ -95,11 +96,11 @@ function contentBlocks({ text, calls, reasons }: Answer) {
     opened: { type: 'tool_use', id, name, input: {} },
     deltas: () => pieces(argsText(args)).map((partial_json) => ({ type: 'input_json_delta', partial_json })),
   }));
-  return [...(reasons ? [thought] : []), ...(text === '' ? [] : [said]), ...called];
+  return [...(thinking ? [thought] : []), ...(text === '' ? [] : [said]), ...called];
 }
 
 function stopReason({ finish, calls }: Answer): string {
-  if (finish) return finish === 'length' ? 'max_tokens' : 'refusal';
+  if (finish) return { length: 'max_tokens', filter: 'refusal', abort: 'server_timeout' }[finish];
   return calls.length > 0 ? 'tool_use' : 'end_turn';
 }
 
@@ -109,7 +110,7 @@ function reply(answer: Answer) {
     id: `msg_scripted_${request.index}`,
     type: 'message',
     role: 'assistant',
-    model: request.model,
+    model: answer.model,
     content: contentBlocks(answer).map((part) => part.done),
     stop_reason: stopReason(answer),
     stop_sequence: null,
@@ -118,6 +119,7 @@ function reply(answer: Answer) {
       cache_creation_input_tokens: tokens.cacheWrite,
       cache_read_input_tokens: tokens.cached,
       output_tokens: tokens.output,
+      output_tokens_details: tokens.reasoning ? { thinking_tokens: tokens.reasoning } : undefined,
     },
   };
 }
@@ -163,7 +165,10 @@ export const anthropic: Format = {
       {
         type: 'message_delta',
         delta: { stop_reason, stop_sequence: null },
-        usage: usage && { output_tokens: usage.output_tokens },
+        usage: usage && {
+          output_tokens: usage.output_tokens,
+          output_tokens_details: usage.output_tokens_details,
+        },
       },
       { type: 'message_stop' },
     ].map(namedEvent);

@@ -11,7 +11,9 @@ export type Conversation = Pick<
 /** A completion with everything settled, ready to be put into an API's words. */
 export interface Answer {
   request: ScriptedRequest;
+  model: string;
   text: string;
+  reasoning: string | undefined;
   calls: (ScriptedCall & { id: string })[];
   finish: Completion['finish'];
   /** Absent when the reply reports no usage. */

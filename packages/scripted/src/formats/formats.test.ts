@@ -24,6 +24,7 @@ const USAGE = {
     input_tokens: 300,
     cache_read_input_tokens: 600,
     cache_creation_input_tokens: 100,
+    output_tokens_details: { thinking_tokens: 20 },
     output_tokens: 50,
   },
   gemini: {

@@ -84,24 +84,31 @@ function readTurn({ role, parts }: Turn): ScriptedMessage[] {
   return results.length > 0 && text === '' ? results : [...results, { role: 'user', text }];
 }
 
+const thoughtParts = ({ reasoning = '' }: Answer) =>
+  pieces(reasoning).map((text) => ({ text, thought: true }));
+
 const callParts = ({ calls, reasons }: Answer) =>
   calls.map(({ name, args }, position) => ({
     functionCall: { name, args: argsObject(args) },
     thoughtSignature: reasons && position === 0 ? stateFor(name) : undefined,
   }));
 
-const chunk = ({ request }: Answer, parts: object[], finishReason?: string) => ({
+const chunk = ({ request, model }: Answer, parts: object[], finishReason?: string) => ({
   candidates: [
     { content: { role: 'model', parts: parts.length > 0 ? parts : [{ text: '' }] }, finishReason, index: 0 },
   ],
-  modelVersion: request.model,
+  modelVersion: model,
   responseId: `scripted-${request.index}`,
 });
 
 function lastChunk(answer: Answer, parts: object[]) {
   const { finish, tokens } = answer;
   return {
-    ...chunk(answer, parts, finish ? { length: 'MAX_TOKENS', filter: 'SAFETY' }[finish] : 'STOP'),
+    ...chunk(
+      answer,
+      parts,
+      finish ? { length: 'MAX_TOKENS', filter: 'SAFETY', abort: 'OTHER' }[finish] : 'STOP',
+    ),
     // The API leaves out counts that are zero.
     usageMetadata: tokens && {
       promptTokenCount: tokens.input,
@@ -143,10 +150,15 @@ export const gemini: Format = {
   },
 
   reply: (answer) =>
-    lastChunk(answer, [...(answer.text ? [{ text: answer.text }] : []), ...callParts(answer)]),
+    lastChunk(answer, [
+      ...thoughtParts(answer),
+      ...(answer.text ? [{ text: answer.text }] : []),
+      ...callParts(answer),
+    ]),
 
   events: (answer) =>
     [
+      ...thoughtParts(answer).map((part) => chunk(answer, [part])),
       ...pieces(answer.text).map((text) => chunk(answer, [{ text }])),
       lastChunk(answer, callParts(answer)),
     ].map(dataEvent),

@@ -70,18 +70,19 @@ function usage({ tokens, request }: Answer) {
 }
 
 function finishReason({ finish, calls }: Answer): string {
-  if (finish) return finish === 'length' ? 'length' : 'content_filter';
+  if (finish) return finish === 'filter' ? 'content_filter' : finish;
   return calls.length > 0 ? 'tool_calls' : 'stop';
 }
 
-const envelope = ({ request }: Answer, object: string) => ({
+const envelope = ({ request, model }: Answer, object: string) => ({
   id: `chatcmpl-scripted-${request.index}`,
   object,
   created: Math.floor(request.at / 1000),
-  model: request.model,
+  model,
 });
 
-const reasoningContent = (answer: Answer) => (answer.reasons ? stateFor(answer.calls[0]?.id) : undefined);
+const reasoningContent = (answer: Answer) =>
+  answer.reasons ? stateFor(answer.calls[0]?.id) : answer.reasoning;
 
 export const openaiChat: Format = {
   api: 'openai-chat',

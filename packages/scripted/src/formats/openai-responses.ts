@@ -6,11 +6,11 @@ import { stateFor } from './reasoning-state.ts';
 const textPart = (text: string) => ({ type: 'output_text', text, annotations: [] });
 
 /** Each output item, with how a stream opens it and the events that fill it in. */
-function outputItems({ request, text, calls, reasons }: Answer) {
+function outputItems({ request, text, calls, reasons, reasoning: summary }: Answer) {
   const reasoning = {
     type: 'reasoning',
     id: `rs_scripted_${request.index}`,
-    summary: [],
+    summary: summary ? [{ type: 'summary_text', text: summary }] : [],
     encrypted_content: stateFor(calls[0]?.id),
   };
   const message = { type: 'message', id: `msg_scripted_${request.index}`, role: 'assistant' };
@@ -38,21 +38,23 @@ function outputItems({ request, text, calls, reasons }: Answer) {
     };
   });
   return [
-    ...(reasons ? [{ done: reasoning, opened: reasoning, filling: () => [] }] : []),
+    ...(reasons || summary ? [{ done: reasoning, opened: reasoning, filling: () => [] }] : []),
     ...(text !== '' || calls.length === 0 ? [said] : []),
     ...called,
   ];
 }
 
 function response(answer: Answer) {
-  const { request, tokens, finish } = answer;
+  const { request, tokens } = answer;
+  const aborted = answer.finish === 'abort';
+  const finish = aborted ? undefined : answer.finish;
   return {
     id: `resp_scripted_${request.index}`,
     object: 'response',
     created_at: Math.floor(request.at / 1000),
-    model: request.model,
-    status: finish ? 'incomplete' : 'completed',
-    error: null,
+    model: answer.model,
+    status: aborted ? 'failed' : finish ? 'incomplete' : 'completed',
+    error: aborted ? { code: 'server_error', message: 'The scripted server gave up.' } : null,
     incomplete_details: finish
       ? { reason: finish === 'length' ? 'max_output_tokens' : 'content_filter' }
       : null,

@@ -110,6 +110,7 @@ function accumulate(): Accumulator {
   const blocks = new Map<unknown, { start: Json; text: string; json: string }>();
   let usage: Json = {};
   let stop_reason: unknown;
+  let model: unknown;
   let stopped = false;
   return {
     add(event) {
@@ -118,11 +119,12 @@ function accumulate(): Accumulator {
       if (event.type === 'message_start') {
         // The output count here is a running one; only a later event gives the bill.
         usage = without(object(object(event.message).usage), ['output_tokens']);
+        model = object(event.message).model;
       } else if (event.type === 'content_block_start') {
         const start = object(event.content_block);
-        blocks.set(event.index, { start, text: string(start.text), json: '' });
+        blocks.set(event.index, { start, text: string(start.text ?? start.thinking), json: '' });
       } else if (event.type === 'content_block_delta' && block) {
-        block.text += string(delta.text);
+        block.text += string(delta.text ?? delta.thinking);
         block.json += string(delta.partial_json);
       } else if (event.type === 'message_delta') {
         stop_reason = delta.stop_reason ?? stop_reason;
@@ -132,11 +134,11 @@ function accumulate(): Accumulator {
     body() {
       if (!stopped) return undefined;
       const content = [...blocks.values()].map(({ start, text, json }) =>
-        start.type === 'text'
-          ? { ...start, text }
+        start.type === 'text' || start.type === 'thinking'
+          ? { ...start, [start.type]: text }
           : { ...start, input: json ? (parseJson(json) ?? json) : start.input },
       );
-      return { content, stop_reason, usage };
+      return { content, stop_reason, usage, model };
     },
   };
 }

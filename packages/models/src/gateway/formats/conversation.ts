@@ -1,4 +1,5 @@
 import type { Exchange, Message, RequestedCall } from '../../model.ts';
+import { separateReasoning } from '../../read-reply.ts';
 
 /** Collects what an agent sent, in any API, as the messages that the rest of evalq knows. */
 export class Conversation {
@@ -34,7 +35,9 @@ export class Conversation {
   read(): Omit<Exchange, 'reply'> {
     return {
       ...(this.#system.length > 0 && { system: this.#system.join('\n\n') }),
-      messages: this.#messages,
+      messages: this.#messages.map((message) =>
+        message.role === 'assistant' ? separateReasoning(message) : message,
+      ),
     };
   }
 }

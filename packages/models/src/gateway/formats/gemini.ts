@@ -100,18 +100,20 @@ function accumulate(): Accumulator {
   let finishReason: unknown;
   let promptFeedback: unknown;
   let usageMetadata: unknown;
+  let modelVersion: unknown;
   return {
     add(event) {
       const candidate = objects(event.candidates).find(({ index }) => !index);
       for (const part of objects(object(candidate?.content).parts)) parts.push(part);
       finishReason = candidate?.finishReason ?? finishReason;
       promptFeedback = event.promptFeedback ?? promptFeedback;
+      modelVersion = event.modelVersion ?? modelVersion;
       // Counts that come before the last of the output are running ones, and no bill.
       usageMetadata = event.usageMetadata ?? (candidate?.content ? undefined : usageMetadata);
     },
     body: () =>
       finishReason || object(promptFeedback).blockReason
-        ? { candidates: [{ content: { parts }, finishReason }], promptFeedback, usageMetadata }
+        ? { candidates: [{ content: { parts }, finishReason }], promptFeedback, usageMetadata, modelVersion }
         : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { isObject } from '@evalq/core';
 import { contentText, type Json, object, objects, string, without } from '../../json.ts';
-import { CHAT_LIMITS, readChatCalls } from '../../wire/openai-chat.ts';
+import { CHAT_LIMITS, readChatCalls, readChatReasoning } from '../../wire/openai-chat.ts';
 import type { Accumulator, AgentFormat } from './agent-format.ts';
 import { Conversation } from './conversation.ts';
 import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from './openai.ts';
@@ -44,10 +44,11 @@ export const openaiChat: AgentFormat = {
 };
 
 function accumulate(): Accumulator {
-  const message = { content: '', refusal: '' };
+  const message = { content: '', reasoning_content: '', refusal: '' };
   const calls: { index: unknown; id: string; function: { name: string; arguments: string } }[] = [];
   let finish_reason: unknown;
   let usage: unknown;
+  let model: unknown;
 
   function addCall(piece: Json): void {
     const id = string(piece.id);
@@ -69,16 +70,19 @@ function accumulate(): Accumulator {
       const choice = objects(event.choices).find(({ index }) => !index);
       const delta = object(choice?.delta);
       message.content += contentText(delta.content);
+      const reasoning = readChatReasoning(delta);
+      message.reasoning_content += reasoning;
+      model = event.model || model;
       message.refusal += string(delta.refusal);
       objects(delta.tool_calls).forEach(addCall);
       finish_reason = choice?.finish_reason || finish_reason;
       // Counts that come before the last of the output are running ones, and no bill.
       if (event.usage) usage = event.usage;
-      else if (delta.content || objects(delta.tool_calls).length > 0) usage = undefined;
+      else if (delta.content || reasoning || objects(delta.tool_calls).length > 0) usage = undefined;
     },
     body: () =>
       finish_reason
-        ? { choices: [{ message: { ...message, tool_calls: calls }, finish_reason }], usage }
+        ? { choices: [{ message: { ...message, tool_calls: calls }, finish_reason }], usage, model }
         : undefined,
   };
 }

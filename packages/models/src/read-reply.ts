@@ -1,0 +1,40 @@
+import { type Api, joinReasoning, splitReasoning } from '@evalq/core';
+import { type Json, string } from './json.ts';
+import type { AssistantMessage, Reply } from './model.ts';
+import { FORMATS } from './wire/formats.ts';
+
+/**
+ * The reply in a response body, with keys scrubbed; undefined where it holds no finished one. `native` stays as
+ * it came: it goes back to the provider alone, and its signatures must still hold.
+ */
+export function readReply(
+  api: Api,
+  body: Json,
+  scrub: (text: string) => string,
+): Omit<Reply, 'ownMs' | 'usage'> | undefined {
+  const read = body.error ? undefined : FORMATS[api].readReply(body);
+  if (!read) return undefined;
+  const { message, cutShort } = read;
+  const model = scrub(string(body.model ?? body.modelVersion));
+  return {
+    message: separateReasoning({
+      ...message,
+      text: scrub(message.text),
+      reasoning: scrub(message.reasoning ?? ''),
+      calls: message.calls.map((call) => ({
+        id: call.id,
+        name: scrub(call.name),
+        arguments: scrub(call.arguments),
+      })),
+    }),
+    ...(cutShort && { cutShort }),
+    ...(model && { model }),
+  };
+}
+
+/** Moves reasoning that stands between tags out of the text, to follow what the provider's own field held. */
+export function separateReasoning({ reasoning: own, ...message }: AssistantMessage): AssistantMessage {
+  const { text, reasoning: tagged } = splitReasoning(message.text);
+  const reasoning = joinReasoning([own, tagged]);
+  return { ...message, text, ...(reasoning && { reasoning }) };
+}
