@@ -201,6 +201,21 @@ describe.each([
       });
     });
 
+    it('restores a snapshot exactly, and gives none of a workspace that is over the limit', async () => {
+      const look = async () =>
+        (await sh(box, 'find . -mindepth 1 -exec stat -c "%n %f" {} + | sort; cat d/f')).stdout;
+      await sh(box, 'mkdir d empty; echo kept >d/f; chmod 750 d/f; chmod 555 d; ln -s /etc out');
+      const before = await look();
+      const { tar } = await box.snapshot(MIB);
+      await sh(box, 'echo changed >d/f; rmdir empty; head -c 2000000 /dev/zero >.big');
+      expect(await box.snapshot(MIB)).toEqual({ problem: expect.stringContaining('more than 1 MiB') });
+      await box.restore(tar);
+      expect(await look()).toBe(before);
+      if (!image) return;
+      await sh(box, 'chmod 0 d/f');
+      expect(await box.snapshot(MIB)).toEqual({ problem: expect.stringContaining('d/f') });
+    });
+
     it('lets commands read the harness area', async () => {
       await box.place('harness', [{ path: 'answer', content: 'old' }]);
       await box.place('harness', [{ path: 'answer', content: '42' }]);

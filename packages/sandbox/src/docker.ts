@@ -1,10 +1,10 @@
 import { UsageError } from '@evalq/core';
-import { connectClient } from './docker/client.ts';
+import { connectClient } from './docker/api/client.ts';
+import type { Environment } from './docker/api/endpoint.ts';
 import { DockerEngine, type EngineSettings } from './docker/docker-engine.ts';
-import type { Environment } from './docker/endpoint.ts';
 
+export { startRedisContainer } from './docker/containers/redis-container.ts';
 export type { DockerEngine, EngineDescription } from './docker/docker-engine.ts';
-export { startRedisContainer } from './docker/redis-container.ts';
 
 /** Rejects with a UsageError where the engine is down or cannot serve. */
 export async function connectDocker(settings: EngineSettings & { env: Environment }): Promise<DockerEngine> {

@@ -56,6 +56,9 @@ export type FileRead =
 
 export type FileWrite = { kind: 'written' } | { kind: 'outside' } | { kind: 'failed'; reason: string };
 
+/** Never a part of the files: `problem` says that they are over the limit, or that one cannot be read. */
+export type Archive = { tar: Buffer; problem?: undefined } | { tar?: undefined; problem: string };
+
 export interface WorkspaceEntry {
   path: string;
   type: 'file' | 'directory' | 'link' | 'other';
@@ -72,6 +75,14 @@ export interface Sandbox {
   readonly paths: Readonly<Record<Area, string>>;
   /** The PATH of a command that sets none. */
   readonly searchPath: string;
+  /** The id of the image that it runs, as `sha256:…`; undefined where the back end has no images. */
+  readonly imageId: string | undefined;
+  /** The time for which the worker or the engine has stalled since the sandbox was opened. */
+  readonly lostMs: number;
+  /** The workspace as a tar, with modes, links and empty directories. */
+  snapshot(maxBytes: number): Promise<Archive>;
+  /** Empties the workspace, of the image's files too, and unpacks a snapshot there. */
+  restore(tar: Buffer): Promise<void>;
   /** Unpacks a tar, keeping modes and links. */
   unpack(area: Area, tar: Buffer): Promise<void>;
   /** Writes for the harness: whatever stands at a path or on the way to it, a link above all, is replaced. */
@@ -85,7 +96,10 @@ export interface Sandbox {
   contains(paths: readonly string[]): Promise<boolean[]>;
   /** Whether the program is on the image's own PATH, where the user cannot write. */
   hasProgram(name: string): Promise<boolean>;
-  /** Aborting `stop` kills the command, which then resolves as timed out; the sandbox stays usable. */
+  /**
+   * Aborting `stop` kills the command, which then resolves as timed out; the sandbox stays usable.
+   * Rejects with `Stalled` where lost time may be why `timeoutMs` ran out.
+   */
   run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
   /** Resolves once no process of the user is left. */
   killProcesses(): Promise<void>;

@@ -1,17 +1,18 @@
 import { randomInt } from 'node:crypto';
 import { TrialFault } from '@evalq/core';
+import { StallWatch } from '@evalq/core/stalls';
+import { FIRST_UID, PATHS, UID_COUNT } from '../policy/layout.ts';
+import { limitConfig, resolveLimits } from '../policy/limits.ts';
 import type { ImageSource, ReadBlob, Sandbox, SandboxEngine, SandboxSpec } from '../sandbox.ts';
-import { unlessAborted } from '../unless-aborted.ts';
-import { type Client, engineMessage, ping, statusOf } from './client.ts';
-import { Containers } from './containers.ts';
+import { unlessAborted } from '../util/unless-aborted.ts';
+import { type Client, engineMessage, ping, statusOf } from './api/client.ts';
+import { Containers } from './containers/containers.ts';
+import { type Identity, labelsFor } from './containers/labels.ts';
+import { reap } from './containers/reap.ts';
 import { DockerSandbox } from './docker-sandbox.ts';
-import { findImage } from './find-image.ts';
-import { Images } from './images.ts';
-import { type Identity, labelsFor } from './labels.ts';
-import { FIRST_UID, PATHS, UID_COUNT } from './layout.ts';
-import { limitConfig, resolveLimits } from './limits.ts';
-import { type ProbedImage, rootShell } from './probe-image.ts';
-import { reap } from './reap.ts';
+import { findImage } from './images/find-image.ts';
+import { Images } from './images/images.ts';
+import { type ProbedImage, rootShell } from './images/probe-image.ts';
 import { startRelay } from './relay.ts';
 
 export interface EngineSettings extends Identity {
@@ -42,6 +43,7 @@ export class DockerEngine implements SandboxEngine {
   readonly #open = new Set<Sandbox>();
   /** The kernel counts a user's processes across containers, so each sandbox gets a user of its own. */
   #users = randomInt(UID_COUNT);
+  readonly #stalls = new StallWatch(async () => this.#open.size > 0 && ping(this.#client));
   #closed = false;
 
   constructor(client: Client, settings: EngineSettings) {
@@ -92,6 +94,7 @@ export class DockerEngine implements SandboxEngine {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#stalls.stop();
     await Promise.allSettled([this.#images.close(), ...this.#opening]);
     await Promise.all([...this.#open].map((sandbox) => sandbox.close()));
     await this.#containers.allRemoved();
@@ -139,6 +142,7 @@ export class DockerEngine implements SandboxEngine {
     const sandbox: DockerSandbox = new DockerSandbox({
       ...{ containers, attached, image, limits, uid, network, signal },
       keep: spec.keep,
+      stalls: this.#stalls,
       startRelay: relayFor,
       log: this.#settings.log,
       onClosed: () => this.#open.delete(sandbox),

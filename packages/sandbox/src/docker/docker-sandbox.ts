@@ -1,23 +1,24 @@
 import { posix } from 'node:path';
 import { type Duplex, finished } from 'node:stream';
 import { TrialFault } from '@evalq/core';
-import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../capped-output.ts';
-import { refuseCommand } from '../refuse-command.ts';
+import { explainsTimeout, Stalled, type StallWatch } from '@evalq/core/stalls';
+import { Files } from '../guest/files.ts';
+import { findExhausted } from '../guest/find-exhausted.ts';
+import { quoteAll } from '../guest/quote.ts';
+import { Supervisor } from '../guest/supervisor.ts';
+import { isUserPlace, PATHS } from '../policy/layout.ts';
+import type { Limits } from '../policy/limits.ts';
+import { refuseCommand } from '../policy/refuse-command.ts';
 import type { Area, Command, CommandResult, Sandbox, SandboxFile } from '../sandbox.ts';
-import { unlessAborted } from '../unless-aborted.ts';
-import { engineMessage, inTime } from './client.ts';
-import type { Attached, Containers } from './containers.ts';
-import { explainEnd, explainStall, type Insider } from './explain-loss.ts';
-import { Files } from './files.ts';
-import { findExhausted } from './find-exhausted.ts';
+import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
+import { unlessAborted } from '../util/unless-aborted.ts';
+import { engineMessage, withTimeout } from './api/client.ts';
+import type { Attached, Containers } from './containers/containers.ts';
+import { KEPT_PREFIX } from './containers/reap.ts';
+import { type Blame, explainEnd, explainStall } from './explain-loss.ts';
+import type { ProbedImage } from './images/probe-image.ts';
 import { copyWorkspace, restoreWorkspace } from './keep-workspace.ts';
-import { isUserPlace, PATHS } from './layout.ts';
-import type { Limits } from './limits.ts';
-import type { ProbedImage } from './probe-image.ts';
-import { quoteAll } from './quote.ts';
-import { KEPT_PREFIX } from './reap.ts';
 import { serveRelay } from './relay.ts';
-import { Supervisor } from './supervisor.ts';
 import { watchUsage } from './watch-usage.ts';
 
 export interface DockerSandboxParts {
@@ -29,6 +30,7 @@ export interface DockerSandboxParts {
   /** The network that the container is on, if any. */
   network: string | undefined;
   keep: boolean;
+  stalls: StallWatch;
   signal: AbortSignal;
   startRelay(): Promise<Attached>;
   log(message: string): void;
@@ -46,9 +48,10 @@ export class DockerSandbox implements Sandbox {
   /** Aborts once no further call may succeed: lost, closed, over a limit, or stopped by the trial's signal. */
   readonly #over = new AbortController();
   readonly #relays: Promise<Attached>[] = [];
+  readonly #lostBeforeMs: number;
   #queue: Promise<unknown> = Promise.resolve();
-  #insider: Insider = 'setup';
-  #usersAtWork = false;
+  #blame: Blame = 'setup';
+  #hasUserProcesses = false;
   #network: string | undefined;
   #closing?: ReturnType<Sandbox['close']>;
 
@@ -56,25 +59,42 @@ export class DockerSandbox implements Sandbox {
     const { attached, containers, image, limits, uid, network, signal } = parts;
     const { docker } = containers.client;
     this.#parts = parts;
+    this.#lostBeforeMs = parts.stalls.lostMs;
     this.#network = network;
     const setup = { uid, drop: image.drop, pids: limits.pids, network: network !== undefined };
-    const onStall = () => this.#lose(explainStall(attached.container, this.#usersAtWork));
+    const onStall = () => this.#lose(explainStall(attached.container, this.#hasUserProcesses));
     this.#supervisor = new Supervisor(attached.stream, setup, this.#lost.signal, onStall);
-    this.#files = new Files(this.#supervisor, (message) => new TrialFault(this.#insider, message));
+    this.#files = new Files(this.#supervisor, (message) => new TrialFault(this.#blame, message));
 
     signal.addEventListener('abort', this.#onAbort);
     if (signal.aborted) this.#onAbort();
     whenClosed(attached.stream, () => {
       if (this.#closing) this.#lost.abort(this.#over.signal.reason);
-      else this.#lose(explainEnd(docker, attached.container.id, this.#insider));
+      else this.#lose(explainEnd(docker, attached.container.id, this.#blame));
     });
     watchUsage(docker, attached.container.id, limits, this.#over.signal).then((excess) => {
-      if (excess) this.#over.abort(new TrialFault(this.#insider, excess));
+      if (excess) this.#over.abort(new TrialFault(this.#blame, excess));
     });
   }
 
   get searchPath(): string {
     return this.#parts.image.env.PATH ?? '';
+  }
+
+  get imageId(): string {
+    return this.#parts.image.id;
+  }
+
+  get lostMs(): number {
+    return this.#parts.stalls.lostMs - this.#lostBeforeMs;
+  }
+
+  snapshot(maxBytes: number) {
+    return this.#inTurn(() => this.#files.snapshot(maxBytes));
+  }
+
+  restore(tar: Buffer) {
+    return this.#inTurn(() => this.#files.restore(tar));
   }
 
   unpack(area: Area, tar: Buffer) {
@@ -86,7 +106,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   write(path: string, content: string | Buffer) {
-    this.#insider = 'candidate';
+    this.#blame = 'candidate';
     return this.#inTurn(() => this.#files.write(path, content));
   }
 
@@ -118,7 +138,7 @@ export class DockerSandbox implements Sandbox {
   killProcesses() {
     return this.#inTurn(async () => {
       await this.#supervisor.killAll();
-      this.#usersAtWork = false;
+      this.#hasUserProcesses = false;
     });
   }
 
@@ -127,7 +147,7 @@ export class DockerSandbox implements Sandbox {
       if (this.#network === undefined) return;
       const network = this.#parts.containers.client.docker.getNetwork(this.#network);
       const cutting = network.disconnect({ Container: this.#parts.attached.container.id, Force: true });
-      await inTime(cutting).catch(harnessFault("could not cut the sandbox's network"));
+      await withTimeout(cutting).catch(harnessFault("could not cut the sandbox's network"));
       this.#network = undefined;
     });
   }
@@ -163,10 +183,13 @@ export class DockerSandbox implements Sandbox {
     const sinks = { stdout: stdout.add.bind(stdout), stderr: stderr.add.bind(stderr) };
     const stops = stop ? [stop, this.#over.signal] : [this.#over.signal];
 
-    this.#insider = 'candidate';
-    this.#usersAtWork = true;
+    this.#blame = 'candidate';
+    this.#hasUserProcesses = true;
+    const lostBefore = this.lostMs;
     const ending = await this.#supervisor.command(launch, sinks, timeoutMs, stops);
-    this.#usersAtWork = ending.survivors !== 0;
+    this.#hasUserProcesses = ending.survivors !== 0;
+    const lostMs = this.lostMs - lostBefore;
+    if (ending.timedOut && explainsTimeout(lostMs, timeoutMs)) throw new Stalled(lostMs);
     const result = {
       exitCode: ending.status,
       stdout: stdout.text(),
@@ -205,10 +228,10 @@ export class DockerSandbox implements Sandbox {
     await this.#queue;
     await copyWorkspace(this.#supervisor);
     attached.stream.end();
-    await inTime(attached.container.wait());
+    await withTimeout(attached.container.wait());
     await restoreWorkspace(attached);
     const name = KEPT_PREFIX + attached.container.id.slice(0, 12);
-    await inTime(attached.container.rename({ name }));
+    await withTimeout(attached.container.rename({ name }));
     const { host, info } = containers.client;
     return { name, host: host.startsWith('unix:') ? info.Name : host };
   }

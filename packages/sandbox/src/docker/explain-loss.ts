@@ -1,7 +1,7 @@
 import { TrialFault } from '@evalq/core';
 import type Docker from 'dockerode';
-import { engineMessage, inTime } from './client.ts';
-import { jsonLines } from './json-lines.ts';
+import { engineMessage, withTimeout } from './api/client.ts';
+import { jsonLines } from './api/json-lines.ts';
 
 const ANSWER_MS = 5000;
 /** An out-of-memory kill longer ago than this was survived, and is not why the container ended. */
@@ -17,10 +17,10 @@ interface EngineEvent {
 }
 
 /** Whose doing a loss from inside is: the candidate's once a command has run, before that the case's own. */
-export type Insider = 'candidate' | 'setup';
+export type Blame = 'candidate' | 'setup';
 
 /** Reads why a container ended from the engine's events, which outlast the container. */
-export async function explainEnd(docker: Docker, id: string, insider: Insider): Promise<TrialFault> {
+export async function explainEnd(docker: Docker, id: string, blame: Blame): Promise<TrialFault> {
   const outside = (what: string) => new TrialFault('harness', `the sandbox was lost: ${what}`);
   let lastOom = Number.NEGATIVE_INFINITY;
   const finished = new AbortController();
@@ -34,9 +34,9 @@ export async function explainEnd(docker: Docker, id: string, insider: Insider): 
       if (Action !== 'die') continue;
       const exitCode = Number(Actor.Attributes.exitCode);
       if (timeNano - lastOom < RECENT_NS && (exitCode === KILLED || exitCode === 0))
-        return new TrialFault(insider, 'the sandbox ran out of memory (see `resources`: memory)');
+        return new TrialFault(blame, 'the sandbox ran out of memory (see `resources`: memory)');
       if (STARVED.includes(exitCode))
-        return new TrialFault(insider, 'the sandbox ran out of processes or memory (see `resources`)');
+        return new TrialFault(blame, 'the sandbox ran out of processes or memory (see `resources`)');
       return outside(`its container ended with status ${exitCode}`);
     }
     return outside('Docker closed the connection');
@@ -49,12 +49,15 @@ export async function explainEnd(docker: Docker, id: string, insider: Insider): 
 }
 
 /** A supervisor that has stopped answering was starved from inside only if the engine and the container are well. */
-export async function explainStall(container: Docker.Container, usersAtWork: boolean): Promise<TrialFault> {
-  const state = await inTime(container.inspect(), ANSWER_MS).then(
+export async function explainStall(
+  container: Docker.Container,
+  hasUserProcesses: boolean,
+): Promise<TrialFault> {
+  const state = await withTimeout(container.inspect(), ANSWER_MS).then(
     ({ State }) => State.Status,
     (error) => engineMessage(error),
   );
-  return state === 'running' && usersAtWork
+  return state === 'running' && hasUserProcesses
     ? new TrialFault('candidate', "the sandbox stopped answering under its own processes' load")
     : new TrialFault('harness', `the sandbox stopped answering (${state})`);
 }

@@ -1,8 +1,8 @@
-import { packTar } from '../pack-tar.ts';
-import { inTime } from './client.ts';
-import type { Attached } from './containers.ts';
-import { PATHS } from './layout.ts';
-import type { Supervisor } from './supervisor.ts';
+import { packTar } from '../files/tar.ts';
+import type { Supervisor } from '../guest/supervisor.ts';
+import { PATHS } from '../policy/layout.ts';
+import { withTimeout } from './api/client.ts';
+import type { Attached } from './containers/containers.ts';
 
 const COPY = '/var/evalq-kept';
 const COPY_MS = 120_000;
@@ -17,9 +17,9 @@ export async function copyWorkspace(supervisor: Supervisor): Promise<void> {
 /** Once the container has stopped, and the mount is gone, puts the copy where `docker cp` will look for it. */
 export async function restoreWorkspace({ container }: Attached): Promise<void> {
   // A file in its place clears what the image had there, some of which the trial may have deleted.
-  await inTime(
+  await withTimeout(
     container.putArchive(await packTar([{ path: PATHS.workspace.slice(1), content: '' }]), { path: '/' }),
   );
-  const copy = await inTime(container.getArchive({ path: COPY + PATHS.workspace }));
-  await inTime(container.putArchive(copy, { path: '/' }), COPY_MS);
+  const copy = await withTimeout(container.getArchive({ path: COPY + PATHS.workspace }));
+  await withTimeout(container.putArchive(copy, { path: '/' }), COPY_MS);
 }

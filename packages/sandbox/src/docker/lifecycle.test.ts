@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { readFromTar } from '../read-tar.ts';
+import { readFromTar } from '../files/tar.ts';
 import { BUSYBOX, connectForTest, docker, never, open, sh, specOf } from '../testing/harness.ts';
 import { proxyEngine } from '../testing/proxy-engine.ts';
 

@@ -2,10 +2,10 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http2';
 import { Duplex } from 'node:stream';
 import { packageFile } from '@evalq/core';
-import { CappedOutput } from '../capped-output.ts';
-import { inTime } from './client.ts';
-import type { Attached, Containers } from './containers.ts';
-import { demultiplex } from './demultiplex.ts';
+import { CappedOutput } from '../util/capped-output.ts';
+import { withTimeout } from './api/client.ts';
+import { demultiplex } from './api/demultiplex.ts';
+import type { Attached, Containers } from './containers/containers.ts';
 
 const MEMORY_BYTES = 256 * 1024 * 1024;
 
@@ -60,7 +60,7 @@ export function serveRelay(stream: Duplex, onConnection: (connection: Duplex) =>
     });
     server.on('sessionError', () => stream.destroy()).emit('connection', link);
   });
-  return inTime(listening);
+  return withTimeout(listening);
 }
 
 /**

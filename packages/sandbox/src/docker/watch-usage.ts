@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { dial, inTime } from './client.ts';
-import type { Limits } from './limits.ts';
+import type { Limits } from '../policy/limits.ts';
+import { dial, withTimeout } from './api/client.ts';
 
 const INTERVAL_MS = 2000;
 /** The engine starts a process to measure a container's files, so it is asked only at every fifth look. */
@@ -15,7 +15,7 @@ const ALLOWANCE_BYTES = 1024 * 1024;
  */
 export async function watchUsage(docker: Docker, id: string, limits: Limits, signal: AbortSignal) {
   const get = <T>(path: string, options: object) =>
-    inTime(
+    withTimeout(
       dial<T>(docker, {
         path: `/containers/${id}/${path}?`,
         method: 'GET',

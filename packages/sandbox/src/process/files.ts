@@ -5,9 +5,12 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { messageOf, TrialFault } from '@evalq/core';
-import { absoluteIn, isInside, stepsTo } from '../area-path.ts';
+import type { RunScript } from '../files/archive.ts';
+import { absoluteIn, isInside, stepsTo } from '../files/paths.ts';
 import type { FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import { followLinks } from './follow-links.ts';
+
+const MAX_STDERR_BYTES = 16 * 1024 * 1024;
 
 const run = promisify(execFile);
 
@@ -25,6 +28,14 @@ export async function unpackTar(root: string, tar: Buffer): Promise<void> {
     throw new TrialFault('setup', `could not unpack the fixture: ${messageOf(error)}`);
   });
 }
+
+export const runScript: RunScript = async (script, args, maxBytes) => {
+  // The variable keeps macOS's tar from adding a `._` file for each file's attributes.
+  const env = { PATH: process.env.PATH, COPYFILE_DISABLE: '1' };
+  const options = { env, encoding: 'buffer', maxBuffer: maxBytes + MAX_STDERR_BYTES } as const;
+  const { stdout, stderr } = await run('/bin/sh', ['-c', script, 'sh', ...args], options);
+  return { stdout, stderr: stderr.toString().trim() };
+};
 
 export async function placeFile(root: string, { path, content, mode = 0o644 }: SandboxFile): Promise<void> {
   const { parents, file } = stepsTo(root, path);

@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../capped-output.ts';
-import { notStarted } from '../refuse-command.ts';
+import { notStarted } from '../policy/refuse-command.ts';
 import type { Command, CommandResult } from '../sandbox.ts';
-import { timerDelay } from '../timer-delay.ts';
+import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
+import { timerDelay } from '../util/timer-delay.ts';
 
 /** How long output is still read after a command has ended while a child of it holds the pipes. */
 const DRAIN_MS = 50;

@@ -5,15 +5,18 @@ import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { TrialFault } from '@evalq/core';
-import { refuseCommand } from '../refuse-command.ts';
+import { explainsTimeout, Stalled, StallWatch } from '@evalq/core/stalls';
+import { archiveDirectory, EMPTY_DIRECTORY } from '../files/archive.ts';
+import { refuseCommand } from '../policy/refuse-command.ts';
+import { userEnvironment } from '../policy/user-environment.ts';
 import type { Area, Command, Sandbox, SandboxFile } from '../sandbox.ts';
-import { userEnvironment } from '../user-environment.ts';
 import {
   listTree,
   placeFile,
   readInside,
   removeTree,
   resolveInside,
+  runScript,
   unpackTar,
   writeInside,
 } from './files.ts';
@@ -29,11 +32,13 @@ export interface ProcessSandboxOptions {
 
 export class ProcessSandbox implements Sandbox {
   readonly kind = 'process';
+  readonly imageId = undefined;
   readonly paths: Record<Area, string>;
   readonly #options: ProcessSandboxOptions;
   readonly #groups = new ProcessGroups();
   readonly #servers: Server[] = [];
   readonly #connections = new Set<Duplex>();
+  readonly #stalls = new StallWatch();
   #closing?: ReturnType<Sandbox['close']>;
 
   constructor(options: ProcessSandboxOptions) {
@@ -44,6 +49,21 @@ export class ProcessSandbox implements Sandbox {
 
   async makeDirectories(): Promise<void> {
     await Promise.all([...Object.values(this.paths), this.#temporary].map((path) => mkdir(path)));
+  }
+
+  get lostMs(): number {
+    return this.#stalls.lostMs;
+  }
+
+  snapshot(maxBytes: number) {
+    return this.#whileOpen(() => archiveDirectory(runScript, this.paths.workspace, maxBytes));
+  }
+
+  restore(tar: Buffer) {
+    return this.#whileOpen(async () => {
+      await runScript(EMPTY_DIRECTORY, [this.paths.workspace], 0);
+      await unpackTar(this.paths.workspace, tar);
+    });
   }
 
   unpack(area: Area, tar: Buffer) {
@@ -93,11 +113,15 @@ export class ProcessSandbox implements Sandbox {
       ...userEnvironment(this.paths.home),
       ...command.env,
     };
-    return this.#whileOpen(
-      async () =>
-        refuseCommand(command) ??
-        this.#groups.run({ ...command, env }, this.paths.workspace, stop ? [signal, stop] : [signal]),
-    );
+    return this.#whileOpen(async () => {
+      const lostBefore = this.lostMs;
+      const stops = stop ? [signal, stop] : [signal];
+      const result =
+        refuseCommand(command) ?? (await this.#groups.run({ ...command, env }, this.paths.workspace, stops));
+      const lostMs = this.lostMs - lostBefore;
+      if (result.timedOut && explainsTimeout(lostMs, command.timeoutMs)) throw new Stalled(lostMs);
+      return result;
+    });
   }
 
   killProcesses() {
@@ -130,6 +154,7 @@ export class ProcessSandbox implements Sandbox {
   }
 
   async #close() {
+    this.#stalls.stop();
     for (const server of this.#servers) server.close();
     for (const connection of this.#connections) connection.destroy();
     await this.#groups.killAll();

@@ -6,7 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import Docker from 'dockerode';
 import { pack } from 'tar-stream';
 import { onTestFinished } from 'vitest';
-import { findEndpoint } from '../docker/endpoint.ts';
+import { findEndpoint } from '../docker/api/endpoint.ts';
 import { connectDocker } from '../docker.ts';
 
 export const BASE = 'evalq-base:local';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findEndpoint } from '../docker/endpoint.ts';
+import { findEndpoint } from '../docker/api/endpoint.ts';
 import { temporaryDirectory } from './harness.ts';
 
 /** A socket that leads to the real engine, notes each request, and can be cut. */

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Duplex } from 'node:stream';
-import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../capped-output.ts';
-import { timerDelay } from '../timer-delay.ts';
-import { unlessAborted } from '../unless-aborted.ts';
-import { type Channel, demultiplex } from './demultiplex.ts';
+import { type Channel, demultiplex } from '../docker/api/demultiplex.ts';
+import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
+import { timerDelay } from '../util/timer-delay.ts';
+import { unlessAborted } from '../util/unless-aborted.ts';
 import { type Launch, launchText } from './launch.ts';
 import { MarkedOutput } from './marked-output.ts';
 import { printBytes, quoteAll } from './quote.ts';

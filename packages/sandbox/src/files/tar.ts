@@ -1,5 +1,14 @@
 import { posix } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
+import type { SandboxFile } from '../sandbox.ts';
+
+export async function packTar(files: readonly SandboxFile[]): Promise<Buffer> {
+  const { pack } = (await import('tar-stream')).default;
+  const tar = pack();
+  for (const { path, content, mode = 0o644 } of files) tar.entry({ name: path, mode }, content);
+  tar.finalize();
+  return buffer(tar);
+}
 
 async function* entriesOf(tar: Buffer) {
   const { extract } = (await import('tar-stream')).default;

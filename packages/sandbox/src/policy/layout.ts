@@ -1,4 +1,4 @@
-import { isInside } from '../area-path.ts';
+import { isInside } from '../files/paths.ts';
 
 export const PATHS = { workspace: '/workspace', home: '/home/evalq', harness: '/evalq/harness' } as const;
 

@@ -1,4 +1,4 @@
-import { PATHS, ROOT_MOUNT } from './layout.ts';
+import { PATHS, ROOT_MOUNT } from '../policy/layout.ts';
 
 export interface SupervisorSetup {
   uid: number;

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { TrialFault } from '@evalq/core';
-import { absoluteIn, stepsTo } from '../area-path.ts';
-import { packTar } from '../pack-tar.ts';
-import { lockedDirectories } from '../read-tar.ts';
+import { archiveDirectory, EMPTY_DIRECTORY } from '../files/archive.ts';
+import { absoluteIn, stepsTo } from '../files/paths.ts';
+import { lockedDirectories, packTar } from '../files/tar.ts';
+import { PATHS, ROOT_MOUNT } from '../policy/layout.ts';
 import type { Area, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
-import { PATHS, ROOT_MOUNT } from './layout.ts';
 import type { Call, Reply, Supervisor } from './supervisor.ts';
 
 const MAX_PATH_BYTES = 4096;
@@ -45,6 +45,18 @@ export class Files {
       await this.#setDirectoryModes(root, locked.reverse());
     }
     this.#expectSuccess(reply, `unpack files in ${root}`);
+  }
+
+  snapshot(maxBytes: number) {
+    const run = (text: string, args: string[], maxBytes: number) =>
+      this.supervisor.call({ as: 'user', argv: script(text, ...args), maxBytes });
+    return archiveDirectory(run, PATHS.workspace, maxBytes);
+  }
+
+  async restore(tar: Buffer): Promise<void> {
+    const reply = await this.supervisor.call({ as: 'user', argv: script(EMPTY_DIRECTORY, PATHS.workspace) });
+    this.#expectSuccess(reply, 'empty the workspace');
+    await this.unpack('workspace', tar);
   }
 
   async place(area: Area, files: readonly SandboxFile[]): Promise<void> {

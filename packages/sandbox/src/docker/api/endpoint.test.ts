@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { connectForTest, temporaryDirectory } from '../testing/harness.ts';
+import { connectForTest, temporaryDirectory } from '../../testing/harness.ts';
 import { findEndpoint } from './endpoint.ts';
 import { registryLogin } from './registry-login.ts';
 

@@ -6,12 +6,12 @@ import type { Duplex } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { UsageError } from '@evalq/core';
 import type { ContainerCreateOptions } from 'dockerode';
-import { CappedOutput } from '../capped-output.ts';
-import { type Client, connectClient, engineMessage, inTime } from './client.ts';
+import { CappedOutput } from '../../util/capped-output.ts';
+import { type Client, connectClient, engineMessage, withTimeout } from '../api/client.ts';
+import { demultiplex } from '../api/demultiplex.ts';
+import type { Environment } from '../api/endpoint.ts';
+import { findOrPullImage } from '../images/find-image.ts';
 import { Containers } from './containers.ts';
-import { demultiplex } from './demultiplex.ts';
-import type { Environment } from './endpoint.ts';
-import { findOrPullImage } from './find-image.ts';
 import { LABELS } from './labels.ts';
 
 const DEFAULT_IMAGE = 'redis:7.4-alpine';
@@ -56,7 +56,7 @@ export async function startRedisContainer(options: RedisContainerOptions): Promi
   let running: { name: string; stream: Duplex } | undefined;
   const stop = async () => {
     if (running) {
-      await inTime(finished(running.stream.end(), { writable: false }), STOP_MS).catch(() => {});
+      await withTimeout(finished(running.stream.end(), { writable: false }), STOP_MS).catch(() => {});
       containers.remove(running.name, running.stream);
     }
     await containers.allRemoved();
@@ -70,9 +70,9 @@ export async function startRedisContainer(options: RedisContainerOptions): Promi
     running = attached;
     const password = randomBytes(24).toString('hex');
     attached.stream.write(`${redisSettings(password, socketDir !== undefined).join('\\n')}\\n\n`);
-    await inTime(untilReady(attached.stream));
+    await withTimeout(untilReady(attached.stream));
     if (socketDir) return { url: `${join(socketDir, SOCKET)}?password=${password}`, stop };
-    const { NetworkSettings } = await inTime(attached.container.inspect());
+    const { NetworkSettings } = await withTimeout(attached.container.inspect());
     return { url: `redis://:${password}@127.0.0.1:${NetworkSettings.Ports[PORT]?.[0]?.HostPort}`, stop };
   } catch (error) {
     await stop();

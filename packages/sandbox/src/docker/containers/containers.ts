@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { type Client, dial, engineMessage, inTime, statusOf } from './client.ts';
+import { type Client, dial, engineMessage, statusOf, withTimeout } from '../api/client.ts';
 
 /** Past this many removals under way, new containers wait: the engine is not keeping up. */
 const MAX_BACKLOG = 16;
@@ -36,11 +36,11 @@ export class Containers {
     const name = `evalq-${role}-${randomBytes(6).toString('hex')}`;
     let stream: Duplex | undefined;
     try {
-      const container = await inTime(docker.createContainer({ name, ...this.#confined(options) }));
-      stream = await inTime(attach(docker, container.id));
+      const container = await withTimeout(docker.createContainer({ name, ...this.#confined(options) }));
+      stream = await withTimeout(attach(docker, container.id));
       // 'close' follows, and that is what the stream's users watch.
       stream.on('error', () => {});
-      await inTime(container.start());
+      await withTimeout(container.start());
       return { name, container, stream };
     } catch (error) {
       stream?.destroy();
@@ -56,7 +56,7 @@ export class Containers {
 
   /** For a container that ends with its stdin and is then removed by the engine, which costs less than a kill. */
   release({ name, container, stream }: Attached): Promise<void> {
-    const removed = inTime(container.wait({ condition: 'removed' }), RELEASE_MS).then((result) => {
+    const removed = withTimeout(container.wait({ condition: 'removed' }), RELEASE_MS).then((result) => {
       if (result.Error?.Message) throw new Error(result.Error.Message);
     });
     stream.end();
@@ -97,7 +97,7 @@ export class Containers {
   async #remove(container: Docker.Container): Promise<void> {
     for (let attempt = 1; ; attempt++) {
       try {
-        await inTime(
+        await withTimeout(
           container.remove({ force: true, v: true }).catch(awaitOtherRemoval(container)),
           REMOVE_MS,
         );

@@ -1,5 +1,5 @@
-import { userEnvironment } from '../user-environment.ts';
-import { PATHS } from './layout.ts';
+import { PATHS } from '../policy/layout.ts';
+import { userEnvironment } from '../policy/user-environment.ts';
 import { quoteAll } from './quote.ts';
 
 /** Variables that mean nothing to the loader, the C library or the program that gives up root's rights. */

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { TrialFault, tail } from '@evalq/core';
-import { type Client, engineMessage, inTime, statusOf } from './client.ts';
+import { type Client, engineMessage, statusOf, withTimeout } from '../api/client.ts';
+import { jsonLines } from '../api/json-lines.ts';
 import { type FoundImage, findImage } from './find-image.ts';
-import { jsonLines } from './json-lines.ts';
 
 const BUILD_MS = 60 * 60_000;
 const LOG_CHARACTERS = 2000;
@@ -32,7 +32,7 @@ export async function findOrBuildImage(
   const present = await findImage(client, build.tag);
   if (present) return present;
   log(`Building ${build.title} as ${build.tag}`);
-  const output = await inTime(runBuild(client, build, signal), BUILD_MS);
+  const output = await withTimeout(runBuild(client, build, signal), BUILD_MS);
   const built = await findImage(client, build.tag);
   if (built) return built;
   throw new TrialFault('setup', `Could not build ${build.title}. ${build.advice}\n${output.trim()}`);

@@ -1,4 +1,4 @@
-import type { SandboxSpec } from '../sandbox.ts';
+import type { SandboxSpec } from '../../sandbox.ts';
 
 export const LABELS = {
   deployment: 'evalq.deployment',

@@ -46,7 +46,7 @@ async function ask<T>({ docker, host }: Pick<Client, 'docker' | 'host'>, path: s
   const abortSignal = AbortSignal.timeout(CONNECT_MS);
   // The signal frees the socket, but does not end the wait for a reply that has begun.
   const asking = dial<T>(docker, { path, method: 'GET', abortSignal, statusCodes: { 200: true } });
-  return inTime(asking, CONNECT_MS + 100).catch((error) => {
+  return withTimeout(asking, CONNECT_MS + 100).catch((error) => {
     throw new UsageError(describeOutage(host, error), { cause: error });
   });
 }
@@ -67,7 +67,7 @@ export function dial<T>(docker: Docker, request: Parameters<Docker['modem']['dia
 }
 
 /** An engine can hang, and dockerode would wait for ever. */
-export function inTime<T>(call: Promise<T>, ms = CALL_MS): Promise<T> {
+export function withTimeout<T>(call: Promise<T>, ms = CALL_MS): Promise<T> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new Error(`Docker gave no answer in ${ms / 1000} s`)), ms);
     call.then(resolve, reject).finally(() => clearTimeout(timer));

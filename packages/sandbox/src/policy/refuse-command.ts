@@ -1,4 +1,4 @@
-import type { Command, CommandResult } from './sandbox.ts';
+import type { Command, CommandResult } from '../sandbox.ts';
 
 /** Linux starts no program with an argument, or a `NAME=value`, of this many bytes. */
 const MAX_WORD_BYTES = 128 * 1024;

@@ -1,24 +1,23 @@
 import { readFile } from 'node:fs/promises';
 import { packageFile, TrialFault } from '@evalq/core';
-import { packTar } from '../pack-tar.ts';
-import { readFromTar } from '../read-tar.ts';
-import type { ImageSource, ReadBlob } from '../sandbox.ts';
+import { packTar, readFromTar } from '../../files/tar.ts';
+import type { ImageSource, ReadBlob } from '../../sandbox.ts';
+import type { Containers } from '../containers/containers.ts';
+import { type Identity, labelsFor } from '../containers/labels.ts';
 import { type Build, contentTag, findOrBuildImage } from './build-image.ts';
-import type { Containers } from './containers.ts';
 import { type FoundImage, findImage, findOrPullImage } from './find-image.ts';
-import { type Identity, labelsFor } from './labels.ts';
 import { PROBE_MS, type ProbedImage, probeImage } from './probe-image.ts';
-import { SharedWork } from './shared-work.ts';
+import { PromiseCache } from './promise-cache.ts';
 
 const LOCAL_BASE = 'evalq-base:local';
 const DEFAULT_IMAGE_ARG = 'EVALQ_SANDBOX_IMAGE';
 
 /** Turns what a case names into an image that is on the engine and known to serve. */
 export class Images {
-  readonly #finding = new SharedWork<FoundImage>(0);
+  readonly #finding = new PromiseCache<FoundImage>(0);
   /** A tag can move, so it is looked up again for each run. */
-  readonly #byRun = new SharedWork<FoundImage>(256, (error) => error instanceof TrialFault);
-  readonly #probed = new SharedWork<ProbedImage>(16, (error) => error instanceof TrialFault);
+  readonly #byRun = new PromiseCache<FoundImage>(256, (error) => error instanceof TrialFault);
+  readonly #probed = new PromiseCache<ProbedImage>(16, (error) => error instanceof TrialFault);
   readonly #closed = new AbortController();
   readonly #probes = new Set<Promise<unknown>>();
 

@@ -1,12 +1,12 @@
 import { finished } from 'node:stream/promises';
 import { TrialFault } from '@evalq/core';
 import type { ContainerCreateOptions } from 'dockerode';
-import { CappedOutput } from '../capped-output.ts';
-import { engineMessage, inTime, statusOf } from './client.ts';
-import type { Containers } from './containers.ts';
-import { demultiplex } from './demultiplex.ts';
+import { FIRST_UID, PATHS, SYSTEM_PATH } from '../../policy/layout.ts';
+import { CappedOutput } from '../../util/capped-output.ts';
+import { engineMessage, statusOf, withTimeout } from '../api/client.ts';
+import { demultiplex } from '../api/demultiplex.ts';
+import type { Containers } from '../containers/containers.ts';
 import type { FoundImage } from './find-image.ts';
-import { FIRST_UID, PATHS, SYSTEM_PATH } from './layout.ts';
 
 export const PROBE_MS = 120_000;
 const MAX_WORKSPACE_MIB = 256;
@@ -134,7 +134,7 @@ async function runProbe(containers: Containers, image: FoundImage, labels: Recor
   });
   stream.on('data', split).write(`{ ${SCRIPT} } </dev/null; exit\n`);
   const ended = finished(stream, { writable: false }).catch(() => {});
-  await inTime(ended, PROBE_MS).finally(() => {
+  await withTimeout(ended, PROBE_MS).finally(() => {
     containers.remove(name, stream);
   });
   const findings = report.text().split('\n');

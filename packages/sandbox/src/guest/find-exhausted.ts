@@ -1,6 +1,6 @@
+import { USER_MOUNTS } from '../policy/layout.ts';
+import type { Limits } from '../policy/limits.ts';
 import type { CommandResult } from '../sandbox.ts';
-import { USER_MOUNTS } from './layout.ts';
-import type { Limits } from './limits.ts';
 import type { Ending, Supervisor } from './supervisor.ts';
 
 /** The kernel keeps no count of the forks that it refused a user, so the program's own words must tell. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
-import { BASE, BUSYBOX, built, connectForTest, MIB, never, open, sh } from '../testing/harness.ts';
+import { BASE, BUSYBOX, built, connectForTest, MIB, never, open, sh } from '../../testing/harness.ts';
 
 const builds = (...engines) =>
   engines.flatMap(({ logs }) => logs.filter((line) => line.startsWith('Building')));

@@ -2,7 +2,7 @@
 const FAILURE_MS = 10_000;
 
 /** Work by key, shared by all who ask, of which the most recently used results are kept. */
-export class SharedWork<T> {
+export class PromiseCache<T> {
   readonly #work = new Map<string, Promise<T>>();
 
   /** With a capacity of 0, work is shared only while it is under way. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { Redis } from 'ioredis';
 import { expect, it, onTestFinished } from 'vitest';
-import { BUSYBOX, docker, temporaryDirectory } from '../testing/harness.ts';
+import { BUSYBOX, docker, temporaryDirectory } from '../../testing/harness.ts';
 import { startRedisContainer } from './redis-container.ts';
 
 const env = { ...process.env, EVALQ_REDIS_IMAGE: 'evalq-redis:local' };

@@ -1,4 +1,4 @@
-import { inTime } from './client.ts';
+import { withTimeout } from '../api/client.ts';
 import type { Containers } from './containers.ts';
 import { type Identity, LABELS } from './labels.ts';
 
@@ -11,7 +11,7 @@ export async function reap(
   isOwnerAlive: (owner: string) => boolean,
 ): Promise<number> {
   const filters = { label: [`${LABELS.deployment}=${identity.deployment}`] };
-  const found = await inTime(containers.client.docker.listContainers({ all: true, filters }));
+  const found = await withTimeout(containers.client.docker.listContainers({ all: true, filters }));
   const orphans = found.filter(({ Names, Labels }) => {
     if (Names.some((name) => name.startsWith(`/${KEPT_PREFIX}`))) return false;
     const owner = Labels[LABELS.owner] ?? '';

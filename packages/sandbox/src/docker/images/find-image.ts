@@ -1,7 +1,7 @@
 import { TrialFault } from '@evalq/core';
-import { type Client, engineMessage, inTime, statusOf } from './client.ts';
-import { jsonLines } from './json-lines.ts';
-import { registryLogin } from './registry-login.ts';
+import { type Client, engineMessage, statusOf, withTimeout } from '../api/client.ts';
+import { jsonLines } from '../api/json-lines.ts';
+import { registryLogin } from '../api/registry-login.ts';
 
 const PULL_START_MS = 20_000;
 const PULL_MS = 30 * 60_000;
@@ -17,7 +17,7 @@ export async function findImage({ docker }: Client, name: string): Promise<Found
   // dockerode puts the name into a URL as it is.
   if (!IMAGE_NAME.test(name)) return undefined;
   try {
-    const { Id, Config } = await inTime(docker.getImage(name).inspect());
+    const { Id, Config } = await withTimeout(docker.getImage(name).inspect());
     const variables = (Config?.Env ?? []).map((variable) => variable.split('='));
     return {
       name,
@@ -54,10 +54,10 @@ async function pull({ docker, env }: Client, name: string, signal: AbortSignal):
   const authconfig = await registryLogin(name, env);
   // With no tag the engine would pull every tag.
   const tagged = /[:@][^/]*$/.test(name) ? name : `${name}:latest`;
-  const progress = await inTime(docker.pull(tagged, { authconfig, abortSignal: signal }), PULL_START_MS);
+  const progress = await withTimeout(docker.pull(tagged, { authconfig, abortSignal: signal }), PULL_START_MS);
   const follow = async () => {
     for await (const { error } of jsonLines<{ error?: string }>(progress)) if (error) return error;
     return 'the pull ended early';
   };
-  return inTime(follow(), PULL_MS);
+  return withTimeout(follow(), PULL_MS);
 }

@@ -1,0 +1,28 @@
+import { specsOf } from '@evalq/checks/members';
+import { TrialFault } from '@evalq/core';
+import { explainsTimeout, Stalled, StallWatch } from '@evalq/core/stalls';
+import type { Stage } from './stage.ts';
+
+/**
+ * Runs the candidate, and takes the time that the worker or the engine lost off its clock. Nobody knows how
+ * much of that time the candidate used, so where the outcome depends on it, this rejects with `Stalled`.
+ * Any other result stands: it has been paid for.
+ */
+export async function discountStalls(stage: Stage, run: () => Promise<void>): Promise<void> {
+  const { activity, sandbox, case: testCase } = stage;
+  const watch = new StallWatch();
+  const lostBefore = sandbox?.lostMs ?? 0;
+  const [outcome] = await Promise.allSettled([run()]);
+  const lostMs = Math.max(watch.stop(), (sandbox?.lostMs ?? 0) - lostBefore);
+  const measuredMs = activity.ownMs;
+  activity.ownMs = Math.max(0, measuredMs - lostMs);
+
+  if (outcome.status === 'rejected') {
+    const isCandidates = outcome.reason instanceof TrialFault && outcome.reason.source === 'candidate';
+    // An agent can also fail early, when a time limit of its own runs out.
+    const isExcused = explainsTimeout(lostMs, Math.min(measuredMs, testCase.timeout_ms));
+    throw isCandidates && isExcused ? new Stalled(lostMs) : outcome.reason;
+  }
+  const limits = testCase.checks.flatMap((check) => specsOf<number>(check, 'max_duration'));
+  if (limits.some((limit) => activity.ownMs <= limit && limit < measuredMs)) throw new Stalled(lostMs);
+}
