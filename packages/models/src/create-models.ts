@@ -50,8 +50,8 @@ export function createModels(
           return (await sender.send({ body, limit: request.maxOutputTokens, signal })).reply;
         },
         gateway({ maxOutputTokens, observer }, signal) {
-          const terms = { api: provider.api, model: ref.model, capped: settings.capped, maxOutputTokens };
-          return new TrialGateway({ sender, terms, keys, observer }, signal);
+          const policy = { api: provider.api, model: ref.model, capped: settings.capped, maxOutputTokens };
+          return new TrialGateway({ sender, policy, keys, observer }, signal);
         },
       };
     },

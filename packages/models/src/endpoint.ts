@@ -1,9 +1,9 @@
 import type { Dispatcher } from 'undici';
+import { FORMATS } from './apis/formats.ts';
 import type { LimitField, Provider } from './providers.ts';
-import { connect, type Outcome, type Post, post } from './transport.ts';
-import { FORMATS } from './wire/formats.ts';
+import { connect, type HttpResult, type Post, post } from './transport.ts';
 
-/** One provider as this process reaches it: its connections, and what it has shown of its ways. */
+/** One provider as this process reaches it: its connections, and the limit field that it turned out to accept. */
 export class Endpoint {
   /** Narrows to one field once the server has turned down the other. */
   limitFields: readonly LimitField[];
@@ -24,7 +24,7 @@ export class Endpoint {
   }
 
   /** Gives the function that sends. Loading the HTTP client first keeps that time off a candidate's clock. */
-  async open(model: string): Promise<(request: Omit<Post, 'path'>) => Promise<Outcome>> {
+  async open(model: string): Promise<(request: Omit<Post, 'path'>) => Promise<HttpResult>> {
     this.#dispatcher ??= connect(this.provider);
     const dispatcher = await this.#dispatcher;
     return (request) =>

@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fromUsd, type ModelRef, type Money, type Price } from '@evalq/core';
+import { FORMATS } from './apis/formats.ts';
 import type { Endpoint } from './endpoint.ts';
-import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure.ts';
+import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure/read-failure.ts';
+import { backOff } from './failure/retry-delay.ts';
 import { type Json, object, parseJson } from './json.ts';
 import type { Meter, Reply, ReplyUsage, Settlement, Tally } from './model.ts';
-import { type Bound, costOf, inputTokens, mostCostOf, type Usage } from './price/cost.ts';
+import { costOf, inputTokens, type MaxUsage, maxCostOf, type Usage } from './price/cost.ts';
 import type { LimitField } from './providers.ts';
 import { readReply } from './read-reply.ts';
 import { serialise } from './request-body.ts';
-import { backOff } from './retry-delay.ts';
-import type { Outcome } from './transport.ts';
-import { FORMATS } from './wire/formats.ts';
+import type { HttpResult } from './transport.ts';
 
 /** Reads the event stream of one try. */
 export interface StreamReader {
@@ -21,7 +21,7 @@ export interface StreamReader {
   readonly begun: boolean;
 }
 
-export interface Call {
+export interface SendOptions {
   body: Json;
   limit: number;
   headers?: Record<string, string>;
@@ -34,7 +34,7 @@ export interface Call {
   onFailure?(failure: RequestFailure): void;
 }
 
-export interface Answer {
+export interface SendResult {
   reply: Reply;
   body: Json;
   streamed: boolean;
@@ -60,7 +60,7 @@ export class MeteredSender {
   constructor(readonly settings: SenderSettings) {}
 
   /** Rejects with a `RequestFailure`, or with what the meter or a signal gave. */
-  async send(call: Call): Promise<Answer> {
+  async send(call: SendOptions): Promise<SendResult> {
     const { endpoint, firstBackOffMs } = this.settings;
     let fields = endpoint.limitFields;
     for (let retry = 0; ; ) {
@@ -89,14 +89,14 @@ export class MeteredSender {
   }
 
   async #tryOnce(
-    call: Call,
+    call: SendOptions,
     fields: readonly LimitField[],
     stream: StreamReader | undefined,
-  ): Promise<Answer | RequestFailure> {
+  ): Promise<SendResult | RequestFailure> {
     const { ref, endpoint, price, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
     const { text, bound } = serialise(call.body, provider.api, call.limit, fields);
-    const amount = price ? mostCostOf(bound, price) : 0;
+    const amount = price ? maxCostOf(bound, price) : 0;
     const tokens = bound.input + bound.output;
     const post = await endpoint.open(ref.model);
     call.signal.throwIfAborted();
@@ -149,7 +149,7 @@ export class MeteredSender {
   }
 
   /** Undefined where the usage is missing or makes no sense. */
-  #bill(body: Json, bound: Bound, startedAt: number): ReplyUsage | undefined {
+  #bill(body: Json, bound: MaxUsage, startedAt: number): ReplyUsage | undefined {
     const { provider } = this.settings.endpoint;
     const format = FORMATS[provider.api];
     const reported = format.readUsage(body);
@@ -189,7 +189,10 @@ function statedCost(body: Json): Money {
   return typeof cost === 'number' && cost < 1e6 ? fromUsd(cost) : 0;
 }
 
-function newsForFleet(failure: RequestFailure, { status }: Outcome): Pick<Settlement, 'refusal' | 'pauseMs'> {
+function newsForFleet(
+  failure: RequestFailure,
+  { status }: HttpResult,
+): Pick<Settlement, 'refusal' | 'pauseMs'> {
   if (failure.kind === 'refusal') return { refusal: failure.message };
   const pauseMs = failure.response.retryAfterMs;
   return status === 429 && pauseMs ? { pauseMs } : {};

@@ -107,7 +107,7 @@ export interface Exchange {
 }
 
 export interface GatewayObserver {
-  /** A request has arrived. Call the result when it ends, with the time that is the candidate's own. */
+  /** A request has arrived. SendOptions the result when it ends, with the time that is the candidate's own. */
   requestStarted(): (ownMs: number) => void;
   exchanged(exchange: Exchange): void;
 }

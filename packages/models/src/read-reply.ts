@@ -1,7 +1,8 @@
-import { type Api, joinReasoning, splitReasoning } from '@evalq/core';
+import type { Api } from '@evalq/core';
+import { FORMATS } from './apis/formats.ts';
 import { type Json, string } from './json.ts';
-import type { AssistantMessage, Reply } from './model.ts';
-import { FORMATS } from './wire/formats.ts';
+import type { Reply } from './model.ts';
+import { separateReasoning } from './separate-reasoning.ts';
 
 /**
  * The reply in a response body, with keys scrubbed; undefined where it holds no finished one. `native` stays as
@@ -30,11 +31,4 @@ export function readReply(
     ...(cutShort && { cutShort }),
     ...(model && { model }),
   };
-}
-
-/** Moves reasoning that stands between tags out of the text, to follow what the provider's own field held. */
-export function separateReasoning({ reasoning: own, ...message }: AssistantMessage): AssistantMessage {
-  const { text, reasoning: tagged } = splitReasoning(message.text);
-  const reasoning = joinReasoning([own, tagged]);
-  return { ...message, text, ...(reasoning && { reasoning }) };
 }

@@ -1,8 +1,8 @@
 import { APIS } from '@evalq/core';
 import { expect, test } from 'vitest';
+import { FORMATS } from './apis/formats.ts';
 import { requestBody, serialise, unboundedParams, worstCase } from './request-body.ts';
 import { ASK, TOOLS } from './testing/harness.ts';
-import { FORMATS } from './wire/formats.ts';
 
 const REF = { provider: 'local', model: 'm' };
 const user = (part) => ({ messages: [{ role: 'user', content: [part] }] });

@@ -1,9 +1,9 @@
 import { type Api, isObject, type ModelRef, type Money, type Price } from '@evalq/core';
+import { FORMATS } from './apis/formats.ts';
 import type { Json } from './json.ts';
 import type { ModelRequest } from './model.ts';
-import { type Bound, mostCostOf } from './price/cost.ts';
+import { type MaxUsage, maxCostOf } from './price/cost.ts';
 import type { LimitField } from './providers.ts';
-import { FORMATS } from './wire/formats.ts';
 
 /** Tokens that providers add to every request: chat templates and their instructions for tool use. */
 const ALLOWANCE = 1024;
@@ -29,7 +29,7 @@ export function serialise(
   api: Api,
   limit: number,
   fields: readonly LimitField[],
-): { text: string; bound: Bound } {
+): { text: string; bound: MaxUsage } {
   const text = JSON.stringify(FORMATS[api].withLimit(body, limit, fields));
   const images = text.match(INLINE_IMAGE)?.length ?? 0;
   const input = Buffer.byteLength(text) + ALLOWANCE + images * IMAGE_ALLOWANCE;
@@ -39,7 +39,7 @@ export function serialise(
 /** What `complete` reserves for this request; a few tokens more where the provider takes one limit field. */
 export function worstCase(request: ModelRequest, ref: ModelRef, api: Api, price: Price): Money {
   const { bound } = serialise(requestBody(request, ref, api), api, request.maxOutputTokens, LIMIT_FIELDS);
-  return mostCostOf(bound, price);
+  return maxCostOf(bound, price);
 }
 
 /** The `params` that no run may set, because they would replace the model, the messages or the output limit. */

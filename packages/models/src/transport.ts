@@ -14,7 +14,7 @@ export interface Post {
   onStream?: (chunk: Buffer) => void;
 }
 
-export interface Outcome {
+export interface HttpResult {
   /** False only where it is certain that no byte of the request left this machine. */
   sent: boolean;
   /** 0 where no reply began. */
@@ -50,10 +50,10 @@ export async function connect({ baseUrl, proxy }: Provider): Promise<Dispatcher>
  * Never rejects. Uses undici's lowest layer, which costs the least and alone tells whether a request that
  * failed had been written.
  */
-export function post(dispatcher: Dispatcher, origin: string, request: Post): Promise<Outcome> {
+export function post(dispatcher: Dispatcher, origin: string, request: Post): Promise<HttpResult> {
   const { path, headers, body, timeoutMs, signal, onStream } = request;
   return new Promise((resolve) => {
-    const outcome: Outcome = { sent: false, status: 0, headers: {}, text: '', streamed: false };
+    const outcome: HttpResult = { sent: false, status: 0, headers: {}, text: '', streamed: false };
     const chunks: Buffer[] = [];
     let received = 0;
     let ended = false;

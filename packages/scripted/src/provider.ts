@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { z } from 'zod';
+import { BillingTracker, type Prices } from './billing-tracker.ts';
 import { countTokens } from './count-tokens.ts';
 import { deliver, pause, send } from './deliver.ts';
 import { type Format, InvalidRequest } from './formats/format.ts';
 import { callId } from './formats/reasoning-state.ts';
 import { requireAnsweredCalls } from './require-answered-calls.ts';
 import type { Completion, Rejection, Script, ScriptedRequest } from './script.ts';
-import { type Prices, Till } from './till.ts';
 
 export interface ProviderOptions {
   script: Script;
@@ -37,7 +37,7 @@ function parseBody(bytes: Buffer): Record<string, unknown> {
 /** Answers model requests from a script, and keeps the books. */
 export class Provider {
   readonly requests: ScriptedRequest[] = [];
-  readonly till: Till;
+  readonly billing: BillingTracker;
   readonly #options: ProviderOptions;
   readonly #reasons: boolean;
   #seen = 0;
@@ -45,7 +45,7 @@ export class Provider {
   constructor(options: ProviderOptions) {
     this.#options = options;
     this.#reasons = options.reasoningState ?? false;
-    this.till = new Till(options.prices ?? { input: 1, output: 2 });
+    this.billing = new BillingTracker(options.prices ?? { input: 1, output: 2 });
   }
 
   async serve(
@@ -54,8 +54,8 @@ export class Provider {
     bytes: Buffer,
     response: ServerResponse,
   ): Promise<void> {
-    this.till.opened();
-    response.once('close', () => this.till.closed());
+    this.billing.opened();
+    response.once('close', () => this.billing.closed());
     const key = format.key(incoming.headers, incoming.url ?? '');
     if (this.#options.key !== undefined && key !== this.#options.key) {
       const error = key ? `Incorrect API key provided: ${key}` : 'No API key was provided.';
@@ -94,7 +94,7 @@ export class Provider {
   #complete(format: Format, request: ScriptedRequest, completion: Completion, requestBytes: number) {
     const tokens = countTokens(completion, requestBytes, request.maxOutputTokens);
     if (!format.reportsCacheWrites) tokens.cacheWrite = 0;
-    this.till.charge(tokens);
+    this.billing.charge(tokens);
     return {
       request,
       model: completion.model ?? request.model,
@@ -112,7 +112,7 @@ export class Provider {
 
   async #reject(format: Format, rejection: Rejection, response: ServerResponse): Promise<void> {
     const { status, error = `Scripted error ${status}.`, code, body, headers, delayMs } = rejection;
-    this.till.rejected();
+    this.billing.rejected();
     if (delayMs) await pause(response, delayMs);
     send(response, status, body ?? format.error(status, error, code), headers);
   }

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import type { Bill } from './billing-tracker.ts';
 import { tokensIn } from './count-tokens.ts';
 import { send } from './deliver.ts';
 import { FORMATS, formatAt } from './formats/index.ts';
 import { Provider, type ProviderOptions } from './provider.ts';
 import type { Api, ScriptedRequest } from './script.ts';
-import type { Bill } from './till.ts';
 
 export interface ScriptedOptions extends ProviderOptions {
   /** Default: any free port. */
@@ -30,10 +30,10 @@ function route(provider: Provider, request: IncomingMessage, body: Buffer, respo
   const format = request.method === 'POST' ? formatAt(path) : undefined;
   if (format) return provider.serve(format, request, body, response);
   if (path === '/healthz') return send(response, 200, { status: 'ok', scripted: true });
-  if (path === '/bill') return send(response, 200, provider.till.bill());
+  if (path === '/bill') return send(response, 200, provider.billing.bill());
   if (path === '/v1/messages/count_tokens')
     return send(response, 200, { input_tokens: tokensIn(body.length) });
-  provider.till.rejected();
+  provider.billing.rejected();
   send(response, 404, { error: { message: `The scripted provider has no ${request.method} ${path}.` } });
 }
 
@@ -52,7 +52,7 @@ export async function startScripted(options: ScriptedOptions): Promise<ScriptedS
   return {
     url,
     baseUrl: (api) => url + FORMATS[api].basePath,
-    bill: () => provider.till.bill(),
+    bill: () => provider.billing.bill(),
     requests: provider.requests,
     close: () =>
       new Promise((resolve) => {

@@ -1,7 +1,7 @@
-import type { RequestFailure } from '../failure.ts';
+import type { RequestFailure } from '../failure/read-failure.ts';
 
 /** Waiting on the provider is not the candidate's time, so nothing else would end an agent that retries for ever. */
-const MOST_LOST_IN_A_ROW = 20;
+const MAX_FAILURES_IN_A_ROW = 20;
 
 /** Tells whether an agent was left without its provider. */
 export class OutageWatch {
@@ -15,9 +15,9 @@ export class OutageWatch {
     this.#since = performance.now();
   }
 
-  /** Notes a request whose retries are used up, and says whether to stop hoping. */
+  /** Notes a request whose retries are used up, and says whether to stop the gateway. */
   lost(): boolean {
-    return ++this.#lostInARow >= MOST_LOST_IN_A_ROW;
+    return ++this.#lostInARow >= MAX_FAILURES_IN_A_ROW;
   }
 
   succeeded(sentAt: number): void {

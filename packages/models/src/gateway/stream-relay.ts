@@ -2,9 +2,9 @@ import type { ServerResponse } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
 import { isObject } from '@evalq/core';
 import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser';
+import type { Accumulator, GatewayFormat } from '../apis/gateway-format.ts';
 import { type Json, parseJson } from '../json.ts';
 import type { StreamReader } from '../metered-sender.ts';
-import type { Accumulator, AgentFormat } from './formats/agent-format.ts';
 import { SplitKeyGuard } from './split-key-guard.ts';
 
 /** `data` is parsed JSON, or the text of a marker such as `[DONE]`. */
@@ -14,7 +14,7 @@ interface StreamEvent {
 }
 
 interface RelaySettings {
-  format: AgentFormat;
+  format: GatewayFormat;
   agentBody: Json;
   keys: readonly string[];
   scrub(text: string): string;

@@ -257,7 +257,7 @@ describe('the cap', () => {
     expect(entries).toEqual([]);
   });
 
-  test('remembers a refusal, and whose fault it is, until a request is admitted', async () => {
+  test('remembers a refusal, and whose fault it is, until a request is checked', async () => {
     const { ask, gateway } = await servedGateway(() => chatReply('hi'));
     const sources = [];
     for (const extra of [{ n: 2 }, { model: 'dearer' }, {}]) {

@@ -3,16 +3,16 @@ import { setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { clip, messageOf, TrialFault } from '@evalq/core';
+import { GATEWAY_FORMATS } from '../apis/formats.ts';
 import type { MeteredSender } from '../metered-sender.ts';
 import type { Gateway, GatewayObserver } from '../model.ts';
-import { admit, checkToken, Denied, type Terms } from './admit.ts';
-import { forward, type Session, sendJson } from './agent-request.ts';
-import { AGENT_FORMATS } from './formats/agent-formats.ts';
+import { checkRequest, checkToken, type GatewayPolicy, RequestDenied } from './check-request.ts';
+import { forward, type Session, sendJson } from './forward-request.ts';
 import { OutageWatch } from './outage-watch.ts';
 
 export interface GatewaySettings {
   sender: MeteredSender;
-  terms: Terms;
+  policy: GatewayPolicy;
   keys: readonly string[];
   observer: GatewayObserver;
 }
@@ -38,19 +38,19 @@ export class TrialGateway implements Gateway {
   readonly #forwarded = new Set<Promise<void>>();
   readonly #server: Server;
   readonly #session: Session;
-  readonly #terms: Terms;
+  readonly #policy: GatewayPolicy;
   readonly #signal: AbortSignal;
   #openRequests = 0;
   #openBytes = 0;
 
-  constructor({ sender, terms, keys, observer }: GatewaySettings, signal: AbortSignal) {
-    this.#terms = terms;
+  constructor({ sender, policy, keys, observer }: GatewaySettings, signal: AbortSignal) {
+    this.#policy = policy;
     this.#signal = signal;
     this.#session = {
       sender,
       keys,
       observer,
-      format: AGENT_FORMATS[terms.api],
+      format: GATEWAY_FORMATS[policy.api],
       watch: new OutageWatch(),
       closing: this.#closing.signal,
       closed: this.#closed.signal,
@@ -102,9 +102,9 @@ export class TrialGateway implements Gateway {
     try {
       await this.#answer(request, response, held);
     } catch (error) {
-      if (error instanceof Denied && request.method === 'POST')
+      if (error instanceof RequestDenied && request.method === 'POST')
         this.refusal = new TrialFault(error.source, error.message);
-      const status = error instanceof Denied ? error.status : 400;
+      const status = error instanceof RequestDenied ? error.status : 400;
       const body = this.#session.format.errorBody(status, `evalq gateway: ${messageOf(error)}`);
       if (response.headersSent) response.destroy();
       else sendJson(response, status, JSON.stringify(body));
@@ -116,28 +116,31 @@ export class TrialGateway implements Gateway {
 
   async #answer(request: IncomingMessage, response: ServerResponse, held: { bytes: number }): Promise<void> {
     const { format } = this.#session;
-    const { api, model, capped } = this.#terms;
+    const { api, model, capped } = this.#policy;
     const url = new URL(request.url ?? '/', 'http://gateway');
     checkToken(request, url, this.token);
     const route = format.route(request.method ?? '', url);
     if (!route) {
       const problem = `${request.method} ${clip(url.pathname, 100)} is not served`;
-      throw new Denied(404, `${problem}. This model's provider has api: ${api}, and only generation passes.`);
+      throw new RequestDenied(
+        404,
+        `${problem}. This model's provider has api: ${api}, and only generation passes.`,
+      );
     }
     if (this.#openRequests > MAX_OPEN_REQUESTS)
-      throw new Denied(429, `a trial may have at most ${MAX_OPEN_REQUESTS} requests open at once.`);
+      throw new RequestDenied(429, `a trial may have at most ${MAX_OPEN_REQUESTS} requests open at once.`);
 
     const text = await this.#readBody(request, held);
-    if (this.#closing.signal.aborted) throw new Denied(401, 'the trial has ended.');
+    if (this.#closing.signal.aborted) throw new RequestDenied(401, 'the trial has ended.');
     if (route.action === 'answer')
       return sendJson(response, 200, JSON.stringify(route.answer(model, held.bytes)));
     if (this.stopped.aborted)
-      throw new Denied(402, `no further request can be paid for (${messageOf(this.stopped.reason)}).`);
+      throw new RequestDenied(402, `no further request can be paid for (${messageOf(this.stopped.reason)}).`);
 
-    const admitted = admit(text, route, this.#terms);
+    const checked = checkRequest(text, route, this.#policy);
     this.refusal = undefined;
     const headers = format.forwardedHeaders?.(request.headers, capped);
-    const forwarded = forward(this.#session, { ...admitted, headers, asList: route.asList }, response);
+    const forwarded = forward(this.#session, { ...checked, headers, asList: route.asList }, response);
     this.#forwarded.add(forwarded);
     await forwarded.finally(() => this.#forwarded.delete(forwarded));
   }
@@ -150,9 +153,12 @@ export class TrialGateway implements Gateway {
         held.bytes += chunk.length;
         this.#openBytes += chunk.length;
         if (held.bytes > MAX_REQUEST_MB * MB)
-          throw new Denied(413, `a request may be at most ${MAX_REQUEST_MB} MB.`);
+          throw new RequestDenied(413, `a request may be at most ${MAX_REQUEST_MB} MB.`);
         if (this.#openBytes > MAX_OPEN_MB * MB)
-          throw new Denied(429, `a trial's open requests may hold at most ${MAX_OPEN_MB} MB together.`);
+          throw new RequestDenied(
+            429,
+            `a trial's open requests may hold at most ${MAX_OPEN_MB} MB together.`,
+          );
         chunks.push(chunk);
       }
     } finally {

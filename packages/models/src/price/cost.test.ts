@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { costOf, inputTokens, mostCostOf } from './cost.ts';
+import { costOf, inputTokens, maxCostOf } from './cost.ts';
 
 const usage = (counts) => ({ input: 0, cached: 0, cacheWrite: 0, cacheWrite1h: 0, output: 0, ...counts });
 
@@ -31,7 +31,7 @@ test('a tier starts above its threshold, and is reserved only where it can be re
   expect([100, 101].map((input) => costOf(usage({ input, output: 1 }), price, 0))).toEqual([
     101_000, 205_000,
   ]);
-  expect([100, 101].map((input) => mostCostOf({ input, output: 1 }, price))).toEqual([101_000, 205_000]);
+  expect([100, 101].map((input) => maxCostOf({ input, output: 1 }, price))).toEqual([101_000, 205_000]);
 });
 
 test('no usage within the bound costs more than the worst case, at any time', () => {
@@ -62,7 +62,7 @@ test('no usage within the bound costs more than the worst case, at any time', ()
         output: used.output,
         longCache: used.cacheWrite1h > 0,
       };
-      expect(costOf(used, price, at)).toBeLessThanOrEqual(mostCostOf(bound, price));
+      expect(costOf(used, price, at)).toBeLessThanOrEqual(maxCostOf(bound, price));
     }),
     { seed: 1, numRuns: 500 },
   );

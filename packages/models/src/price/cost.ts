@@ -11,7 +11,7 @@ export interface Usage {
 }
 
 /** The most that one request can use. */
-export interface Bound {
+export interface MaxUsage {
   input: number;
   output: number;
   /** The request asks for the one-hour cache, which has the dearest rate of all. */
@@ -42,7 +42,7 @@ export function costOf(usage: Usage, price: Price, at: number): Money {
 }
 
 /** No less than `costOf` for any usage within the bound, at any time: a request may wait into peak hours. */
-export function mostCostOf(bound: Bound, price: Price): Money {
+export function maxCostOf(bound: MaxUsage, price: Price): Money {
   const reachable = (tariff: Tariff) => [
     tariff,
     ...(tariff.tiers ?? []).filter(({ above }) => bound.input > above),

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Json } from '../../json.ts';
-import type { Exchange } from '../../model.ts';
+import type { Json } from '../json.ts';
+import type { Exchange } from '../model.ts';
 
 /** `model` and `stream` are set where the URL carries them, and not the body. */
 export type Route =
@@ -15,7 +15,7 @@ export interface Accumulator {
 }
 
 /** One model API from the server's side, as pure converters. */
-export interface AgentFormat {
+export interface GatewayFormat {
   route(method: string, url: URL): Route | undefined;
   environment(origin: string, token: string): { baseUrl: string; env: Record<string, string> };
   /** The output limits that the body asks for, valid or not. */

@@ -1,19 +1,19 @@
 import { isObject } from '@evalq/core';
-import { contentText, type Json, object, objects, string } from '../json.ts';
-import type { AssistantMessage, Message } from '../model.ts';
-import type { WireFormat } from './format.ts';
+import { contentText, type Json, object, objects, string } from '../../json.ts';
+import type { AssistantMessage, Message } from '../../model.ts';
+import type { ClientFormat } from '../client-format.ts';
 import {
   alternating,
   argumentObject,
   argumentText,
   count,
+  disallowed,
   LIST_PRICE_TIERS,
   openedByUser,
   optionalCount,
   present,
   safeName,
-  unless,
-} from './shared.ts';
+} from '../shared.ts';
 
 /** Google's documented stand-in for the signature of a call that the model did not make. */
 const NO_SIGNATURE = 'skip_thought_signature_validator';
@@ -24,7 +24,7 @@ const LOCAL_ID = 'evalq-call-';
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 const BAD_CALL = /MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL/;
 
-export const gemini: WireFormat = {
+export const geminiClient: ClientFormat = {
   path(base, model, stream) {
     const versioned = /\/v1(alpha|beta\d*)?(\/|$)/.test(base) ? base : `${base}/v1beta`;
     const id = encodeURIComponent(bareModel(model));
@@ -65,12 +65,12 @@ export const gemini: WireFormat = {
     const modalities = [config.responseModalities ?? []].flat();
     return [
       ...present(body, ['cachedContent']),
-      ...unless(body, 'serviceTier', LIST_PRICE_TIERS),
-      ...unless(config, 'candidateCount', [1]),
+      ...disallowed(body, 'serviceTier', LIST_PRICE_TIERS),
+      ...disallowed(config, 'candidateCount', [1]),
       ...(modalities.some((kind) => string(kind).toUpperCase() !== 'TEXT') ? ['responseModalities'] : []),
       ...repeated(body.tools)
         .flatMap((tool) => Object.keys(tool))
-        .flatMap((kind) => unless({ tools: kind }, 'tools', ['functionDeclarations'])),
+        .flatMap((kind) => disallowed({ tools: kind }, 'tools', ['functionDeclarations'])),
       ...[...repeated(body.contents), ...repeated(body.systemInstruction)].flatMap(unboundedParts),
     ];
   },

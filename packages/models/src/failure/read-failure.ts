@@ -1,8 +1,8 @@
 import { clip, isObject, modelName, TrialFault } from '@evalq/core';
-import { type Json, object, objects, string } from './json.ts';
-import type { LimitField, Provider } from './providers.ts';
+import { type Json, object, objects, string } from '../json.ts';
+import type { LimitField, Provider } from '../providers.ts';
+import type { HttpResult } from '../transport.ts';
 import { retryAfter } from './retry-delay.ts';
-import type { Outcome } from './transport.ts';
 
 /**
  * `transient`: worth another try. `refusal`: no request to this model can succeed. `overflow`: the
@@ -42,12 +42,12 @@ const UNKNOWN_FIELD =
   /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra|not (permitted|allowed)|both|same time/i;
 
 /** Whether the provider certainly did not bill this try. A 502 or 504 may hide a request that went through. */
-export function wasRejected({ sent, status }: Outcome): boolean {
+export function wasRejected({ sent, status }: HttpResult): boolean {
   return !sent || (status >= 300 && status < 502) || status === 503 || status === 529;
 }
 
 /** Says what went wrong with a try that gave no reply, whose fault it is, and what to do next. */
-export function readFailure(outcome: Outcome, parsed: unknown, context: Context): RequestFailure {
+export function readFailure(outcome: HttpResult, parsed: unknown, context: Context): RequestFailure {
   const { provider, model, scrub } = context;
   const name = modelName({ provider: provider.name, model });
   if (outcome.error && outcome.status < 300) {

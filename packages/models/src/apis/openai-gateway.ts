@@ -1,5 +1,5 @@
-import type { Json } from '../../json.ts';
-import type { AgentFormat, Route } from './agent-format.ts';
+import type { Json } from '../json.ts';
+import type { GatewayFormat, Route } from './gateway-format.ts';
 
 // What OpenAI's two APIs have in common.
 
@@ -12,7 +12,7 @@ export function openaiRoute(method: string, { pathname }: URL, endpoint: string)
   return path.startsWith('/models/') ? { action: 'answer', answer: card } : undefined;
 }
 
-export const openaiEnvironment: AgentFormat['environment'] = (origin, token) => {
+export const openaiEnvironment: GatewayFormat['environment'] = (origin, token) => {
   const baseUrl = `${origin}/v1`;
   return { baseUrl, env: { OPENAI_BASE_URL: baseUrl, OPENAI_API_BASE: baseUrl, OPENAI_API_KEY: token } };
 };

@@ -1,11 +1,11 @@
 import { isObject } from '@evalq/core';
 import { contentText, type Json, object, objects, string, without } from '../../json.ts';
-import { CHAT_LIMITS, readChatCalls, readChatReasoning } from '../../wire/openai-chat.ts';
-import type { Accumulator, AgentFormat } from './agent-format.ts';
-import { Conversation } from './conversation.ts';
-import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from './openai.ts';
+import { Conversation } from '../conversation.ts';
+import type { Accumulator, GatewayFormat } from '../gateway-format.ts';
+import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from '../openai-gateway.ts';
+import { CHAT_LIMITS, readChatCalls, readChatReasoning } from './client.ts';
 
-export const openaiChat: AgentFormat = {
+export const openaiChatGateway: GatewayFormat = {
   route: (method, url) => openaiRoute(method, url, '/chat/completions'),
 
   environment: openaiEnvironment,

@@ -1,7 +1,7 @@
 import { contentText, type Json, object, objects, parseJson, string, without } from '../../json.ts';
-import { readAnthropicCalls } from '../../wire/anthropic.ts';
-import { type Accumulator, type AgentFormat, estimateTokens } from './agent-format.ts';
-import { Conversation } from './conversation.ts';
+import { Conversation } from '../conversation.ts';
+import { type Accumulator, estimateTokens, type GatewayFormat } from '../gateway-format.ts';
+import { readAnthropicCalls } from './client.ts';
 
 /** Betas that raise the price. The others unlock fields of the body, which are checked there. */
 const DEARER_BETA = /^(context-1m|fast-mode)/i;
@@ -19,7 +19,7 @@ const ERROR_TYPES: Record<number, string> = {
   529: 'overloaded_error',
 };
 
-export const anthropic: AgentFormat = {
+export const anthropicGateway: GatewayFormat = {
   route(method, { pathname }) {
     const request = `${method} ${pathname}`;
     const card = (id: string) => ({

@@ -1,21 +1,21 @@
 import { joinReasoning } from '@evalq/core';
-import { contentText, type Json, object, objects, string } from '../json.ts';
-import type { Message, ModelRequest, RequestedCall } from '../model.ts';
-import type { ReadReply, WireFormat } from './format.ts';
+import { contentText, type Json, object, objects, string } from '../../json.ts';
+import type { Message, ModelRequest, RequestedCall } from '../../model.ts';
+import type { ClientFormat, ParsedReply } from '../client-format.ts';
 import {
   alternating,
   argumentObject,
   argumentText,
   count,
+  disallowed,
   LIST_PRICE_TIERS,
   openedByUser,
   optionalCount,
   present,
   safeName,
-  unless,
-} from './shared.ts';
+} from '../shared.ts';
 
-const SPELLED_OUT_BLOCKS = [
+const INLINE_BLOCKS = [
   'text',
   'tool_use',
   'thinking',
@@ -28,13 +28,13 @@ const SPELLED_OUT_BLOCKS = [
 /** The server gave up part-way, and says so in a reply with status 200. */
 const BROKEN_OFF = ['server_timeout', 'abort', 'error'];
 
-const CUT_SHORT = new Map<unknown, ReadReply['cutShort']>([
+const CUT_SHORT = new Map<unknown, ParsedReply['cutShort']>([
   ['max_tokens', 'output_limit'],
   ['model_context_window_exceeded', 'output_limit'],
   ['refusal', 'filtered'],
 ]);
 
-export const anthropic: WireFormat = {
+export const anthropicClient: ClientFormat = {
   path: (base) => `${base.replace(/\/v1$/, '')}/v1/messages`,
 
   headers: (key) => ({ 'anthropic-version': '2023-06-01', ...(key && { 'x-api-key': key }) }),
@@ -56,9 +56,9 @@ export const anthropic: WireFormat = {
   unbounded: (body) => [
     ...present(body, ['container', 'fallbacks', 'models']),
     ...(objects(body.mcp_servers).length > 0 ? ['mcp_servers'] : []),
-    ...unless(body, 'service_tier', LIST_PRICE_TIERS),
-    ...unless(body, 'speed', ['standard']),
-    ...unless(body, 'inference_geo', ['global']),
+    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
+    ...disallowed(body, 'speed', ['standard']),
+    ...disallowed(body, 'inference_geo', ['global']),
     ...objects(body.tools).flatMap(unboundedTool),
     // Clearing only shortens the input, but compaction is a second, unlimited generation.
     ...objects(object(body.context_management).edits)
@@ -152,7 +152,7 @@ function writeTools({ tools, messages }: ModelRequest): Json {
 }
 
 function unboundedTool({ type }: Json): string[] {
-  return unless({ tools: type }, 'tools', ['custom']);
+  return disallowed({ tools: type }, 'tools', ['custom']);
 }
 
 function unboundedBlock(block: Json): string[] {
@@ -161,5 +161,5 @@ function unboundedBlock(block: Json): string[] {
   if (block.type === 'tool_addition') return unboundedTool(object(object(block.tool).definition));
   if (block.type === 'image') return source === 'base64' ? [] : ['image (by URL or id)'];
   if (block.type === 'document' && source === 'text') return [];
-  return unless({ content: block.type }, 'content', SPELLED_OUT_BLOCKS);
+  return disallowed({ content: block.type }, 'content', INLINE_BLOCKS);
 }

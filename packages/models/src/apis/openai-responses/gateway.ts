@@ -1,13 +1,13 @@
 import { contentText, type Json, object, objects, string } from '../../json.ts';
-import { readResponsesCall } from '../../wire/openai-responses.ts';
-import { type Accumulator, type AgentFormat, estimateTokens } from './agent-format.ts';
-import { Conversation } from './conversation.ts';
-import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from './openai.ts';
+import { Conversation } from '../conversation.ts';
+import { type Accumulator, estimateTokens, type GatewayFormat } from '../gateway-format.ts';
+import { isSystemRole, openaiEnvironment, openaiError, openaiRoute } from '../openai-gateway.ts';
+import { readResponsesCall } from './client.ts';
 
 /** Codex's word that its tools and instructions are items of the input. */
 const LITE_HEADER = 'x-openai-internal-codex-responses-lite';
 
-export const openaiResponses: AgentFormat = {
+export const openaiResponsesGateway: GatewayFormat = {
   route(method, url) {
     if (method !== 'POST' || !url.pathname.endsWith('/responses/input_tokens'))
       return openaiRoute(method, url, '/responses');

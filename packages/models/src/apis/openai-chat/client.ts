@@ -1,17 +1,17 @@
 import { isObject, type ModelRef } from '@evalq/core';
-import { contentText, type Json, object, objects, string, without } from '../json.ts';
-import type { Message, RequestedCall } from '../model.ts';
-import type { ReadReply, WireFormat } from './format.ts';
+import { contentText, type Json, object, objects, string, without } from '../../json.ts';
+import type { Message, RequestedCall } from '../../model.ts';
+import type { ClientFormat, ParsedReply } from '../client-format.ts';
 import {
   argumentText,
   count,
+  disallowed,
   isInlineImage,
   LIST_PRICE_TIERS,
   optionalCount,
   present,
   safeName,
-  unless,
-} from './shared.ts';
+} from '../shared.ts';
 
 /** Every field that some server of this format reads an output limit from. */
 export const CHAT_LIMITS = [
@@ -30,13 +30,13 @@ const UNBOUNDED = [
 /** The server gave up part-way, and says so in a reply with status 200. */
 const BROKEN_OFF = ['error', 'abort', 'aborted', 'cancelled', 'insufficient_system_resource'];
 
-const CUT_SHORT = new Map<unknown, ReadReply['cutShort']>([
+const CUT_SHORT = new Map<unknown, ParsedReply['cutShort']>([
   ['length', 'output_limit'],
   ['model_length', 'output_limit'],
   ['content_filter', 'filtered'],
 ]);
 
-export const openaiChat: WireFormat = {
+export const openaiChatClient: ClientFormat = {
   path: (base) => `${base}/chat/completions`,
 
   headers: (key) => ({ ...(key && { authorization: `Bearer ${key}` }) }),
@@ -60,13 +60,15 @@ export const openaiChat: WireFormat = {
 
   unbounded: (body) => [
     ...present(body, UNBOUNDED),
-    ...unless(body, 'n', [1]),
-    ...unless(body, 'best_of', [1]),
-    ...unless(body, 'service_tier', LIST_PRICE_TIERS),
+    ...disallowed(body, 'n', [1]),
+    ...disallowed(body, 'best_of', [1]),
+    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
     ...(Array.isArray(body.modalities) && body.modalities.some((kind) => kind !== 'text')
       ? ['modalities']
       : []),
-    ...objects(body.tools).flatMap((tool) => unless({ tools: tool.type }, 'tools', ['function', 'custom'])),
+    ...objects(body.tools).flatMap((tool) =>
+      disallowed({ tools: tool.type }, 'tools', ['function', 'custom']),
+    ),
     ...objects(body.messages).flatMap((message) => [
       ...present(message, ['audio']),
       ...objects(message.content).flatMap(unboundedPart),
@@ -171,6 +173,6 @@ function writeMessage(message: Message, ref: ModelRef): unknown {
 
 function unboundedPart(part: Json): string[] {
   if (part.type !== 'image_url')
-    return unless({ content: part.type }, 'content', ['text', 'refusal', 'thinking']);
+    return disallowed({ content: part.type }, 'content', ['text', 'refusal', 'thinking']);
   return isInlineImage(object(part.image_url).url ?? part.image_url) ? [] : ['image_url (an image by URL)'];
 }

@@ -25,7 +25,7 @@ const picodollars = (tokens: number, usdPerMillion: number) =>
   BigInt(tokens) * BigInt(Math.round(usdPerMillion * 1e6));
 
 /** The provider's own books, against which evalq's reported spend is checked. */
-export class Till {
+export class BillingTracker {
   readonly #prices: Prices;
   readonly #counts = {
     requests: 0,

@@ -4,10 +4,10 @@ import type { ModelRequest, Reply } from '../model.ts';
 import type { Usage } from '../price/cost.ts';
 import type { LimitField } from '../providers.ts';
 
-export type ReadReply = Pick<Reply, 'message' | 'cutShort'>;
+export type ParsedReply = Pick<Reply, 'message' | 'cutShort'>;
 
 /** One model API, as pure converters. */
-export interface WireFormat {
+export interface ClientFormat {
   /** The generation endpoint, given the path of the base URL without a final slash. */
   path(base: string, model: string, stream: boolean): string;
   headers(key: string | undefined): Record<string, string>;
@@ -21,7 +21,7 @@ export interface WireFormat {
   unbounded(body: Json): string[];
   withLimit(body: Json, limit: number, fields: readonly LimitField[]): Json;
   /** Undefined where the body holds no finished reply. Reasoning between tags is still in its text. */
-  readReply(body: Json): ReadReply | undefined;
+  readReply(body: Json): ParsedReply | undefined;
   /** Unchecked: a count that is missing or no number is NaN. */
   readUsage(body: Json): Usage;
   /** The part of the output that was reasoning, as sent. It has no rate of its own. */

@@ -1,5 +1,5 @@
-import { object, objects, string } from './json.ts';
-import type { ResponseHeaders } from './transport.ts';
+import { object, objects, string } from '../json.ts';
+import type { ResponseHeaders } from '../transport.ts';
 
 const LONGEST_BACK_OFF_MS = 30_000;
 

@@ -1,5 +1,5 @@
-import type { Exchange, Message, RequestedCall } from '../../model.ts';
-import { separateReasoning } from '../../read-reply.ts';
+import type { Exchange, Message, RequestedCall } from '../model.ts';
+import { separateReasoning } from '../separate-reasoning.ts';
 
 /** Collects what an agent sent, in any API, as the messages that the rest of evalq knows. */
 export class Conversation {

@@ -51,7 +51,7 @@ export function present(body: Json, fields: readonly string[]): string[] {
 }
 
 /** Names a field that is set to anything but the given values. */
-export function unless(body: Json, field: string, allowed: readonly unknown[]): string[] {
+export function disallowed(body: Json, field: string, allowed: readonly unknown[]): string[] {
   const value = body[field];
   return value == null || allowed.includes(value) ? [] : [`${field}: ${JSON.stringify(value)}`];
 }

@@ -1,17 +1,17 @@
 import type { ServerResponse } from 'node:http';
 import { formatDuration, TrialFault } from '@evalq/core';
-import { RequestFailure } from '../failure.ts';
-import type { Answer, MeteredSender } from '../metered-sender.ts';
+import type { GatewayFormat } from '../apis/gateway-format.ts';
+import { RequestFailure } from '../failure/read-failure.ts';
+import type { MeteredSender, SendResult } from '../metered-sender.ts';
 import type { GatewayObserver } from '../model.ts';
-import type { Admitted } from './admit.ts';
-import type { AgentFormat } from './formats/agent-format.ts';
+import type { CheckedRequest } from './check-request.ts';
 import { isOutage, type OutageWatch } from './outage-watch.ts';
 import { StreamRelay } from './stream-relay.ts';
 
 /** What the requests of one gateway share. */
 export interface Session {
   sender: MeteredSender;
-  format: AgentFormat;
+  format: GatewayFormat;
   keys: readonly string[];
   observer: GatewayObserver;
   watch: OutageWatch;
@@ -26,12 +26,12 @@ export interface Session {
 const LONG_WAIT_MS = 10_000;
 
 /**
- * Takes one admitted request through the meter and answers the agent. If the agent hangs up, a request in
+ * Takes one checked request through the meter and answers the agent. If the agent hangs up, a request in
  * flight is still read to its end: the provider bills it all the same, and says how much only then.
  */
 export async function forward(
   session: Session,
-  request: Admitted & { headers?: Record<string, string>; asList?: boolean },
+  request: CheckedRequest & { headers?: Record<string, string>; asList?: boolean },
   response: ServerResponse,
 ): Promise<void> {
   const { sender, format, keys, observer, watch } = session;
@@ -95,7 +95,7 @@ export function sendJson(response: ServerResponse, status: number, text: string)
   response.end(text);
 }
 
-function replyText({ body }: Answer, asList = false): string {
+function replyText({ body }: SendResult, asList = false): string {
   return JSON.stringify(asList ? [body] : body);
 }
 

@@ -1,18 +1,18 @@
 import { joinReasoning } from '@evalq/core';
-import { contentText, type Json, object, objects, string } from '../json.ts';
-import type { Message, RequestedCall } from '../model.ts';
-import type { ReadReply, WireFormat } from './format.ts';
-import { openaiChat } from './openai-chat.ts';
+import { contentText, type Json, object, objects, string } from '../../json.ts';
+import type { Message, RequestedCall } from '../../model.ts';
+import type { ClientFormat, ParsedReply } from '../client-format.ts';
+import { openaiChatClient } from '../openai-chat/client.ts';
 import {
   argumentText,
   count,
+  disallowed,
   isInlineImage,
   LIST_PRICE_TIERS,
   optionalCount,
   present,
   safeName,
-  unless,
-} from './shared.ts';
+} from '../shared.ts';
 
 const RESERVED = ['model', 'input', 'instructions', 'stream', 'max_output_tokens', 'max_tokens'];
 
@@ -24,7 +24,7 @@ const UNBOUNDED = [
 /** Tools that the caller runs, and the items that record their calls. */
 const CLIENT_TOOLS = ['function', 'custom', 'local_shell', 'apply_patch', 'namespace'];
 const CALL_ITEMS = ['function_call', 'custom_tool_call', 'local_shell_call', 'apply_patch_call'];
-const SPELLED_OUT_ITEMS = [
+const INLINE_ITEMS = [
   'message',
   'agent_message',
   'reasoning',
@@ -35,10 +35,10 @@ const SPELLED_OUT_ITEMS = [
 ];
 const TEXT_PARTS = ['input_text', 'output_text', 'text', 'refusal', 'reasoning_text', 'encrypted_content'];
 
-export const openaiResponses: WireFormat = {
+export const openaiResponsesClient: ClientFormat = {
   path: (base) => `${base}/responses`,
 
-  headers: openaiChat.headers,
+  headers: openaiChatClient.headers,
 
   writeRequest: ({ system, messages, tools, temperature }, ref) => ({
     model: ref.model,
@@ -63,12 +63,12 @@ export const openaiResponses: WireFormat = {
 
   unbounded: (body) => [
     ...present(body, UNBOUNDED),
-    ...unless(body, 'service_tier', LIST_PRICE_TIERS),
+    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
     ...[body, ...objects(body.input)]
       .flatMap(({ tools }) => objects(tools))
       .flatMap((tool) => [tool, ...objects(tool.tools)])
       .filter((tool) => !(tool.type === 'tool_search' && tool.execution === 'client'))
-      .flatMap((tool) => unless({ tools: tool.type }, 'tools', CLIENT_TOOLS)),
+      .flatMap((tool) => disallowed({ tools: tool.type }, 'tools', CLIENT_TOOLS)),
     ...objects(body.input).flatMap(unboundedItem),
   ],
 
@@ -119,7 +119,7 @@ export function readResponsesCall(item: Json): RequestedCall[] {
   ];
 }
 
-function incompleteReason(body: Json): ReadReply['cutShort'] {
+function incompleteReason(body: Json): ParsedReply['cutShort'] {
   if (body.status !== 'incomplete') return undefined;
   return object(body.incomplete_details).reason === 'content_filter' ? 'filtered' : 'output_limit';
 }
@@ -147,9 +147,9 @@ function unboundedItem(item: Json): string[] {
     return ['input: stored reasoning'];
   if (item.execution === 'client') return [];
   return [
-    ...unless({ input: type }, 'input', SPELLED_OUT_ITEMS),
+    ...disallowed({ input: type }, 'input', INLINE_ITEMS),
     ...[...objects(item.content), ...objects(item.output)].flatMap((part) => {
-      if (part.type !== 'input_image') return unless({ content: part.type }, 'content', TEXT_PARTS);
+      if (part.type !== 'input_image') return disallowed({ content: part.type }, 'content', TEXT_PARTS);
       return isInlineImage(part.image_url) && !part.file_id ? [] : ['input_image (an image by URL or id)'];
     }),
   ];

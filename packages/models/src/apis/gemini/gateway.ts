@@ -1,8 +1,8 @@
 import { contentText, type Json, object, objects, string, without } from '../../json.ts';
 import type { RequestedCall } from '../../model.ts';
-import { bareModel, readGeminiTurn, repeated } from '../../wire/gemini.ts';
-import { type Accumulator, type AgentFormat, estimateTokens } from './agent-format.ts';
-import { Conversation } from './conversation.ts';
+import { Conversation } from '../conversation.ts';
+import { type Accumulator, estimateTokens, type GatewayFormat } from '../gateway-format.ts';
+import { bareModel, readGeminiTurn, repeated } from './client.ts';
 
 const MODELS_PATH = /^\/v1(?:alpha|beta)?\/models(?:\/([^:]+)(?::(\w+))?)?$/;
 
@@ -16,7 +16,7 @@ const ERROR_STATUSES: Record<number, string> = {
   429: 'RESOURCE_EXHAUSTED',
 };
 
-export const gemini: AgentFormat = {
+export const geminiGateway: GatewayFormat = {
   route(method, { pathname, searchParams }) {
     const match = MODELS_PATH.exec(pathname.replace(/%3A/i, ':'));
     if (!match) return undefined;

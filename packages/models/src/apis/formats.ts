@@ -1,0 +1,25 @@
+import type { Api } from '@evalq/core';
+import { anthropicClient } from './anthropic/client.ts';
+import { anthropicGateway } from './anthropic/gateway.ts';
+import type { ClientFormat } from './client-format.ts';
+import type { GatewayFormat } from './gateway-format.ts';
+import { geminiClient } from './gemini/client.ts';
+import { geminiGateway } from './gemini/gateway.ts';
+import { openaiChatClient } from './openai-chat/client.ts';
+import { openaiChatGateway } from './openai-chat/gateway.ts';
+import { openaiResponsesClient } from './openai-responses/client.ts';
+import { openaiResponsesGateway } from './openai-responses/gateway.ts';
+
+export const FORMATS: Record<Api, ClientFormat> = {
+  anthropic: anthropicClient,
+  gemini: geminiClient,
+  'openai-chat': openaiChatClient,
+  'openai-responses': openaiResponsesClient,
+};
+
+export const GATEWAY_FORMATS: Record<Api, GatewayFormat> = {
+  anthropic: anthropicGateway,
+  gemini: geminiGateway,
+  'openai-chat': openaiChatGateway,
+  'openai-responses': openaiResponsesGateway,
+};
