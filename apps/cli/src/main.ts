@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { messageOf, UsageError } from '@evalq/core';
-import { loadEnvFiles } from './env-files.ts';
+import { loadEnvFiles } from '@evalq/runner/env-files';
 import { EXIT } from './exit-codes.ts';
 import { flushed, say } from './output/terminal.ts';
 import { runProgram } from './program.ts';
@@ -12,7 +12,7 @@ function explain(error: unknown): number {
 }
 
 async function main(): Promise<number> {
-  loadEnvFiles(process.env);
+  loadEnvFiles(process.env, process.cwd());
   return runProgram(process.argv.slice(2));
 }
 

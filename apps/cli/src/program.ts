@@ -1,9 +1,11 @@
 import { printable } from '@evalq/core';
+import { RunCancelled, RunSkipped } from '@evalq/runner/errors';
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../../package.json' with { type: 'json' };
 import { COMMANDS, type CommandEntry } from './command-table.ts';
 import { EXIT } from './exit-codes.ts';
 import { where } from './flags/options.ts';
+import { printLine, say } from './output/terminal.ts';
 
 /** Parses the arguments, runs the command that they name, and gives its exit code. */
 export async function runProgram(args: readonly string[]): Promise<number> {
@@ -42,9 +44,22 @@ function addCommand(program: Command, entry: CommandEntry, finish: (exitCode: nu
   command.action(async () => {
     const flags = {
       ...command.optsWithGlobals(),
-      redisIsFlag: program.getOptionValueSource('redis') === 'cli',
+      redisIsExplicit: program.getOptionValueSource('redis') === 'cli',
     };
     const action = await load();
-    finish(await action(...([...command.processedArgs, flags] as never[])));
+    finish(
+      await action(...([...command.processedArgs, flags] as never[])).catch((error) =>
+        unstarted(error, flags),
+      ),
+    );
   });
+}
+
+/** The exit code of a run that never began, though nothing was wrong. */
+async function unstarted(error: unknown, flags: Record<string, unknown>): Promise<number> {
+  if (error instanceof RunCancelled) return EXIT.interrupted;
+  if (!(error instanceof RunSkipped)) throw error;
+  // With these flags, stdout holds JSON, an id or nothing.
+  await (flags.json || flags.detach ? say : printLine)(error.message);
+  return EXIT.ok;
 }

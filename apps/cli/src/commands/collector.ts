@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { type Collector, startCollector } from '@evalq/collector';
 import { messageOf, UsageError } from '@evalq/core';
 import { activeRuns, liveWorkers, type Redis } from '@evalq/queue';
+import { liveRunView, type RunView } from '@evalq/runner/run-view';
 import type { ServiceFlags } from '../flags/types.ts';
-import { liveRunView, type RunView } from '../output/status-view.ts';
 import type { Metric } from '../service/endpoints.ts';
 import { runService } from '../service/run-service.ts';
 

@@ -1,17 +1,18 @@
 import { compareReports, renderComparison } from '@evalq/report';
-import type { GateFlags, OutputFlags } from '../flags/types.ts';
-import { gateSettings, readReportFile } from '../gate-flags.ts';
+import { gateSettings, readReportFile } from '@evalq/runner/gate';
+import type { GateOptions } from '@evalq/runner/options';
+import type { OutputFlags } from '../flags/types.ts';
 import { deliver } from '../output/deliver.ts';
 import { prepareOutputs } from '../output/output-files.ts';
 
 export async function compare(
   before: string,
   after: string,
-  flags: GateFlags & OutputFlags,
+  flags: GateOptions & OutputFlags,
 ): Promise<number> {
   const report = compareReports(
-    await readReportFile(before),
-    await readReportFile(after),
+    await readReportFile(before, process.cwd()),
+    await readReportFile(after, process.cwd()),
     gateSettings(flags),
   );
   prepareOutputs(flags, [before, after]);

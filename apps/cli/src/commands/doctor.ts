@@ -1,29 +1,29 @@
 import { existsSync } from 'node:fs';
 import { plural } from '@evalq/core';
 import { Screen } from '@evalq/report/render/screen';
+import { blobReader } from '@evalq/runner/fleet/start-run';
+import { imagesOf, modelsOf } from '@evalq/runner/prepare/lanes';
+import { type PreparedRun, prepareRun } from '@evalq/runner/prepare/prepare-run';
+import { loadProject, type Project } from '@evalq/runner/project';
+import { terminalContext } from '../context.ts';
 import { examineDocker } from '../doctor/examine-docker.ts';
 import { examineKeys, examinePrices } from '../doctor/examine-models.ts';
 import { examineFleet, examinePrivateRedis } from '../doctor/examine-redis.ts';
 import { examine, type Finding, finding } from '../doctor/finding.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { RunFlags } from '../flags/types.ts';
-import { imagesOf } from '../fleet/private-worker.ts';
-import { blobReader } from '../fleet/start-run.ts';
 import { print, terminalOptions } from '../output/terminal.ts';
-import { loadProject, type Project } from '../project.ts';
-import { type Draft, draftRun } from '../submission/draft-run.ts';
-import { modelsOf } from '../submission/lanes.ts';
 
 const STYLES = { ok: undefined, warn: 'yellow', fail: 'red' } as const;
 
 export async function doctor(suites: string[], flags: RunFlags): Promise<number> {
-  const project = await loadProject(flags);
-  let draft: Draft | undefined;
+  const project = await loadProject(flags, terminalContext());
+  let prepared: PreparedRun | undefined;
   const ofSuites = await examine('suites', 'fail', async () => {
-    draft = await draftFor(suites, flags, project);
-    return draft ? [finding('ok', 'suites', plural(draft.manifest.cases.length, 'case'))] : [];
+    prepared = await prepareFor(suites, flags, project);
+    return prepared ? [finding('ok', 'suites', plural(prepared.manifest.cases.length, 'case'))] : [];
   });
-  const findings = [...ofSuites, ...(await examineSurroundings(draft, flags, project))];
+  const findings = [...ofSuites, ...(await examineSurroundings(prepared, flags, project))];
 
   const screen = new Screen(terminalOptions());
   for (const { level, subject, text } of findings) {
@@ -36,29 +36,33 @@ export async function doctor(suites: string[], flags: RunFlags): Promise<number>
 }
 
 /** The run that is asked about: with no target named and no default one, only what its cases need. */
-async function draftFor(suites: string[], flags: RunFlags, project: Project): Promise<Draft | undefined> {
+async function prepareFor(
+  suites: string[],
+  flags: RunFlags,
+  project: Project,
+): Promise<PreparedRun | undefined> {
   const { default_targets } = project.config;
   const named = flags.model ?? flags.target ?? flags.provider;
   if (suites.length === 0 && !named && !existsSync('suites') && !existsSync('evals')) return undefined;
   const target = named || default_targets.length > 0 ? flags.target : ['nothing'];
-  return draftRun(suites, { ...flags, target }, project, { ungated: true });
+  return prepareRun(suites, { ...flags, target }, terminalContext(), { ungated: true });
 }
 
 async function examineSurroundings(
-  draft: Draft | undefined,
+  prepared: PreparedRun | undefined,
   { redis }: RunFlags,
   project: Project,
 ): Promise<Finding[]> {
-  const lanes = draft?.lanes ?? [];
+  const lanes = prepared?.lanes ?? [];
   const models = modelsOf(lanes);
-  const images = draft ? imagesOf(draft) : [undefined];
+  const images = prepared ? imagesOf(prepared) : [undefined];
   const needsDocker = redis === undefined && images.length > 0;
   return [
     ...(await examine('redis', 'fail', () =>
       redis === undefined ? examinePrivateRedis() : examineFleet(redis, lanes),
     )),
     ...(await examine('docker', needsDocker ? 'fail' : 'warn', () =>
-      examineDocker(images, blobReader(draft?.blobs ?? new Map())),
+      examineDocker(images, blobReader(prepared?.blobs ?? new Map())),
     )),
     ...examineKeys(project, models, redis !== undefined),
     ...(await examinePrices(project, models)),

@@ -1,13 +1,14 @@
 import { leakCheck } from '@evalq/core';
 import { renderCase } from '@evalq/report';
+import type { WhereOptions } from '@evalq/runner/options';
+import { withRun } from '@evalq/runner/with-run';
+import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { WhereFlags } from '../flags/types.ts';
-import { withResults } from '../fleet/with-results.ts';
 import { print, terminalOptions } from '../output/terminal.ts';
 
-export function show(id: string, caseName: string, flags: WhereFlags): Promise<number> {
-  return withResults(id, flags, { whileGoing: true }, async (read) => {
-    const { report, sentinels } = await read(caseName);
+export function show(id: string, caseName: string, flags: WhereOptions): Promise<number> {
+  return withRun(id, 'read', flags, terminalContext(), async (run) => {
+    const { report, sentinels } = await run.results(caseName);
     const text = renderCase(report, caseName, terminalOptions());
     leakCheck(sentinels)(text, 'the case');
     await print(text);

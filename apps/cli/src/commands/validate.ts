@@ -1,17 +1,18 @@
 import { plural } from '@evalq/core';
+import { loadProject } from '@evalq/runner/project';
 import { filterCases, loadSuites } from '@evalq/suite';
+import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { RunFlags } from '../flags/types.ts';
 import { printLine } from '../output/terminal.ts';
-import { loadProject } from '../project.ts';
 
 export async function validate(
   paths: string[],
   flags: RunFlags & { prove?: boolean; quiet?: boolean },
 ): Promise<number> {
-  const project = await loadProject(flags);
-  if (flags.prove) return (await import('../prove.ts')).prove(paths, flags, project);
+  if (flags.prove) return (await import('../prove.ts')).prove(paths, flags);
 
+  const project = await loadProject(flags, terminalContext());
   const { suites } = await loadSuites(paths, process.cwd(), flags);
   const cases = filterCases(
     suites.flatMap((suite) => suite.cases),

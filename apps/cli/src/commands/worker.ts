@@ -1,14 +1,16 @@
 import type { SandboxMode } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import { loadHttpClient } from '@evalq/models/transport';
+import { executionSettings } from '@evalq/runner/execution-settings';
+import type { ExecutionOptions } from '@evalq/runner/options';
+import { loadProject } from '@evalq/runner/project';
 import { startWorker, type Worker } from '@evalq/worker';
-import type { ExecutionFlags, ServiceFlags } from '../flags/types.ts';
-import { loadProject } from '../project.ts';
+import { terminalContext } from '../context.ts';
+import type { ServiceFlags } from '../flags/types.ts';
 import type { Metric } from '../service/endpoints.ts';
-import { executionSettings } from '../service/execution-settings.ts';
 import { runService } from '../service/run-service.ts';
 
-type Flags = ServiceFlags & ExecutionFlags & { lockTimeout: number; grace: number; sandbox?: SandboxMode };
+type Flags = ServiceFlags & ExecutionOptions & { lockTimeout: number; grace: number; sandbox?: SandboxMode };
 
 const SHORTEST_LOCK_MS = 1000;
 
@@ -18,9 +20,9 @@ export async function worker(flags: Flags): Promise<number> {
       '--lock-timeout is too short for a busy worker to keep its trials. Give at least 1s.',
     );
   }
-  const { providers, keys } = await loadProject(flags);
+  const { providers, keys } = await loadProject(flags, terminalContext());
   const settings = {
-    ...executionSettings(flags),
+    ...executionSettings(flags, process.env),
     providers,
     lockTimeoutMs: flags.lockTimeout,
     sandbox: flags.sandbox ?? 'auto',

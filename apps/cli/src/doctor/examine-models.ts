@@ -1,8 +1,8 @@
 import { type ModelRef, modelName } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
-import type { Project } from '../project.ts';
-import { describePrice } from '../submission/dry-run.ts';
+import type { Project } from '@evalq/runner/project';
+import { describePrice } from '../output/dry-run.ts';
 import { type Finding, finding } from './finding.ts';
 
 /** A key is only looked for, never tried. A fleet's keys are on its workers, so `onFleet` asks for none here. */

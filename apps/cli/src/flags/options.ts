@@ -1,7 +1,6 @@
+import { DEFAULT_CONCURRENCY } from '@evalq/runner/options';
 import { Option } from 'commander';
 import * as values from './values.ts';
-
-export const DEFAULT_CONCURRENCY = 8;
 
 export function option(
   flags: string,

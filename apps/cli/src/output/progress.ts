@@ -1,23 +1,15 @@
-import { formatUsd, toUsd } from '@evalq/core';
-import type { RunStatus } from '@evalq/queue';
+import { formatUsd } from '@evalq/core';
+import type { RunView } from '@evalq/runner/run-view';
 import { isLive, say, showInPlace } from './terminal.ts';
 
 const PLAIN_LINE_EVERY_MS = 5000;
 
-type Figures = Pick<
-  RunStatus,
-  'total' | 'done' | 'pass' | 'fail' | 'error' | 'skipped' | 'running' | 'spent' | 'cap'
->;
-
-export function describeSpend({ spent, cap }: Pick<RunStatus, 'spent' | 'cap'>): string {
-  return `${formatUsd(toUsd(spent))}${cap === null ? '' : ` of ${formatUsd(toUsd(cap))}`}`;
-}
-
-export function describeProgress(status: Figures): string {
+function describeProgress(status: RunView): string {
   const counts = (['pass', 'fail', 'error', 'skipped', 'running'] as const)
     .filter((name) => status[name] > 0 || name === 'pass' || name === 'fail')
     .map((name) => `${status[name]} ${name}`);
-  return `${status.done}/${status.total} trials: ${counts.join(', ')}; spent ${describeSpend(status)}`;
+  const cap = status.max_cost_usd === null ? '' : ` of ${formatUsd(status.max_cost_usd)}`;
+  return `${status.done}/${status.total} trials: ${counts.join(', ')}; spent ${formatUsd(status.spent_usd)}${cap}`;
 }
 
 /** One line that rewrites itself on a terminal; elsewhere, a plain line now and then. */
@@ -25,12 +17,8 @@ export class Progress {
   private introduced = false;
   private lastLine = '';
   private lastAt = Number.NEGATIVE_INFINITY;
-  private notices: readonly string[] = [];
 
-  constructor(private readonly quiet = false) {}
-
-  update(status: RunStatus): void {
-    if (this.quiet) return;
+  update(status: RunView): void {
     const line = describeProgress(status);
     const isLast = status.state === 'finished';
     if (!this.introduced) say(`Run ${status.id}`);
@@ -41,11 +29,5 @@ export class Progress {
       [this.lastLine, this.lastAt] = [line, Date.now()];
       say(line);
     }
-  }
-
-  /** Says each notice once, and again only after it had gone. `--quiet` hides none of them. */
-  notify(notices: readonly string[]): void {
-    for (const notice of notices) if (!this.notices.includes(notice)) say(notice);
-    this.notices = notices;
   }
 }

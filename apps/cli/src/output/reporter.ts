@@ -1,41 +1,36 @@
 import { leakCheck } from '@evalq/core';
-import { applyGate, type GatedReport, type Report } from '@evalq/report';
-import type { Results, Transcripts } from '@evalq/store/read-results';
+import type { Report } from '@evalq/report';
+import { gateResults, readBaseline } from '@evalq/runner/gate';
+import type { GateOptions } from '@evalq/runner/options';
+import type { RunHandle } from '@evalq/runner/run-handle';
 import { EXIT } from '../exit-codes.ts';
-import type { GateFlags, OutputFlags } from '../flags/types.ts';
-import { gateSettings, readBaseline } from '../gate-flags.ts';
+import type { OutputFlags } from '../flags/types.ts';
 import { deliver } from './deliver.ts';
 import { prepareOutputs } from './output-files.ts';
 import { say } from './terminal.ts';
 
-export type ReadResults = (transcripts: Transcripts) => Promise<Results>;
-
 /** Turns a run's results into its outputs and its exit code, with a command's flags over the run's own gate. */
 export class Reporter {
   constructor(
-    private readonly flags: GateFlags & OutputFlags,
-    private readonly keys: readonly string[],
+    private readonly flags: GateOptions & OutputFlags,
     private readonly baseline?: Report,
   ) {
     prepareOutputs(flags);
   }
 
-  static async forStoredRun(flags: GateFlags & OutputFlags, keys: readonly string[] = []): Promise<Reporter> {
-    return new Reporter(flags, keys, await readBaseline(flags));
+  static async forStoredRun(flags: GateOptions & OutputFlags): Promise<Reporter> {
+    return new Reporter(flags, await readBaseline(flags, process.cwd()));
   }
 
-  /** Throws a `UsageError` where the gate cannot be applied. */
-  gate({ report, gate, baseline }: Results): GatedReport {
-    const settings = { ...gate, ...gateSettings(this.flags) };
-    if (this.baseline) return applyGate(report, { ...settings, baseline_target: undefined }, this.baseline);
-    return applyGate(report, settings, settings.baseline_target === undefined ? baseline : undefined);
-  }
-
-  async report(read: ReadResults): Promise<number> {
-    const results = await read(false);
-    const report = this.gate(results);
-    const detailed = this.flags.html && !report.redacted ? this.gate(await read(true)) : undefined;
-    const check = report.redacted ? leakCheck(results.sentinels, this.keys) : undefined;
+  /** `keys`: the provider keys that a redacted report is searched for. */
+  async report(run: RunHandle, keys: readonly string[] = []): Promise<number> {
+    const results = await run.results(false);
+    const report = gateResults(results, this.flags, this.baseline);
+    const detailed =
+      this.flags.html && !report.redacted
+        ? gateResults(await run.results(true), this.flags, this.baseline)
+        : undefined;
+    const check = report.redacted ? leakCheck(results.sentinels, keys) : undefined;
     await deliver({ report, detailed, check }, this.flags);
     if (!results.finished) {
       say(

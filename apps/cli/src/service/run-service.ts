@@ -2,10 +2,10 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keyScrubber, type Log } from '@evalq/core';
 import { describeAddress, watchRedis } from '@evalq/queue';
+import { type Fleet, fleetAddress, joinFleet } from '@evalq/runner/fleet/with-fleet';
 import pino from 'pino';
 import { EXIT } from '../exit-codes.ts';
 import type { ServiceFlags } from '../flags/types.ts';
-import { type Fleet, fleetAddress, joinFleet } from '../fleet/with-fleet.ts';
 import { interruption } from '../interruption.ts';
 import { type Metric, serveEndpoints } from './endpoints.ts';
 

@@ -1,0 +1,13 @@
+import { DEFAULT_CONCURRENCY, type ExecutionOptions } from './options.ts';
+
+export function executionSettings(
+  { concurrency = DEFAULT_CONCURRENCY, allowNetwork, runtime }: ExecutionOptions,
+  env: NodeJS.ProcessEnv,
+) {
+  return {
+    concurrency,
+    runtime,
+    env,
+    allowNetwork: allowNetwork ?? /^(1|true)$/i.test(env.EVALQ_ALLOW_NETWORK ?? ''),
+  };
+}

@@ -1,0 +1,84 @@
+import { Wakeup } from '@evalq/core';
+import { readPlan, readStatus, stopRun } from '@evalq/queue';
+import type { Context } from '../context.ts';
+import { liveRunView } from '../run-view.ts';
+import { findBlockers } from './blockers.ts';
+import type { Fleet } from './with-fleet.ts';
+
+interface FollowOptions {
+  /** Emits no progress, and only the notices about the collector. */
+  silent?: boolean;
+  /** Cancels the run, which is then followed to its end. */
+  cancel?: AbortSignal;
+  /** The fleet is this process, so no other worker will come and nobody will repair its disk meanwhile. */
+  alone?: boolean;
+}
+
+const GRACE_MS = 20_000;
+
+/** Emits a run's progress until it is finished or gone from Redis. A notice is repeated only after it had gone. */
+export async function followRun(
+  { redis, events }: Fleet,
+  id: string,
+  { emit, progressEveryMs = 1000 }: Context,
+  { silent, cancel, alone }: FollowOptions = {},
+): Promise<void> {
+  const lanes = (await readPlan(redis, id))?.lanes ?? [];
+  const wakeup = new Wakeup();
+  const stopListening = events.on('runs', wakeup.notify);
+  const storageErrorPersists = persistsFor(alone ? 2000 : GRACE_MS);
+  const missingCapabilityPersists = persistsFor(GRACE_MS);
+  const noCollectorPersists = persistsFor(5000);
+  let emitted: string[] = [];
+  let cancelled = false;
+  let failure: Error | undefined;
+  try {
+    for (;;) {
+      if (cancel?.aborted && !cancelled) {
+        emit({ type: 'cancelling' });
+        await stopRun(redis, id, 'cancelled');
+        cancelled = true;
+      }
+      const status = await readStatus(redis, id);
+      // Its keys have expired, or Redis has lost them; the stored run tells which.
+      if (!status) break;
+      if (!silent) emit({ type: 'progress', status: liveRunView(status, emitted) });
+      if (status.state === 'finished') break;
+
+      const blockers = await findBlockers(redis, status, lanes);
+      const { missingCapability, noCollector, storageError } = blockers;
+      const notices = silent ? blockers.collectorNotices : blockers.notices;
+      for (const message of notices) if (!emitted.includes(message)) emit({ type: 'notice', message });
+      emitted = notices;
+      if (alone && missingCapabilityPersists(missingCapability)) {
+        failure = new Error(
+          `run ${id} was stopped: ${missingCapability}. \`evalq resume ${id}\` goes on from here.`,
+        );
+        await stopRun(redis, id, 'cancelled');
+      }
+      if (noCollectorPersists(cancelled && noCollector)) {
+        throw new Error(
+          `run ${id} is cancelled, and has no report until a collector runs. Then: \`evalq wait ${id}\`.`,
+        );
+      }
+      if (storageErrorPersists(storageError)) {
+        throw new Error(
+          `run ${id} cannot be stored: ${storageError}. Its records are kept in Redis; mend that, then \`evalq resume ${id}\`.`,
+        );
+      }
+      await wakeup.wait(progressEveryMs, cancelled ? undefined : cancel);
+    }
+  } finally {
+    stopListening();
+  }
+  if (failure) throw failure;
+}
+
+/** Makes a function that tells whether the problem which it is given has been there for longer than `ms`. */
+function persistsFor(ms: number): (problem: unknown) => boolean {
+  let lastAbsent = Date.now();
+  return (problem) => {
+    if (!problem) lastAbsent = Date.now();
+    return Date.now() - lastAbsent > ms;
+  };
+}

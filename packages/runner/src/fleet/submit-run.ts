@@ -1,0 +1,68 @@
+import { liveWorkers, readStatus, type Submission } from '@evalq/queue';
+import type { Context } from '../context.ts';
+import { afterSpending } from '../errors.ts';
+import type { RunOptions } from '../options.ts';
+import { checkCapabilities } from '../prepare/check-capabilities.ts';
+import type { PreparedRun } from '../prepare/prepare-run.ts';
+import { apiLookup, validateRun } from '../prepare/validate-run.ts';
+import type { RunHandle } from '../run-handle.ts';
+import { findBlockers } from './blockers.ts';
+import { FleetRun } from './fleet-run.ts';
+import { followRun } from './follow-run.ts';
+import { startRun } from './start-run.ts';
+import { type Fleet, fleetAddress, withFleet } from './with-fleet.ts';
+
+/** Runs a new run on a fleet to its end, and then calls `use` with it. */
+export function submitRun<Result>(
+  prepared: PreparedRun,
+  options: RunOptions,
+  context: Context,
+  use: (run: RunHandle) => Promise<Result>,
+): Promise<Result> {
+  const id = prepared.manifest.run_id;
+  return withFleet(fleetAddress(options), context, async (fleet) => {
+    const submission = await validateForFleet(fleet, prepared, options, context);
+    const cancel = context.cancelSignal();
+    return startRun(fleet.redis, submission, prepared.blobs, () => followRun(fleet, id, context, { cancel }))
+      .then(() => use(new FleetRun(fleet, id, context)))
+      .catch(afterSpending);
+  });
+}
+
+/** Queues a new run on a fleet, and leaves it. `onCreated` is called as soon as the run exists. */
+export function submitDetached(
+  prepared: PreparedRun,
+  options: RunOptions,
+  context: Context,
+  onCreated: (id: string) => Promise<void>,
+): Promise<void> {
+  const id = prepared.manifest.run_id;
+  return withFleet(fleetAddress(options), context, async (fleet) => {
+    const submission = await validateForFleet(fleet, prepared, options, context);
+    await startRun(fleet.redis, submission, prepared.blobs, () => onCreated(id));
+    const status = await readStatus(fleet.redis, id);
+    for (const message of status ? (await findBlockers(fleet.redis, status, submission.lanes)).notices : [])
+      context.emit({ type: 'notice', message });
+  });
+}
+
+/** Checks a run against the fleet as it is now. A schedule is never skipped for a missing key, but refused. */
+export async function validateForFleet(
+  { redis, notDurable }: Fleet,
+  { manifest, lanes, project }: PreparedRun,
+  { concurrency }: RunOptions,
+  context: Context,
+): Promise<Submission> {
+  const workers = (await liveWorkers(redis)).filter(({ draining }) => !draining);
+  checkCapabilities(lanes, workers, {
+    advisory: !manifest.schedule && manifest.gate.advisory,
+    onFleet: true,
+  });
+  const submission = validateRun(
+    { manifest: { ...manifest, concurrency }, lanes },
+    apiLookup(project, workers),
+    context,
+  );
+  if (notDurable && manifest.max_cost !== null) context.emit({ type: 'warning', message: notDurable });
+  return submission;
+}

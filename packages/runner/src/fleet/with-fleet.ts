@@ -1,0 +1,87 @@
+import { formatDuration, UsageError } from '@evalq/core';
+import {
+  connectRedis,
+  describeAddress,
+  type Events,
+  inspectRedis,
+  listenToEvents,
+  type Redis,
+  readCollector,
+  watchRedis,
+} from '@evalq/queue';
+import type { Context } from '../context.ts';
+import type { WhereOptions } from '../options.ts';
+
+export interface Fleet {
+  redis: Redis;
+  events: Events;
+  /** A warning, where a restart of this Redis could lose spend. */
+  notDurable?: string;
+}
+
+/** Long enough for Redis to be restarted. */
+const OUTAGE_SECONDS = 30;
+
+export function fleetAddress(options: WhereOptions): string {
+  return options.redis ?? 'redis://127.0.0.1:6379';
+}
+
+/** Refuses a Redis that cannot serve. */
+export async function joinFleet(address: string): Promise<Fleet> {
+  const redis = await connectRedis(address);
+  const [events, { problems, notDurable }] = await Promise.all([listenToEvents(redis), inspectRedis(redis)]);
+  if (problems.length > 0) throw new UsageError(problems.join(' '));
+  return { redis, events, notDurable };
+}
+
+/** Calls `use` with a connection to a fleet, and rejects if Redis stays away. */
+export async function withFleet<Result>(
+  address: string,
+  { emit }: Context,
+  use: (fleet: Fleet) => Promise<Result>,
+): Promise<Result> {
+  const fleet = await joinFleet(address);
+  const place = `Redis at ${describeAddress(address)}`;
+  let stopWatching = () => {};
+  const lost = new Promise<never>((_, reject) => {
+    stopWatching = watchRedis(fleet.redis, (seconds) => {
+      if (seconds === 3) emit({ type: 'notice', message: `${place} does not answer; waiting for it` });
+      if (seconds < OUTAGE_SECONDS) return;
+      const outage = `${place} has not answered for ${formatDuration(seconds * 1000)}`;
+      reject(new Error(`${outage}. Once it is back, runs go on, and \`evalq wait <id>\` follows one.`));
+    });
+  });
+  try {
+    return await Promise.race([use(fleet), lost]);
+  } finally {
+    stopWatching();
+    fleet.events.close();
+    fleet.redis.disconnect();
+  }
+}
+
+/** For a run that is not on this machine. With no Redis named, a wrong id is likelier than a Redis that is down. */
+export async function withFleetOf<Result>(
+  id: string,
+  options: WhereOptions,
+  context: Context,
+  use: (fleet: Fleet) => Promise<Result>,
+): Promise<Result> {
+  let joined = false;
+  return withFleet(fleetAddress(options), context, (fleet) => {
+    joined = true;
+    return use(fleet);
+  }).catch((error) => {
+    if (joined || options.redis !== undefined) throw error;
+    throw new UsageError(
+      `There is no run ${id} in ${options.dataDir}; \`evalq history\` lists the runs there. For a fleet's run, give --redis.`,
+    );
+  });
+}
+
+export function hasCollector(options: WhereOptions, context: Context): Promise<boolean> {
+  return withFleet(fleetAddress(options), context, ({ redis }) => readCollector(redis)).then(
+    Boolean,
+    () => false,
+  );
+}

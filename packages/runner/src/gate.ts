@@ -1,0 +1,44 @@
+import { resolve } from 'node:path';
+import type { GateSettings } from '@evalq/core';
+import { applyGate, type GatedReport, type Report } from '@evalq/report';
+import type { Results } from '@evalq/store/read-results';
+import { readText } from '@evalq/suite/read-file';
+import type { GateOptions } from './options.ts';
+
+/** Just under the longest string that Node can hold. */
+const LARGEST_REPORT_BYTES = 500 << 20;
+
+/** Only the settings that were given. */
+export function gateSettings(options: GateOptions): GateSettings {
+  const settings: GateSettings = {
+    advisory: options.advisory,
+    min_pass_rate: options.minPassRate,
+    min_score: options.minScore,
+    baseline_target: options.baselineTarget,
+    max_regressions: options.maxRegressions,
+    tolerance: options.tolerance,
+    mode: options.gate,
+    max_incomplete: options.maxIncomplete,
+  };
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+}
+
+export async function readReportFile(path: string, cwd: string): Promise<Report> {
+  const { parseReport } = await import('@evalq/report/parse-report');
+  return parseReport(readText({ path: resolve(cwd, path), name: path }, LARGEST_REPORT_BYTES), path);
+}
+
+export async function readBaseline({ baseline }: GateOptions, cwd: string): Promise<Report | undefined> {
+  return baseline === undefined ? undefined : readReportFile(baseline, cwd);
+}
+
+/** Applies the run's own gate with `options` over it. Throws a `UsageError` where the gate cannot be applied. */
+export function gateResults(results: Results, options: GateOptions, baseline?: Report): GatedReport {
+  const settings = { ...results.gate, ...gateSettings(options) };
+  if (baseline) return applyGate(results.report, { ...settings, baseline_target: undefined }, baseline);
+  return applyGate(
+    results.report,
+    settings,
+    settings.baseline_target === undefined ? results.baseline : undefined,
+  );
+}

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Results, readResults, type Transcripts } from '@evalq/store/read-results';
+import type { Context } from '../context.ts';
+import type { ResumeOptions } from '../options.ts';
+import type { Resumed, RunHandle } from '../run-handle.ts';
+import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
+import type { RunDirectory } from './run-directory.ts';
+
+/** A run in the data directory. Reading it loads no Redis client. */
+export class LocalRun implements RunHandle {
+  readonly id: string;
+
+  constructor(
+    private readonly directory: RunDirectory,
+    private readonly context: Context,
+  ) {
+    this.id = directory.id;
+  }
+
+  async isGoing(): Promise<boolean> {
+    return this.directory.owner !== undefined;
+  }
+
+  async status(): Promise<RunView> {
+    const address = this.directory.owner?.address;
+    if (address) {
+      const [{ withFleet }, { readStatus }] = await Promise.all([
+        import('../fleet/with-fleet.ts'),
+        import('@evalq/queue'),
+      ]);
+      const live = await withFleet(address, this.context, ({ redis }) => readStatus(redis, this.id));
+      if (live) return liveRunView(live, []);
+    }
+    return storedRunView(await this.results(false));
+  }
+
+  async events(emit: Context['emit']): Promise<void> {
+    if (this.directory.owner) emit({ type: 'elsewhere', id: this.id });
+    while (this.directory.owner) await sleep(200);
+  }
+
+  results(transcripts: Transcripts): Promise<Results> {
+    return readResults(this.directory.stored, transcripts);
+  }
+
+  async cancel(): Promise<boolean> {
+    const { owner } = this.directory;
+    owner?.cancel();
+    return owner !== undefined;
+  }
+
+  async resume(options: ResumeOptions): Promise<Resumed> {
+    return (await import('./resume-locally.ts')).resumeLocally(this.directory, options, this.context);
+  }
+}

@@ -1,0 +1,86 @@
+import { startCollector } from '@evalq/collector';
+import { type Log, UsageError } from '@evalq/core';
+import { activeRunIds, expireLeases, forgetServices, type Submission } from '@evalq/queue';
+import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
+import type { Context } from '../context.ts';
+import { type Fleet, withFleet } from '../fleet/with-fleet.ts';
+import type { RunDirectory } from './run-directory.ts';
+
+export interface PrivateFleet extends Fleet {
+  log: Log;
+  /** Aborts with the context's signal, or at `evalq cancel`. */
+  cancelled: AbortSignal;
+}
+
+/** In one process, the services' logs become the run's events. */
+function eventLog({ emit }: Context): Log {
+  return {
+    info: ({ notice }, message) => notice && emit({ type: 'notice', message }),
+    warn: ({ error }, message) =>
+      emit({ type: 'warning', message: error ? `${message}: ${error}` : message }),
+    error: (_fields, message) => emit({ type: 'warning', message }),
+  };
+}
+
+/** Serves one run with a Redis and a collector of this process's own. `own` is the run, if it is new. */
+export async function withPrivateFleet<Result>(
+  run: RunDirectory,
+  own: Submission | undefined,
+  context: Context,
+  use: (fleet: PrivateFleet) => Promise<Result>,
+): Promise<Result> {
+  const log = eventLog(context);
+  let onLockLost = () => {};
+  const lockLost = new Promise<never>((_, reject) => {
+    onLockLost = () =>
+      reject(new Error(`another process has taken run ${run.id} over, as this one seemed dead`));
+  });
+  const lock = run.lock(onLockLost);
+  const cancelled = AbortSignal.any([context.cancelSignal(), lock.cancelled]);
+  let holdsRun = run.isUnfinished;
+  let server: PrivateRedis | undefined;
+  const serve = async (fleet: Fleet) => {
+    const { redis } = fleet;
+    // Whoever held them is dead, or this process could not have locked the run.
+    await Promise.all([forgetServices(redis), expireLeases(redis, run.id)]);
+    const collector = await startCollector(
+      { ...fleet, log, dataDir: run.dataDir, own },
+      { schedules: false },
+    );
+    holdsRun = true;
+    try {
+      return await use({ ...fleet, log, cancelled });
+    } finally {
+      await collector.stop();
+      holdsRun = (await activeRunIds(redis)).length > 0;
+    }
+  };
+  try {
+    server = await startRedis(run.redisDirectory, context);
+    lock.publish(server.address);
+    const lost = server.lost.then((log) => {
+      throw new Error(
+        `the private Redis ended. \`evalq resume ${run.id}\` goes on from here. Its log:\n${log}`,
+      );
+    });
+    return await Promise.race([withFleet(server.address, context, serve), lost, lockLost]);
+  } finally {
+    await server?.stop();
+    if (!holdsRun) run.dropRedis();
+    lock.release();
+  }
+}
+
+async function startRedis(dataDir: string, { env, emit }: Context): Promise<PrivateRedis> {
+  const installed = await startPrivateRedis(dataDir);
+  if (installed) return installed;
+  const { startRedisContainer } = await import('@evalq/sandbox/docker');
+  const log = (message: string) => emit({ type: 'notice', message });
+  const { url, stop } = await startRedisContainer({ dataDir, env, log }).catch((error) => {
+    if (!(error instanceof UsageError)) throw error;
+    throw new UsageError(
+      `No redis-server or valkey-server is on the PATH, and none could be started in a container. Install one, or mend this: ${error.message}`,
+    );
+  });
+  return { address: url, stop, lost: new Promise(() => {}) };
+}

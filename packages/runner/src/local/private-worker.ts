@@ -1,0 +1,69 @@
+import { messageOf, TrialFault, UsageError } from '@evalq/core';
+import type { Capabilities, Submission } from '@evalq/queue';
+import type { ReadBlob } from '@evalq/sandbox';
+import { capabilitiesOf, startWorker, type Worker } from '@evalq/worker';
+import type { Context } from '../context.ts';
+import { executionSettings } from '../execution-settings.ts';
+import type { ExecutionOptions } from '../options.ts';
+import { imagesOf } from '../prepare/lanes.ts';
+import type { Project } from '../project.ts';
+import type { PrivateFleet } from './private-fleet.ts';
+
+interface PrivateWork {
+  submission: Submission;
+  readBlob: ReadBlob;
+  project: Project;
+  options: ExecutionOptions;
+}
+
+const LOCK_TIMEOUT_MS = 30_000;
+
+/** Whether Docker answers is found out later, with a better message. */
+export function ownCapabilities(
+  { providers }: Project,
+  options: ExecutionOptions,
+  { env }: Context,
+): Capabilities {
+  return capabilitiesOf(
+    providers,
+    ['none', 'docker', 'process'],
+    executionSettings(options, env).allowNetwork,
+  );
+}
+
+/** Calls `use` with a worker for this run alone, once its images are known to serve. */
+export async function withPrivateWorker(
+  fleet: PrivateFleet,
+  work: PrivateWork,
+  { env }: Context,
+  use: () => Promise<void>,
+): Promise<void> {
+  const { lanes } = work.submission;
+  const kind = lanes.find(({ sandbox }) => sandbox !== 'none')?.sandbox ?? 'none';
+  const worker = await startWorker(fleet, {
+    ...executionSettings(work.options, env),
+    providers: work.project.providers,
+    lockTimeoutMs: LOCK_TIMEOUT_MS,
+    sandbox: kind === 'none' ? 'auto' : kind,
+    withoutDocker: kind !== 'docker',
+  });
+  try {
+    if (kind === 'docker') await prepareImages(worker, work, fleet.cancelled);
+    if (!fleet.cancelled.aborted) await use();
+  } finally {
+    await worker.stop(0);
+  }
+}
+
+async function prepareImages(
+  worker: Worker,
+  { submission, readBlob }: PrivateWork,
+  cancelled: AbortSignal,
+): Promise<void> {
+  try {
+    for (const image of imagesOf(submission))
+      await worker.engines.of('docker')?.prepare(image, readBlob, cancelled);
+  } catch (error) {
+    if (!cancelled.aborted) throw error instanceof TrialFault ? new UsageError(messageOf(error)) : error;
+  }
+}

@@ -1,0 +1,40 @@
+import { stopRun } from '@evalq/queue';
+import { readResults } from '@evalq/store/read-results';
+import type { Context } from '../context.ts';
+import { afterSpending } from '../errors.ts';
+import { ask } from '../fleet/fleet-results.ts';
+import { followRun } from '../fleet/follow-run.ts';
+import { gateResults, readBaseline } from '../gate.ts';
+import type { ResumeOptions } from '../options.ts';
+import { checkCapabilities } from '../prepare/check-capabilities.ts';
+import { loadProject } from '../project.ts';
+import type { Resumed } from '../run-handle.ts';
+import { withPrivateFleet } from './private-fleet.ts';
+import { ownCapabilities, withPrivateWorker } from './private-worker.ts';
+import type { RunDirectory } from './run-directory.ts';
+
+export async function resumeLocally(
+  directory: RunDirectory,
+  options: ResumeOptions,
+  context: Context,
+): Promise<Resumed> {
+  const { id, stored } = directory;
+  const project = await loadProject(options, context);
+
+  return withPrivateFleet(directory, undefined, context, async (fleet) => {
+    // What a killed process left is finished first, which settles its spend and stores its last records.
+    await stopRun(fleet.redis, id, 'cancelled');
+    await followRun(fleet, id, context, { silent: true, alone: true });
+    const submission = await stored.submission();
+    const advisory = options.advisory ?? submission.manifest.gate.advisory;
+    checkCapabilities(submission.lanes, [ownCapabilities(project, options, context)], { advisory });
+    gateResults(await readResults(stored), options, await readBaseline(options, context.cwd));
+
+    const work = { submission, readBlob: stored.readBlob, project, options };
+    await withPrivateWorker(fleet, work, context, async () => {
+      await ask(fleet, { ask: 'resume', run: id, maxCost: options.maxCost });
+      await followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true }).catch(afterSpending);
+    });
+    return { cancelled: fleet.cancelled.aborted, keys: project.keys };
+  });
+}

@@ -1,0 +1,62 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, UsageError } from '@evalq/core';
+import { StoredRun } from '@evalq/store/stored-run';
+import { findOwner, lockRun, type Owner, type RunLock } from './run-lock.ts';
+
+/** A run in the data directory. One that `evalq run` made has `private/`: its locks, and its Redis's files. */
+export class RunDirectory {
+  readonly stored: StoredRun;
+  readonly redisDirectory: string;
+  private readonly directory: string;
+
+  constructor(
+    readonly dataDir: string,
+    readonly id: string,
+    /** The data directory as the user wrote it. */
+    private readonly dataDirName = dataDir,
+  ) {
+    this.stored = new StoredRun(dataDir, id);
+    this.directory = join(this.stored.directory, 'private');
+    this.redisDirectory = join(this.directory, 'redis');
+  }
+
+  /** As opposed to one that a fleet's collector has stored here. */
+  get isPrivate(): boolean {
+    return existsSync(this.directory);
+  }
+
+  /** Its ledger is in the files of its private Redis, and nowhere else. */
+  get isUnfinished(): boolean {
+    return existsSync(this.redisDirectory);
+  }
+
+  get owner(): Owner | undefined {
+    return findOwner(this.directory);
+  }
+
+  lock(onLost: () => void): RunLock {
+    const { id, dataDirName } = this;
+    let lock: RunLock | undefined;
+    try {
+      lock = lockRun(this.directory, onLost);
+    } catch (error) {
+      throw new UsageError(
+        `cannot store runs in ${dataDirName}: ${messageOf(error)}. Give another --data-dir.`,
+      );
+    }
+    if (lock) return lock;
+    throw new UsageError(
+      `Run ${id} is going in another process, and \`evalq wait ${id}\` follows it. ` +
+        'If that was on another machine and has died, try again in 30 seconds.',
+    );
+  }
+
+  /** For when its Redis holds no unfinished run. A run that never began leaves nothing. */
+  dropRedis(): void {
+    rmSync(this.stored.exists ? this.redisDirectory : this.stored.directory, {
+      recursive: true,
+      force: true,
+    });
+  }
+}

@@ -1,0 +1,45 @@
+import { resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import type { Context } from '../context.ts';
+import { afterSpending, RunCancelled } from '../errors.ts';
+import { followRun } from '../fleet/follow-run.ts';
+import { blobReader, startRun } from '../fleet/start-run.ts';
+import type { RunOptions } from '../options.ts';
+import { checkCapabilities } from '../prepare/check-capabilities.ts';
+import type { PreparedRun } from '../prepare/prepare-run.ts';
+import { apiLookup, validateRun } from '../prepare/validate-run.ts';
+import type { RunHandle } from '../run-handle.ts';
+import { LocalRun } from './local-run.ts';
+import { withPrivateFleet } from './private-fleet.ts';
+import { ownCapabilities, withPrivateWorker } from './private-worker.ts';
+import { RunDirectory } from './run-directory.ts';
+
+export function refuseRedis({ redisIsExplicit }: RunOptions): void {
+  if (!redisIsExplicit) return;
+  throw new UsageError('`evalq run` starts a Redis of its own. Leave --redis out, or use `evalq submit`.');
+}
+
+/** Runs a new run to its end, with a Redis, a collector and a worker of this process's own. */
+export async function runLocally(
+  prepared: PreparedRun,
+  options: RunOptions,
+  context: Context,
+): Promise<RunHandle> {
+  const { manifest, lanes, blobs, project } = prepared;
+  checkCapabilities(lanes, [ownCapabilities(project, options, context)], {
+    advisory: manifest.gate.advisory,
+  });
+  const submission = validateRun(prepared, apiLookup(project), context);
+
+  const id = manifest.run_id;
+  const directory = new RunDirectory(resolve(context.cwd, options.dataDir), id, options.dataDir);
+  const work = { submission, readBlob: blobReader(blobs), project, options };
+  await withPrivateFleet(directory, submission, context, (fleet) => {
+    const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true });
+    return withPrivateWorker(fleet, work, context, () =>
+      startRun(fleet.redis, submission, blobs, follow).catch(afterSpending),
+    );
+  });
+  if (!directory.stored.exists) throw new RunCancelled('The run was cancelled before it began.');
+  return new LocalRun(directory, context);
+}

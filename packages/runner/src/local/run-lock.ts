@@ -1,0 +1,119 @@
+import {
+  existsSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+
+// Two processes on one run would each spend its cap, so a process locks the run first. A lock is a link,
+// `claim-<n>`, whose text names its owner. Of two processes that find lock n dead, only one can make n + 1.
+// Beside it, `.address` says where the owner's Redis listens, `.cancel` asks it to stop, and `.done` ends it.
+
+const HEARTBEAT_MS = 250;
+const STALE_MS = 30_000;
+
+export interface Owner {
+  /** Absent until its Redis is up, and where that is out of this process's reach. */
+  address?: string;
+  cancel(): void;
+}
+
+export interface RunLock {
+  publish(address: string): void;
+  /** Aborts at `evalq cancel`. */
+  cancelled: AbortSignal;
+  release(): void;
+}
+
+/** The process that serves the run now, if one does. */
+export function findOwner(directory: string): Owner | undefined {
+  return ownerOf(lockPath(directory, lastLock(directory)));
+}
+
+/** Undefined where another process has the run. `onLost` is called if this one was taken for dead. */
+export function lockRun(directory: string, onLost: () => void): RunLock | undefined {
+  const last = lastLock(directory);
+  if (ownerOf(lockPath(directory, last))) return undefined;
+  const path = lockPath(directory, last + 1);
+  mkdirSync(directory, { recursive: true });
+  try {
+    symlinkSync(`${process.pid}@${processSpace()}`, path);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return undefined;
+    throw error;
+  }
+
+  const cancelling = new AbortController();
+  const heartbeat = setInterval(() => {
+    if (statsOf(lockPath(directory, last + 2))) onLost();
+    if (existsSync(`${path}.cancel`)) cancelling.abort();
+    if (statsOf(path)) lutimesSync(path, new Date(), new Date());
+  }, HEARTBEAT_MS);
+  return {
+    cancelled: cancelling.signal,
+    publish(address) {
+      writeFileSync(`${path}.draft`, address, { mode: 0o600 });
+      renameSync(`${path}.draft`, `${path}.address`);
+    },
+    release() {
+      clearInterval(heartbeat);
+      if (existsSync(directory)) writeFileSync(`${path}.done`, '');
+    },
+  };
+}
+
+function ownerOf(path: string): Owner | undefined {
+  const stats = statsOf(path);
+  if (!stats || existsSync(`${path}.done`)) return undefined;
+  const cancel = () => writeFileSync(`${path}.cancel`, '');
+  const beating = Date.now() - stats.mtimeMs < STALE_MS;
+  const [pid, space] = readlinkSync(path).split('@');
+  // Of another machine, container or user, nothing can be seen but its heartbeat.
+  if (space !== processSpace()) return beating ? { cancel } : undefined;
+
+  if (!isAlive(Number(pid))) return undefined;
+  const address = existsSync(`${path}.address`) ? readFileSync(`${path}.address`, 'utf8') : undefined;
+  // With no heartbeat, it is either suspended, and its socket is still there, or its id has passed to another program.
+  return beating || (address && existsSync(address.replace(/\?.*/, ''))) ? { address, cancel } : undefined;
+}
+
+/** The same for processes that mean the same by a process id, and can read each other's files. */
+function processSpace(): string {
+  const linux = existsSync('/proc/self/ns/pid')
+    ? [readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), readlinkSync('/proc/self/ns/pid')]
+    : [];
+  return [hostname(), process.getuid?.(), ...linux].join();
+}
+
+function lastLock(directory: string): number {
+  const names = existsSync(directory) ? readdirSync(directory) : [];
+  return Math.max(0, ...names.map((name) => Number(/^claim-(\d+)/.exec(name)?.[1] ?? 0)));
+}
+
+function lockPath(directory: string, number: number): string {
+  return join(directory, `claim-${number}`);
+}
+
+function statsOf(link: string) {
+  return lstatSync(link, { throwIfNoEntry: false });
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException).code;
+}

@@ -1,0 +1,71 @@
+import type { Money, SandboxMode } from '@evalq/core';
+
+// Options that have been parsed and checked. Durations are milliseconds; paths are relative to the context's `cwd`.
+
+export const DEFAULT_CONCURRENCY = 8;
+
+export interface WhereOptions {
+  redis?: string;
+  /** `redis` was given for this call, and did not come from the environment. */
+  redisIsExplicit: boolean;
+  dataDir: string;
+  config?: string;
+}
+
+export interface SelectionOptions {
+  filter?: string[];
+  dataset?: string;
+}
+
+export interface TargetOptions {
+  model?: string[];
+  provider?: string;
+  target?: string[];
+  judgeModel?: string;
+  judgeProvider?: string;
+}
+
+export interface ExecutionOptions {
+  concurrency?: number;
+  allowNetwork?: boolean;
+  runtime?: string;
+}
+
+export interface TrialOptions {
+  timeout?: number;
+  env?: Record<string, string>;
+  image?: string;
+  sandbox?: SandboxMode;
+  keep?: boolean;
+}
+
+export interface GateOptions {
+  minPassRate?: number;
+  minScore?: number;
+  baseline?: string;
+  baselineTarget?: string;
+  maxRegressions?: number;
+  tolerance?: number;
+  gate?: 'strict' | 'significant';
+  maxIncomplete?: number;
+  advisory?: boolean;
+}
+
+/** All that shapes a new run. */
+export interface RunOptions
+  extends WhereOptions,
+    SelectionOptions,
+    TargetOptions,
+    ExecutionOptions,
+    TrialOptions,
+    GateOptions {
+  trials?: number;
+  maxCost?: Money;
+  deadline?: number;
+  redact?: boolean;
+  withMemory?: boolean;
+}
+
+export interface ResumeOptions extends WhereOptions, ExecutionOptions, GateOptions {
+  maxCost?: Money;
+}

@@ -1,0 +1,39 @@
+import { resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import { activeRuns, liveWorkers, readCollector } from '@evalq/queue';
+import { StoredRun } from '@evalq/store/stored-run';
+import type { Context } from './context.ts';
+import { viewWithBlockers } from './fleet/fleet-run.ts';
+import { fleetAddress, withFleet } from './fleet/with-fleet.ts';
+import { LocalRun } from './local/local-run.ts';
+import { RunDirectory } from './local/run-directory.ts';
+import type { WhereOptions } from './options.ts';
+import { type FleetView, workerView } from './run-view.ts';
+
+/** The fleet's workers and collector, and every unfinished run, this machine's own included. */
+export async function overview(options: WhereOptions, context: Context): Promise<FleetView> {
+  const stored = await StoredRun.list(resolve(context.cwd, options.dataDir));
+  const unfinished = stored
+    .map(({ dataDir, id }) => new RunDirectory(dataDir, id))
+    .filter((run) => run.isUnfinished);
+  const local = await Promise.all(unfinished.map((run) => new LocalRun(run, context).status()));
+  const fleet = await withFleet(fleetAddress(options), context, async ({ redis }) => {
+    const [workers, collector, active] = await Promise.all([
+      liveWorkers(redis),
+      readCollector(redis),
+      activeRuns(redis),
+    ]);
+    const runs = await Promise.all(active.map((run) => viewWithBlockers(redis, run)));
+    return {
+      workers: workers.map(workerView),
+      collector: collector ? { id: collector.id, host: collector.host } : null,
+      runs,
+    };
+  }).catch((error) => {
+    // With no Redis named, this machine's own runs are answer enough.
+    if (local.length === 0 || options.redis !== undefined || !(error instanceof UsageError)) throw error;
+    return { workers: [], collector: null, runs: [] };
+  });
+  const runs = [...fleet.runs, ...local];
+  return { ...fleet, queued: runs.reduce((sum, { queued }) => sum + queued, 0), runs };
+}

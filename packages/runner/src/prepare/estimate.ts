@@ -1,0 +1,50 @@
+import { type Api, caseKey, type ModelRef, type Money, modelName } from '@evalq/core';
+import { worstCase } from '@evalq/models/request-body';
+import type { Submission } from '@evalq/queue';
+import { firstRequests, mostRequests } from '@evalq/trial/expected-requests';
+
+export type ApiOf = (model: ModelRef) => Api;
+
+export interface Reservation {
+  amount: Money;
+  model: string;
+  key: string;
+  maxOutputTokens: number;
+  byJudge: boolean;
+}
+
+export interface Estimate {
+  /** Among the requests that are known beforehand; a conversation's later ones are longer. */
+  largest?: Reservation;
+  /** For each lane, what its most expensive trial would cost if every request were billed at that size. */
+  guesses: Money[];
+}
+
+export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimate {
+  let largest: Reservation | undefined;
+  const guesses = lanes.map((lane) => {
+    const target = manifest.targets[lane.target];
+    let guess = 0;
+    for (const testCase of lane.cases.map((index) => manifest.cases[index])) {
+      if (!testCase || !target) continue;
+      const most = mostRequests(testCase, target);
+      for (const [position, { ref, request }] of firstRequests(manifest, testCase, target).entries()) {
+        const model = modelName(ref);
+        const price = manifest.prices[model];
+        const amount = price ? worstCase(request, ref, apiOf(ref), price) : 0;
+        guess = Math.max(guess, amount * most);
+        if (amount <= (largest?.amount ?? 0)) continue;
+        const byJudge = position > 0 || !target.model;
+        largest = {
+          amount,
+          model,
+          key: caseKey(testCase),
+          maxOutputTokens: request.maxOutputTokens,
+          byJudge,
+        };
+      }
+    }
+    return guess;
+  });
+  return { largest, guesses };
+}

@@ -1,0 +1,59 @@
+import { needsJudge } from '@evalq/checks/needs';
+import {
+  type Case,
+  type ImageSource,
+  imageFor,
+  judgeFor,
+  type Manifest,
+  type ModelRef,
+  modelName,
+  type Target,
+} from '@evalq/core';
+import type { Lane, Needs, Submission } from '@evalq/queue';
+import { needsSandbox } from '@evalq/suite/needs-sandbox';
+
+/** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */
+export function groupLanes(manifest: Manifest): Lane[] {
+  const lanes = new Map<string, Lane>();
+  for (const [target, candidate] of manifest.targets.entries()) {
+    for (const [index, testCase] of manifest.cases.entries()) {
+      if (testCase.skip !== undefined) continue;
+      const needs = needsOf(manifest, testCase, candidate);
+      const key = [target, testCase.mode, needs.models.length, needs.sandbox, needs.network].join();
+      const lane = lanes.get(key) ?? { ...needs, index: lanes.size, target, cases: [], guess: 0 };
+      lanes.set(key, lane);
+      lane.cases.push(index);
+    }
+  }
+  return [...lanes.values()];
+}
+
+export function modelsOf(lanes: readonly Needs[]): ModelRef[] {
+  return [
+    ...new Map(lanes.flatMap(({ models }) => models).map((model) => [modelName(model), model])).values(),
+  ];
+}
+
+function needsOf(manifest: Manifest, testCase: Case, target: Target): Needs {
+  const judge = testCase.checks.some(needsJudge) ? judgeFor(manifest, target) : undefined;
+  const contained = needsSandbox(manifest, testCase, target);
+  const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
+  return {
+    models: [target.model, judge].filter((model) => model !== undefined),
+    sandbox: contained ? kind : 'none',
+    network: contained && testCase.network !== 'none',
+  };
+}
+
+/** Undefined stands for the default image. */
+export function imagesOf({ manifest, lanes }: Submission): (ImageSource | undefined)[] {
+  const images = new Map<string | undefined, ImageSource | undefined>();
+  for (const lane of lanes.filter(({ sandbox }) => sandbox === 'docker')) {
+    const target = manifest.targets[lane.target];
+    for (const testCase of lane.cases.map((index) => manifest.cases[index])) {
+      const image = testCase && target && imageFor(testCase, target);
+      images.set(JSON.stringify(image), image);
+    }
+  }
+  return [...images.values()];
+}

@@ -1,0 +1,69 @@
+import type { Manifest, Target } from '@evalq/core';
+import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
+import { reservedParams, unboundedParams } from '@evalq/models/request-body';
+import type { Capabilities, Submission } from '@evalq/queue';
+import type { Context } from '../context.ts';
+import type { Project } from '../project.ts';
+import { type ApiOf, estimate, type Reservation } from './estimate.ts';
+import { modelsOf } from './lanes.ts';
+
+/** A provider's wire format is the one that the workers announce or, with no worker, the one in evalq.yaml. */
+export function apiLookup({ providers }: Project, workers: readonly Capabilities[] = []): ApiOf {
+  return ({ provider }) =>
+    workers.map((worker) => worker.providers[provider]?.api).find(Boolean) ??
+    providers.get(provider)?.api ??
+    'openai-chat';
+}
+
+/** Refuses a run whose requests could not be sent or its cap not held, and adds each lane's estimated cost. */
+export function validateRun({ manifest, lanes }: Submission, apiOf: ApiOf, { emit }: Context): Submission {
+  const cap = manifest.max_cost;
+  for (const target of manifest.targets) validateTarget(target, manifest, apiOf);
+  for (const name of modelsOf(lanes).map(modelName)) {
+    if (Object.hasOwn(manifest.prices, name)) continue;
+    const remedy = `Add it to evalq.yaml, in USD per million tokens: prices: {${name}: {input: 1, output: 2}}`;
+    if (cap !== null)
+      throw new UsageError(`${name} has no known price, so --max-cost cannot be held. ${remedy}`);
+    emit({
+      type: 'warning',
+      message: `${name} has no known price, so its cost will not be shown. ${remedy}`,
+    });
+  }
+  if (cap === null) return { manifest, lanes };
+
+  const { largest, guesses } = estimate({ manifest, lanes }, apiOf);
+  if (largest && largest.amount > cap) throw new UsageError(tooSmall(formatUsd(toUsd(cap)), largest));
+  return { manifest, lanes: lanes.map((lane) => ({ ...lane, guess: guesses[lane.index] ?? 0 })) };
+}
+
+function validateTarget(target: Target, { max_cost }: Manifest, apiOf: ApiOf): void {
+  if (!target.model) return;
+  const api = apiOf(target.model);
+  const refuse = (problem: string) => new UsageError(`target ${target.name}: ${problem}`);
+  const apis = target.kind === 'agent' ? target.agent.apis : undefined;
+  if (apis && !apis.includes(api)) {
+    throw refuse(
+      `its agent speaks ${apis.join(' or ')}, and ${target.model.provider} speaks ${api}. Give it a model of a provider with that api.`,
+    );
+  }
+  const reserved = reservedParams(api, target.params);
+  if (reserved.length > 0) {
+    throw refuse(`params may not set ${reserved.join(', ')}. Use its model, system and max_output_tokens.`);
+  }
+  const unbounded = max_cost === null ? [] : unboundedParams(api, target.params);
+  if (unbounded.length > 0) {
+    throw refuse(
+      `--max-cost cannot bound these params: ${unbounded.join(', ')}. Remove them, or run with no cap.`,
+    );
+  }
+}
+
+function tooSmall(cap: string, { amount, model, key, maxOutputTokens, byJudge }: Reservation): string {
+  const lower = byJudge
+    ? 'choose a cheaper --judge-model'
+    : `lower max_output_tokens (now ${maxOutputTokens})`;
+  return (
+    `--max-cost ${cap} is too small: one request of ${key} to ${model} must reserve ` +
+    `${formatUsd(toUsd(amount))}. Raise --max-cost, or ${lower}.`
+  );
+}

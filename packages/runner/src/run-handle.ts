@@ -1,0 +1,26 @@
+import type { Results, Transcripts } from '@evalq/store/read-results';
+import type { RunEvent } from './context.ts';
+import type { ResumeOptions } from './options.ts';
+import type { RunView } from './run-view.ts';
+
+export interface Resumed {
+  /** It was cancelled in this process, perhaps before anything was run again. */
+  cancelled: boolean;
+  /** The provider keys that this process used. */
+  keys: string[];
+}
+
+/** One run, whether it is in the data directory or on a fleet. */
+export interface RunHandle {
+  readonly id: string;
+  isGoing(): Promise<boolean>;
+  status(): Promise<RunView>;
+  /** Passes the run's events to `listener`, and resolves when the run has ended. */
+  events(listener: (event: RunEvent) => void): Promise<void>;
+  /** What is stored so far, before any gate. */
+  results(transcripts: Transcripts): Promise<Results>;
+  /** False if the run was not going. */
+  cancel(): Promise<boolean>;
+  /** Runs the trials that do not count yet, and resolves when the run has ended again. */
+  resume(options: ResumeOptions): Promise<Resumed>;
+}

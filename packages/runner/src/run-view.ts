@@ -1,0 +1,93 @@
+import { type StopReason, type TrialStatus, toUsd } from '@evalq/core';
+import type { RunStatus, WorkerPresence } from '@evalq/queue';
+import type { Results } from '@evalq/store/read-results';
+
+// What `status --json` prints.
+
+export interface RunView extends Record<TrialStatus, number> {
+  id: string;
+  /** `interrupted`: its process was killed, or Redis lost it. */
+  state: 'running' | 'stopping' | 'finished' | 'interrupted';
+  stop_reason?: StopReason;
+  schedule?: string;
+  total: number;
+  done: number;
+  running: number;
+  queued: number;
+  max_cost_usd: number | null;
+  spent_usd: number;
+  reserved_usd: number;
+  unconfirmed_usd: number;
+  notices: string[];
+}
+
+export interface FleetView {
+  workers: ReturnType<typeof workerView>[];
+  collector: { id: string; host: string } | null;
+  queued: number;
+  runs: RunView[];
+}
+
+export function workerView({
+  id,
+  host,
+  concurrency,
+  busy,
+  draining,
+  providers,
+  sandboxes,
+  network,
+}: WorkerPresence) {
+  const ready = Object.keys(providers).filter((name) => providers[name]?.ready);
+  return {
+    id,
+    host,
+    concurrency,
+    busy,
+    draining,
+    providers: ready,
+    sandboxes: sandboxes.filter((kind) => kind !== 'none'),
+    network,
+  };
+}
+
+export function liveRunView(status: RunStatus, notices: string[]): RunView {
+  const { id, schedule, total, done, running, pass, fail, error, skipped, stop } = status;
+  const going = status.state === 'running' && !stop;
+  return {
+    id,
+    state: status.state === 'finished' ? 'finished' : going ? 'running' : 'stopping',
+    stop_reason: stop,
+    ...{ schedule, total, done, running },
+    queued: going ? Math.max(0, total - done - running) : 0,
+    ...{ pass, fail, error, skipped },
+    max_cost_usd: status.cap === null ? null : toUsd(status.cap),
+    spent_usd: toUsd(status.spent),
+    reserved_usd: toUsd(status.reserved),
+    unconfirmed_usd: toUsd(status.unconfirmed),
+    notices,
+  };
+}
+
+export function storedRunView({ report, finished }: Results): RunView {
+  const { run_id: id, schedule, budget } = report;
+  const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
+  for (const { trials } of report.cases) for (const { status } of trials) counts[status]++;
+  const total = counts.pass + counts.fail + counts.error + counts.skipped;
+  return {
+    id,
+    state: finished ? 'finished' : 'interrupted',
+    stop_reason: finished ? report.stop_reason : undefined,
+    ...{ schedule, total, done: finished ? total : total - counts.skipped, running: 0, queued: 0 },
+    ...counts,
+    max_cost_usd: budget.max_cost_usd,
+    spent_usd: budget.spent_usd,
+    reserved_usd: 0,
+    unconfirmed_usd: budget.unconfirmed_usd,
+    notices: finished
+      ? []
+      : [
+          `it never finished, so this is only what its stored trials spent; \`evalq resume ${id}\` charges the rest and goes on`,
+        ],
+  };
+}

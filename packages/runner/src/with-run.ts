@@ -1,0 +1,48 @@
+import { resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import type { Context } from './context.ts';
+import { LocalRun } from './local/local-run.ts';
+import { RunDirectory } from './local/run-directory.ts';
+import type { WhereOptions } from './options.ts';
+import type { RunHandle } from './run-handle.ts';
+
+/** A fleet's collector may store its runs in this very data directory, so where a run is opened depends on the use. */
+export type Purpose = 'read' | 'control' | 'resume';
+
+/** Finds a run in the data directory or on the fleet, and calls `use` with its handle. */
+export async function withRun<Result>(
+  id: string,
+  purpose: Purpose,
+  options: WhereOptions,
+  context: Context,
+  use: (run: RunHandle) => Promise<Result>,
+): Promise<Result> {
+  const directory = new RunDirectory(resolve(context.cwd, options.dataDir), id, options.dataDir);
+  if (await isLocal(directory, purpose, options, context)) return use(new LocalRun(directory, context));
+  const [{ withFleetOf }, { FleetRun }] = await Promise.all([
+    import('./fleet/with-fleet.ts'),
+    import('./fleet/fleet-run.ts'),
+  ]);
+  return withFleetOf(id, options, context, (fleet) => use(new FleetRun(fleet, id, context)));
+}
+
+export async function refuseIfGoing(run: RunHandle): Promise<void> {
+  if (await run.isGoing())
+    throw new UsageError(`Run ${run.id} is still going. \`evalq wait ${run.id}\` reports at its end.`);
+}
+
+async function isLocal(
+  directory: RunDirectory,
+  purpose: Purpose,
+  options: WhereOptions,
+  context: Context,
+): Promise<boolean> {
+  if (directory.isUnfinished) return true;
+  if (purpose === 'read') return (await directory.stored.outcome()) !== undefined;
+  if (directory.isPrivate) return !options.redisIsExplicit;
+  if (options.redis !== undefined || !(await directory.stored.outcome())) return false;
+  // A fleet's run is resumed by the fleet for as long as that is up.
+  return (
+    purpose === 'control' || !(await (await import('./fleet/with-fleet.ts')).hasCollector(options, context))
+  );
+}
