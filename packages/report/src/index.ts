@@ -1,12 +1,13 @@
-// Nothing here loads zod. Reading a report does: see '@evalq/report/parse-report' and '@evalq/report/schema'.
-export { applyGate, compareReports } from './apply-gate.ts';
-export { buildReport } from './build-report.ts';
-export { checkGate } from './check-gate.ts';
+// Nothing here loads zod. Reading a report does: see '@evalq/report/read/parse-report' and '@evalq/report/schema'.
+
+export { buildReport } from './build/build-report.ts';
+export { RecordSet } from './build/record-set.ts';
+export { applyGate, compareReports } from './gate/apply-gate.ts';
+export { checkGate } from './gate/check-gate.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';
 export { renderHistoryHtml } from './page/history-page.ts';
 export { renderHtml } from './page/report-page.ts';
 export { type Proof, proveCases } from './prove-cases.ts';
-export { RecordSet } from './record-set.ts';
 export { renderCase } from './render/case.ts';
 export { renderHistory } from './render/history.ts';
 export { renderJunit } from './render/junit.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { buildReport } from './build-report.ts';
+import { buildReport } from './build/build-report.ts';
 import { proveCases } from './prove-cases.ts';
 import { renderProof } from './render/proof.ts';
 import { aRun } from './testing/runs.ts';

@@ -1,8 +1,8 @@
 import { needsJudge } from '@evalq/checks/needs';
 import type { CheckResult } from '@evalq/core';
 import { type Case, caseKey, type Manifest } from '@evalq/core';
+import { casesByTarget } from './build/report-targets.ts';
 import type { Report, TrialReport } from './report.ts';
-import { casesByTarget } from './report-targets.ts';
 
 /**
  * `broken`: its solution fails, or doing nothing passes. `errored`: a trial that the proof needs did not

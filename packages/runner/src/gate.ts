@@ -24,7 +24,7 @@ export function gateSettings(options: GateOptions): GateSettings {
 }
 
 export async function readReportFile(path: string, cwd: string): Promise<Report> {
-  const { parseReport } = await import('@evalq/report/parse-report');
+  const { parseReport } = await import('@evalq/report/read/parse-report');
   return parseReport(readText({ path: resolve(cwd, path), name: path }, LARGEST_REPORT_BYTES), path);
 }
 

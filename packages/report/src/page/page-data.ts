@@ -1,10 +1,10 @@
 import { caseKey, clip, isCounted, printable, tail } from '@evalq/core';
+import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { groupBy } from '../group-by.ts';
 import { conversationOf, type Turn } from '../render/conversation.ts';
 import { trialTally } from '../render/findings.ts';
 import { checkFacts, trialError, trialFacts } from '../render/words.ts';
 import type { CaseChange, CaseReport, CaseStatus, Report, TrialReport } from '../report.ts';
-import { isRunnable, isUnfinished } from '../verdict.ts';
 
 /** Characters of one message, and of all messages and check details in the page. */
 const LONGEST_TEXT = 20_000;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { applyGate } from '../apply-gate.ts';
+import { applyGate } from '../gate/apply-gate.ts';
 import { historyEntry } from '../history.ts';
 import { useBrowser } from '../testing/browser.ts';
 import { aReport, times } from '../testing/runs.ts';

@@ -1,6 +1,6 @@
 import { caseKey, someOf, UsageError } from '@evalq/core';
+import { isRunnable } from '../build/verdict.ts';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
-import { isRunnable } from '../verdict.ts';
 import { conversationOf } from './conversation.ts';
 import { trialTally } from './findings.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';

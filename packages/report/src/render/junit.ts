@@ -1,8 +1,8 @@
 import { clip, someOf } from '@evalq/core';
+import { isRunnable } from '../build/verdict.ts';
 import { groupBy } from '../group-by.ts';
 import { countOf, sumOf } from '../numbers.ts';
 import type { CaseReport, CaseStatus, Report } from '../report.ts';
-import { isRunnable } from '../verdict.ts';
 import { reasonsOf, trialTally } from './findings.ts';
 import { type Markup, markup } from './markup.ts';
 

@@ -1,7 +1,7 @@
 import { clip, formatCount, plural, someOf } from '@evalq/core';
+import { isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
-import { isUnfinished } from '../verdict.ts';
 import { caseTitle, outsideErrors, reasonsOf, trialTally, troubledCases } from './findings.ts';
 import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
 import * as words from './words.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { applyGate } from '../apply-gate.ts';
 import { percent } from '../format.ts';
+import { applyGate } from '../gate/apply-gate.ts';
 import { historyEntry } from '../history.ts';
 import { renderHtml } from '../page/report-page.ts';
 import { aReport, times } from '../testing/runs.ts';

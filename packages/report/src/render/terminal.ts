@@ -1,7 +1,7 @@
 import { caseKey, clip, formatCount, formatDuration, plural, someOf } from '@evalq/core';
+import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
-import { isRunnable, isUnfinished } from '../verdict.ts';
 import { caseTitle, outsideErrors, reasonsOf, thinned, trialTally, troubledCases } from './findings.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import * as words from './words.ts';

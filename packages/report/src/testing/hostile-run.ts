@@ -1,4 +1,4 @@
-import { applyGate } from '../apply-gate.ts';
+import { applyGate } from '../gate/apply-gate.ts';
 import { aReport } from './runs.ts';
 
 /** Texts that mean something to a browser, to XML, to Markdown, to a terminal or to a CI log. */

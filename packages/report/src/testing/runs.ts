@@ -1,6 +1,6 @@
 import { emptyResult, type TrialRecord } from '@evalq/core';
-import { buildReport } from '../build-report.ts';
-import { RecordSet } from '../record-set.ts';
+import { buildReport } from '../build/build-report.ts';
+import { RecordSet } from '../build/record-set.ts';
 
 /** One letter a trial: pass, fail, candidate error, provider error, skipped. A `-` is a trial with no record. */
 const OUTCOMES = {

@@ -1,4 +1,4 @@
-import { applyGate } from '../apply-gate.ts';
+import { applyGate } from '../gate/apply-gate.ts';
 import { seededRandom } from '../stats/seeded-random.ts';
 import { aReport } from './runs.ts';
 

@@ -1,6 +1,6 @@
-import { applyGate } from '../apply-gate.ts';
-import { reportCase } from '../report-case.ts';
-import { reportTargets } from '../report-targets.ts';
+import { reportCase } from '../build/report-case.ts';
+import { reportTargets } from '../build/report-targets.ts';
+import { applyGate } from '../gate/apply-gate.ts';
 import { betaQuantile } from '../stats/distributions.ts';
 import { seededRandom } from '../stats/seeded-random.ts';
 import { aCase, aReport } from './runs.ts';

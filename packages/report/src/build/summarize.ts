@@ -1,6 +1,6 @@
 import { isCounted } from '@evalq/core';
-import { clamp, costOf, countOf, meanOf, ratio, sumOf, tidy } from './numbers.ts';
-import type { CaseReport, CaseStatus, Summary } from './report.ts';
+import { clamp, costOf, countOf, meanOf, ratio, sumOf, tidy } from '../numbers.ts';
+import type { CaseReport, CaseStatus, Summary } from '../report.ts';
 import { isDecided, isPartial, isRunnable, isUnfinished } from './verdict.ts';
 
 export function summarize(cases: readonly CaseReport[]): Summary {

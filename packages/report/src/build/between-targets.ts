@@ -1,6 +1,6 @@
-import type { CaseReport, Report } from './report.ts';
+import type { CaseReport, Report } from '../report.ts';
+import { type CasePair, differences } from '../stats/differences.ts';
 import { casesByTarget } from './report-targets.ts';
-import { type CasePair, differences } from './stats/differences.ts';
 import { isFullyCounted } from './verdict.ts';
 
 /** Each target against every earlier one. All targets of a run hold the same cases in the same order. */

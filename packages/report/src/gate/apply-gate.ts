@@ -1,14 +1,14 @@
 import { caseKey, type GateSettings } from '@evalq/core';
+import { casesByTarget } from '../build/report-targets.ts';
+import { isRunnable, isUnfinished } from '../build/verdict.ts';
+import { countOf } from '../numbers.ts';
+import type { GatedReport, Report } from '../report.ts';
+import { casesNeeded } from '../stats/significance.ts';
 import { compare } from './compare.ts';
 import { type Doubt, doubtsOf } from './doubts.ts';
 import { GATE_RULES, type Standing } from './gate-rules.ts';
 import { gateWarnings } from './gate-warnings.ts';
 import { matchBaseline } from './match-baseline.ts';
-import { countOf } from './numbers.ts';
-import type { GatedReport, Report } from './report.ts';
-import { casesByTarget } from './report-targets.ts';
-import { casesNeeded } from './stats/significance.ts';
-import { isRunnable, isUnfinished } from './verdict.ts';
 
 /** Adds `comparison` and `gate`, in place of any that the report had. Under `advisory` the exit code is 0. */
 export function applyGate(report: Report, gate: GateSettings, baseline?: Report): GatedReport {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { aRecord } from '../testing/runs.ts';
 import { RecordSet } from './record-set.ts';
-import { aRecord } from './testing/runs.ts';
 
 test('keeps the first counted record of a trial, else its latest, however they are repeated and ordered', () => {
   const delivery = fc.record({

@@ -1,13 +1,13 @@
 import { isCounted } from '@evalq/core';
 import { z } from 'zod';
-import { groupBy } from './group-by.ts';
-import { sumOf } from './numbers.ts';
-import { type CaseReport, REPORT_SCHEMA, type Report, type TrialReport } from './report.ts';
-import { reportCase } from './report-case.ts';
-import { reportTargets, type TargetIdentity } from './report-targets.ts';
-import { caseMode, caseStatus, checkResult, errorSource, passPolicy, trialStatus } from './schema.ts';
-import { summarize } from './summarize.ts';
-import { isDecided } from './verdict.ts';
+import { reportCase } from '../build/report-case.ts';
+import { reportTargets, type TargetIdentity } from '../build/report-targets.ts';
+import { summarize } from '../build/summarize.ts';
+import { isDecided } from '../build/verdict.ts';
+import { groupBy } from '../group-by.ts';
+import { sumOf } from '../numbers.ts';
+import { type CaseReport, REPORT_SCHEMA, type Report, type TrialReport } from '../report.ts';
+import { caseMode, caseStatus, checkResult, errorSource, passPolicy, trialStatus } from '../schema.ts';
 
 // A report that evalq did not write: `chatcli eval`'s, or a script's with the same fields. Go leaves
 // zero values out and writes an empty list as null, so nearly everything is optional.

@@ -1,8 +1,8 @@
 import { caseKey, type GateSettings, plural, UsageError } from '@evalq/core';
-import type { Report } from './report.ts';
-import { casesByTarget, type TargetIdentity } from './report-targets.ts';
-import { casesNeeded } from './stats/significance.ts';
-import { isFullyCounted } from './verdict.ts';
+import { casesByTarget, type TargetIdentity } from '../build/report-targets.ts';
+import { isFullyCounted } from '../build/verdict.ts';
+import type { Report } from '../report.ts';
+import { casesNeeded } from '../stats/significance.ts';
 
 export interface Match {
   target: TargetIdentity;

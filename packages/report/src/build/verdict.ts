@@ -1,7 +1,7 @@
 import type { PassPolicy } from '@evalq/core';
 import { isCounted } from '@evalq/core';
-import { countOf } from './numbers.ts';
-import type { CaseReport, CaseStatus, TrialReport } from './report.ts';
+import { countOf } from '../numbers.ts';
+import type { CaseReport, CaseStatus, TrialReport } from '../report.ts';
 
 const POLICIES: Record<PassPolicy, (passes: number, trials: number) => boolean> = {
   all: (passes, trials) => passes === trials,

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { applyGate } from './apply-gate.ts';
+import { applyGate } from '../gate/apply-gate.ts';
+import { reportSchema } from '../schema.ts';
+import { aRecord, aReport, aRun, times } from '../testing/runs.ts';
 import { buildReport } from './build-report.ts';
-import { reportSchema } from './schema.ts';
-import { aRecord, aReport, aRun, times } from './testing/runs.ts';
 
 const JUDGED = { each: () => ({ checks: [{ kind: 'judge', spec: { rubric: 'Polite.' }, weight: 1 }] }) };
 const JUDGE = { provider: 'scripted', model: 'judge' };

@@ -1,10 +1,10 @@
 import { caseKey, type GateSettings } from '@evalq/core';
+import { casesByTarget } from '../build/report-targets.ts';
+import { isDecided, isFullyCounted } from '../build/verdict.ts';
+import { costOf, meanOf, tidy } from '../numbers.ts';
+import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from '../report.ts';
+import { type CasePair, differences } from '../stats/differences.ts';
 import type { Match } from './match-baseline.ts';
-import { costOf, meanOf, tidy } from './numbers.ts';
-import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from './report.ts';
-import { casesByTarget } from './report-targets.ts';
-import { type CasePair, differences } from './stats/differences.ts';
-import { isDecided, isFullyCounted } from './verdict.ts';
 
 /** Without a baseline report, `matches` pairs targets of the run itself. */
 export function compare(

@@ -1,10 +1,10 @@
 import type { GateSettings } from '@evalq/core';
 import { plural } from '@evalq/core';
+import { percent, points, pValue, signedPoints } from '../format.ts';
+import { ratio, SLACK } from '../numbers.ts';
+import type { Summary, TargetComparison } from '../report.ts';
+import { isSignificant } from '../stats/significance.ts';
 import type { Doubt } from './doubts.ts';
-import { percent, points, pValue, signedPoints } from './format.ts';
-import { ratio, SLACK } from './numbers.ts';
-import type { Summary, TargetComparison } from './report.ts';
-import { isSignificant } from './stats/significance.ts';
 
 /** What the rules know of one gated target. */
 export interface Standing {

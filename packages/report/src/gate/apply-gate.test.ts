@@ -1,9 +1,9 @@
 import { UsageError } from '@evalq/core';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { aReport, aRun, completions, times } from '../testing/runs.ts';
 import { applyGate, compareReports } from './apply-gate.ts';
 import { checkGate } from './check-gate.ts';
-import { aReport, aRun, completions, times } from './testing/runs.ts';
 
 const gated = (now, gate = {}, before = undefined) =>
   applyGate(aReport(now), gate, before && aReport(before));

@@ -11,10 +11,10 @@ import {
   type Target,
   toUsd,
 } from '@evalq/core';
+import { sumOf } from '../numbers.ts';
+import { type CaseReport, REPORT_SCHEMA, type Report, type TargetReport } from '../report.ts';
 import { betweenTargets } from './between-targets.ts';
-import { sumOf } from './numbers.ts';
 import type { RecordSet } from './record-set.ts';
-import { type CaseReport, REPORT_SCHEMA, type Report, type TargetReport } from './report.ts';
 import { reportCase } from './report-case.ts';
 import { reportTargets } from './report-targets.ts';
 import { reportTrial } from './report-trial.ts';

@@ -1,6 +1,6 @@
 import { isCounted } from '@evalq/core';
-import { costOf, countOf, meanOf, ratio, tidy } from './numbers.ts';
-import type { CaseReport, TrialReport } from './report.ts';
+import { costOf, countOf, meanOf, ratio, tidy } from '../numbers.ts';
+import type { CaseReport, TrialReport } from '../report.ts';
 import { caseVerdict } from './verdict.ts';
 
 export type CaseIdentity = Pick<CaseReport, 'suite' | 'id' | 'mode' | 'pass_policy' | 'fingerprint'>;

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { compareReports } from './apply-gate.ts';
-import { aReport } from './testing/runs.ts';
+import { compareReports } from '../gate/apply-gate.ts';
+import { aReport } from '../testing/runs.ts';
 
 // gpt-4o on the 50 airline tasks of sierra-research/tau-bench, 4 trials each.
 const rows = readFileSync(join(process.env.EVALQ_TEST_DATA, 'tau-bench-airline-gpt-4o.csv'), 'utf8')

@@ -1,6 +1,6 @@
 import { caseKey, type GateSettings, type Manifest, UsageError } from '@evalq/core';
+import type { Report } from '../report.ts';
 import { matchBaseline, requireEnoughCases } from './match-baseline.ts';
-import type { Report } from './report.ts';
 
 /** Refuses, before anything is spent, a gate that could not do its job on this run. */
 export function checkGate(

@@ -1,10 +1,10 @@
 import { caseKey, type GateSettings, plural, someOf } from '@evalq/core';
+import { casesByTarget } from '../build/report-targets.ts';
+import { isPartial, isRunnable } from '../build/verdict.ts';
+import { countOf } from '../numbers.ts';
+import type { CaseReport, Report } from '../report.ts';
+import { casesNeeded } from '../stats/significance.ts';
 import type { Match } from './match-baseline.ts';
-import { countOf } from './numbers.ts';
-import type { CaseReport, Report } from './report.ts';
-import { casesByTarget } from './report-targets.ts';
-import { casesNeeded } from './stats/significance.ts';
-import { isPartial, isRunnable } from './verdict.ts';
 
 /** What weakens the gate's answer without deciding it. */
 export function gateWarnings(

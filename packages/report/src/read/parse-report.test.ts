@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { UsageError } from '@evalq/core';
 import { describe, expect, test } from 'vitest';
-import { applyGate, compareReports } from './apply-gate.ts';
+import { applyGate, compareReports } from '../gate/apply-gate.ts';
+import { reportSchema } from '../schema.ts';
+import { aReport } from '../testing/runs.ts';
 import { parseReport } from './parse-report.ts';
-import { reportSchema } from './schema.ts';
-import { aReport } from './testing/runs.ts';
 
 const OWN = applyGate(aReport({ a: ['pp', 'pf'], b: ['ps', 'ex'] }), {});
 const TEXT = JSON.stringify(OWN, null, 2);
@@ -40,7 +40,7 @@ test('a refusal does not quote the file', () => {
 
 describe('a report of chatcli eval', () => {
   const read = () =>
-    parseReport(readFileSync(new URL('testing/chatcli-report.json', import.meta.url), 'utf8'), 'old.json');
+    parseReport(readFileSync(new URL('../testing/chatcli-report.json', import.meta.url), 'utf8'), 'old.json');
 
   test('keeps its verdicts, except a pass with a trial that never ran', () => {
     const report = reportSchema.parse(read());

@@ -1,8 +1,8 @@
 import { caseKey, messageOf, UsageError } from '@evalq/core';
 import { z } from 'zod';
+import { REPORT_SCHEMA, type Report } from '../report.ts';
+import { reportSchema } from '../schema.ts';
 import { fromPlainReport, plainReport } from './plain-report.ts';
-import { REPORT_SCHEMA, type Report } from './report.ts';
-import { reportSchema } from './schema.ts';
 
 const heading = z.object({ schema: z.int().min(1), generator: z.unknown().optional() });
 

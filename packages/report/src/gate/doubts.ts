@@ -1,11 +1,11 @@
 import { caseKey, type GateSettings, isCounted } from '@evalq/core';
+import { reportCase } from '../build/report-case.ts';
+import { casesByTarget } from '../build/report-targets.ts';
+import { isDecided, isPartial } from '../build/verdict.ts';
+import { countOf } from '../numbers.ts';
+import type { CaseReport, Report, TargetComparison } from '../report.ts';
 import { compare } from './compare.ts';
 import type { Match } from './match-baseline.ts';
-import { countOf } from './numbers.ts';
-import type { CaseReport, Report, TargetComparison } from './report.ts';
-import { reportCase } from './report-case.ts';
-import { casesByTarget } from './report-targets.ts';
-import { isDecided, isPartial } from './verdict.ts';
 
 export interface Doubt {
   /** The target's decided cases that have uncounted trials, on its own side or on `--baseline-target`'s. */

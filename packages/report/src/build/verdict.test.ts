@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { aReport, completions } from './testing/runs.ts';
+import { aReport, completions } from '../testing/runs.ts';
 
 const caseOf = (letters, pass_policy = 'all') =>
   aReport([letters], { each: () => ({ pass_policy }) }).cases[0];

@@ -1,5 +1,5 @@
 import { type CheckResult, type TrialResult, toUsd } from '@evalq/core';
-import type { TrialReport } from './report.ts';
+import type { TrialReport } from '../report.ts';
 
 export interface TrialView {
   redact: boolean;

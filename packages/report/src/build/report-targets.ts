@@ -1,6 +1,6 @@
-import { groupBy } from './group-by.ts';
-import type { CaseReport, Report, TargetReport } from './report.ts';
-import { passCurves } from './stats/pass-k.ts';
+import { groupBy } from '../group-by.ts';
+import type { CaseReport, Report, TargetReport } from '../report.ts';
+import { passCurves } from '../stats/pass-k.ts';
 import { summarize } from './summarize.ts';
 
 export type TargetIdentity = Pick<TargetReport, 'name' | 'kind' | 'provider' | 'model'>;
