@@ -1,8 +1,12 @@
 import type { Log } from '@evalq/core';
 import {
+  checkFence,
+  deploymentId,
+  discardRun,
   enqueueTrials,
   pendingRecords,
   type Redis,
+  type RunFence,
   type RunStatus,
   readBlob,
   readStatus,
@@ -10,10 +14,10 @@ import {
   retireRun,
   type Submission,
   sweepRun,
-  withLaneQueues,
+  unfinishedJobs,
   writePayload,
 } from '@evalq/queue';
-import { RecordLog } from '@evalq/store/record-log';
+import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
 import { packResults } from './results-parcel.ts';
@@ -28,6 +32,11 @@ export interface CollectorServices {
   own?: Submission;
 }
 
+export interface LeaderServices extends CollectorServices {
+  /** Names this collector's time as the leader. Redis refuses its writes once another term has begun. */
+  term: string;
+}
+
 const REQUEUE_EVERY_MS = 3000;
 const STATUS_KEPT_MS = 3_600_000;
 
@@ -36,30 +45,40 @@ export class CollectedRun {
   private lookedForGaps = Date.now();
 
   private constructor(
-    private readonly services: CollectorServices,
-    private readonly stored: StoredRun,
+    private readonly services: LeaderServices,
+    private readonly writer: RunWriter,
     private readonly submission: Submission,
-    readonly generation: number,
-    private readonly records: RecordLog,
+    readonly fence: RunFence,
     /** The last line on disk, which a collector that died may not have acknowledged. */
     private lastLine: string | undefined,
   ) {}
 
-  static async adopt(services: CollectorServices, { id, generation }: RunStatus): Promise<CollectedRun> {
-    const { redis, dataDir, log, own } = services;
-    const stored = new StoredRun(dataDir, id);
+  /** Undefined where the stored run has been resumed on another Redis, whose ledger then stands. */
+  static async adopt(services: LeaderServices, status: RunStatus): Promise<CollectedRun | undefined> {
+    const { redis, dataDir, log, own, term } = services;
+    const { id, generation } = status;
+    const fence: RunFence = { term, run: id, generation, expect: 'unfinished' };
     const submission = own?.manifest.run_id === id ? own : await readSubmission(redis, id);
-    if (stored.exists) await stored.reopen();
-    else await stored.save(submission, (hash) => readBlob(redis, hash));
-    const records = await RecordLog.open(stored.recordsPath);
-    log.info({ run: id, generation }, 'collecting the run');
-    return new CollectedRun(services, stored, submission, generation, records, await records.lastLine());
+    const writer = await RunWriter.open(new StoredRun(dataDir, id), () => checkFence(redis, fence));
+    try {
+      if (!writer.run.exists) await writer.save(submission, (hash) => readBlob(redis, hash));
+      if (await claimGeneration(writer, status, await deploymentId(redis))) {
+        const lastLine = await (await writer.records()).lastLine();
+        return new CollectedRun(services, writer, submission, fence, lastLine);
+      }
+    } catch (error) {
+      await writer.close();
+      throw error;
+    }
+    await writer.close();
+    log.warn({ run: id, generation }, 'the run was resumed on another Redis, so it is dropped from this one');
+    await discardRun(redis, fence, submission);
+    return undefined;
   }
 
   /** Stores what has arrived, and finishes the run once it is sealed. Gives how many records it stored. */
   async step(): Promise<number> {
-    const { redis } = this.services;
-    const sealed = (await sweepRun(redis, this.stored.id)) === 'sealed';
+    const sealed = (await sweepRun(this.services.redis, this.fence.run, this.fence)) === 'sealed';
     const stored = await this.storePending(sealed ? Number.POSITIVE_INFINITY : 20);
     if (sealed) await this.finish();
     else if (stored === 0) await this.requeueLostTrials();
@@ -67,15 +86,16 @@ export class CollectedRun {
   }
 
   close(): Promise<void> {
-    return this.records.close();
+    return this.writer.close();
   }
 
   private async storePending(mostBatches: number): Promise<number> {
+    const records = await this.writer.records();
     let stored = 0;
     for (let batch = 0; batch < mostBatches; batch++) {
-      const { lines, more, acknowledge } = await pendingRecords(this.services.redis, this.stored.id);
+      const { lines, more, acknowledge } = await pendingRecords(this.services.redis, this.fence);
       const fresh = lines.slice(lines.indexOf(this.lastLine ?? '') + 1);
-      if (fresh.length > 0) await this.records.append(fresh);
+      if (fresh.length > 0) await records.append(fresh);
       if (lines.length === 0) break;
       this.lastLine = lines.at(-1);
       await acknowledge();
@@ -87,15 +107,25 @@ export class CollectedRun {
 
   private async finish(): Promise<void> {
     const { redis, log, retentionMs } = this.services;
-    const { id } = this.stored;
-    const status = await readStatus(redis, id);
-    if (!status) return;
+    const { fence, submission } = this;
+    const status = await readStatus(redis, fence.run);
+    if (status?.generation !== fence.generation) return;
     const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
-    const results = await finishRun(this.stored, this.submission, this.records, status);
-    if (results && retentionMs) await writePayload(redis, id, packResults(results), keepSeconds);
-    const plan = { spec: this.submission.manifest, lanes: this.submission.lanes };
-    await retireRun(redis, { ...status, stop: results ? status.stop : 'leak' }, plan, keepSeconds);
-    log.info({ run: id, stop: status.stop, trials: status.total, recorded: status.done }, 'run finished');
+    const results = await finishRun(this.writer, submission, status);
+    await this.writer.close();
+    if (results && retentionMs)
+      await writePayload(redis, fence, fence.run, packResults(results), keepSeconds);
+    await retireRun(
+      redis,
+      fence,
+      submission,
+      { ...status, stop: results ? status.stop : 'leak' },
+      keepSeconds,
+    );
+    log.info(
+      { run: fence.run, stop: status.stop, trials: status.total, recorded: status.done },
+      'run finished',
+    );
   }
 
   /** A submitter can die while it queues. Once the lanes have run dry, whatever has no record is queued again. */
@@ -103,14 +133,25 @@ export class CollectedRun {
     if (Date.now() - this.lookedForGaps < REQUEUE_EVERY_MS) return;
     this.lookedForGaps = Date.now();
     const { redis, log } = this.services;
-    const run = { id: this.stored.id, generation: this.generation, lanes: this.submission.lanes };
-    const counts = await withLaneQueues(redis, run, (queues) =>
-      Promise.all(queues.map((q) => q.unfinished())),
-    );
-    const status = await readStatus(redis, run.id);
-    if (!status || status.stop || status.queuing || counts.some((count) => count > 0)) return;
-    if (status.done === status.total) return;
-    log.warn({ run: run.id, missing: status.total - status.done }, 'queuing trials that had no job');
-    await enqueueTrials(redis, this.submission, this.generation);
+    const { run, generation } = this.fence;
+    const jobs = await unfinishedJobs(redis, this.submission, generation);
+    const status = await readStatus(redis, run);
+    if (!status || status.stop || status.queuing || jobs > 0 || status.done === status.total) return;
+    log.warn({ run, missing: status.total - status.done }, 'queuing trials that had no job');
+    await enqueueTrials(redis, this.submission, generation);
   }
+}
+
+/**
+ * Makes this Redis's ledger the one that the stored run follows, and gives false if another's has that place.
+ * A resumed run's trials are queued only after this, so nothing is spent while its old outcome is on disk.
+ */
+async function claimGeneration(writer: RunWriter, status: RunStatus, deployment: string): Promise<boolean> {
+  const { generation, cap, spent, unconfirmed, overrun } = status;
+  const [outcome, resumed] = [await writer.run.outcome(), await writer.run.resumption()];
+  const reached = outcome?.generation ?? resumed?.generation ?? 1;
+  if (reached >= generation)
+    return reached === generation && (resumed?.deployment ?? deployment) === deployment;
+  await writer.reopen({ generation, deployment, max_cost: cap, spent, unconfirmed, overrun });
+  return true;
 }

@@ -14,7 +14,7 @@ import { applyGate, buildReport, historyEntry, type RecordSet, type Report } fro
 import { previousRun } from '@evalq/store/history';
 import { jsonPieces } from '@evalq/store/json-pieces';
 import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from '@evalq/store/read-results';
-import type { RecordLog } from '@evalq/store/record-log';
+import type { RunWriter } from '@evalq/store/run-writer';
 import type { StoredRun } from '@evalq/store/stored-run';
 
 /**
@@ -22,15 +22,16 @@ import type { StoredRun } from '@evalq/store/stored-run';
  * results where the self-check forbids them. Safe to repeat.
  */
 export async function finishRun(
-  run: StoredRun,
+  writer: RunWriter,
   submission: Submission,
-  log: RecordLog,
   status: RunStatus,
 ): Promise<Results | undefined> {
+  const { run } = writer;
   const { manifest } = submission;
+  const log = await writer.records();
   const { records } = await loadRecords(run);
   const outcome = outcomeOf(status);
-  await run.saveOutcome(outcome);
+  await writer.saveOutcome(outcome);
   if (status.stop === 'leak') return undefined;
   try {
     const check = leakCheck(manifest.redact ? manifest.sentinels : []);
@@ -43,7 +44,7 @@ export async function finishRun(
     const report = buildReport(manifest, records, outcome);
     const { gated, baseline } = await gateRun(run, manifest, report);
     if (manifest.redact) for (const piece of jsonPieces(gated)) check(piece, 'the report');
-    await run.saveReport(gated, {
+    await writer.saveReport(gated, {
       schedule: manifest.schedule,
       baseline_run: manifest.baseline ? undefined : baseline?.run_id,
       complete: isComplete(manifest, report),
@@ -52,7 +53,7 @@ export async function finishRun(
     return resultsOf(manifest, report, baseline);
   } catch (error) {
     if (!(error instanceof LeakError)) throw error;
-    await run.saveOutcome({ ...outcome, stop_reason: 'leak' });
+    await writer.saveOutcome({ ...outcome, stop_reason: 'leak' });
     return undefined;
   }
 }

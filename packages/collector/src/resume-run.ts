@@ -2,10 +2,11 @@ import { caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@e
 import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial } from '@evalq/queue';
 import { loadRecords } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
-import type { CollectorServices } from './collected-run.ts';
+import type { RunCollection } from './run-collection.ts';
 
 /** Starts a finished run's next generation: the trials that do not count yet, on top of what it has spent. */
-export async function resumeRun({ redis, dataDir }: CollectorServices, id: string, maxCost?: Money) {
+export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money): Promise<void> {
+  const { redis, dataDir, term } = runs.services;
   const status = await readStatus(redis, id);
   if (status && status.state !== 'finished') return;
   const run = new StoredRun(dataDir, id);
@@ -23,7 +24,7 @@ export async function resumeRun({ redis, dataDir }: CollectorServices, id: strin
     ...billed,
     overrun: 0,
     max_cost: null,
-    generation: lastGeneration(records.values()),
+    generation: Math.max((await run.resumption())?.generation ?? 1, lastGeneration(records.values())),
   };
   const counted = (trial: Trial) => {
     const [testCase, target] = [cases[trial.case], targets[trial.target]];
@@ -33,7 +34,9 @@ export async function resumeRun({ redis, dataDir }: CollectorServices, id: strin
 
   const max_cost = raisedCap(earlier.max_cost, maxCost);
   await storeBlobs(redis, blobs, run.readBlob);
-  const generation = await createRun(redis, submission, { ...earlier, max_cost, counted });
+  const generation = await createRun(redis, submission, { term, earlier: { ...earlier, max_cost, counted } });
+  if (!(await runs.adopt(id)))
+    throw new UsageError(`Run ${id} has been resumed by another process meanwhile.`);
   await enqueueTrials(redis, submission, generation);
 }
 

@@ -1,62 +1,85 @@
 import { messageOf } from '@evalq/core';
-import { activeRunIds, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
-import { CollectedRun, type CollectorServices } from './collected-run.ts';
+import { activeRunIds, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
+import { CollectedRun, type LeaderServices } from './collected-run.ts';
+import { oneAtATime } from './one-at-a-time.ts';
 
-/** Follows every unfinished run. One that cannot be stored holds up no other, and loses nothing meanwhile. */
+/**
+ * Follows every unfinished run, for one term as the leader. A run that cannot be stored holds up no other, and
+ * loses nothing meanwhile.
+ */
 export class RunCollection {
   /** By run id. */
   readonly troubles = new Map<string, string>();
-  stored = 0;
   private readonly runs = new Map<string, CollectedRun>();
+  private readonly inTurn = oneAtATime();
 
-  constructor(private readonly services: CollectorServices) {}
+  constructor(readonly services: LeaderServices) {}
 
-  async step(): Promise<void> {
+  /** Gives how many records it stored. */
+  async step(): Promise<number> {
     const ids = await activeRunIds(this.services.redis);
-    for (const id of [...this.runs.keys(), ...this.troubles.keys()])
-      if (!ids.includes(id)) await this.drop(id);
-    for (const id of ids) {
-      try {
-        await this.stepRun(id);
-        this.troubles.delete(id);
-      } catch (error) {
-        const trouble = messageOf(error);
-        if (this.troubles.get(id) !== trouble)
-          this.services.log.error({ run: id }, `cannot store it: ${trouble}`);
-        this.troubles.set(id, trouble);
-      }
+    for (const id of [...this.runs.keys(), ...this.troubles.keys()].filter((id) => !ids.includes(id))) {
+      await this.inTurn(() => this.drop(id));
+      this.troubles.delete(id);
     }
+    let stored = 0;
+    for (const id of ids) stored += await this.inTurn(() => this.stepRun(id));
+    return stored;
+  }
+
+  /** Takes a run up without waiting for the next step. Gives false if it cannot go on from this Redis. */
+  async adopt(id: string): Promise<boolean> {
+    return (await this.inTurn(() => this.current(id))) !== undefined;
   }
 
   async close(): Promise<void> {
-    for (const id of this.runs.keys()) await this.drop(id);
+    for (const id of this.runs.keys()) await this.inTurn(() => this.drop(id));
   }
 
-  private async stepRun(id: string): Promise<void> {
-    const { redis, log } = this.services;
+  private async stepRun(id: string): Promise<number> {
+    try {
+      const stored = await (await this.current(id))?.step();
+      this.troubles.delete(id);
+      return stored ?? 0;
+    } catch (error) {
+      // The next step starts again from what Redis and the disk hold.
+      await this.drop(id).catch(() => {});
+      if (error instanceof FencedError) return 0;
+      const trouble = messageOf(error);
+      if (this.troubles.get(id) !== trouble)
+        this.services.log.error({ run: id }, `cannot store it: ${trouble}`);
+      this.troubles.set(id, trouble);
+      return 0;
+    }
+  }
+
+  private async current(id: string): Promise<CollectedRun | undefined> {
+    const { redis, log, term } = this.services;
     const status = await readStatus(redis, id);
     if (!status) {
+      await forgetRun(redis, term, id);
       log.error({ run: id }, 'its ledger is gone from Redis, so the run cannot go on');
-      return forgetRun(redis, id);
+      return undefined;
     }
     if (status.format > QUEUE_FORMAT) {
       throw new Error(
         `it has format ${status.format} and this collector knows ${QUEUE_FORMAT}; upgrade evalq`,
       );
     }
-    let run = this.runs.get(id);
-    if (run?.generation !== status.generation) {
-      await run?.close();
-      this.runs.delete(id);
-      run = await CollectedRun.adopt(this.services, status);
+    if (status.state === 'finished') return undefined;
+    if (this.runs.get(id)?.fence.generation !== status.generation) {
+      await this.drop(id);
+      const run = await CollectedRun.adopt(this.services, status);
+      if (!run) return undefined;
       this.runs.set(id, run);
+      if (!this.troubles.has(id)) log.info({ run: id, generation: status.generation }, 'collecting the run');
     }
-    this.stored += await run.step();
+    return this.runs.get(id);
   }
 
   private async drop(id: string): Promise<void> {
-    await this.runs.get(id)?.close();
+    const run = this.runs.get(id);
     this.runs.delete(id);
-    this.troubles.delete(id);
+    await run?.close();
   }
 }

@@ -11,6 +11,7 @@ import {
 } from '@evalq/queue';
 import type { CollectorServices } from './collected-run.ts';
 import type { Firing } from './fire-schedule.ts';
+import { oneAtATime } from './one-at-a-time.ts';
 import { answer, type Question } from './questions.ts';
 import { RunCollection } from './run-collection.ts';
 
@@ -28,28 +29,37 @@ export async function startCollector(
 ): Promise<Collector> {
   const { redis, events, log } = services;
   const id = randomBytes(5).toString('hex');
-  const runs = new RunCollection(services);
   const report = (error: unknown) => log.error({}, messageOf(error));
+  let stored = 0;
+  /** There only while this collector leads. */
+  let runs: RunCollection | undefined;
+  let standingBy = false;
 
-  let leading: boolean | undefined;
   const claim = async () => {
-    const presence = { id, host: hostname(), troubles: Object.fromEntries(runs.troubles) };
-    const won = await claimCollector(redis, presence, LEASE_MS);
-    if (!won && leading !== false) log.warn({}, 'another collector holds this Redis; standing by');
-    leading = won;
+    const presence = { id, host: hostname(), troubles: Object.fromEntries(runs?.troubles ?? []) };
+    const term = await claimCollector(redis, presence, LEASE_MS);
+    if (!term && !standingBy) log.warn({}, 'another collector holds this Redis; standing by');
+    standingBy = !term;
+    if (term === runs?.services.term) return;
+    runs?.close().catch(report);
+    runs = term ? new RunCollection({ ...services, term }) : undefined;
   };
-  // One at a time, or two of them could both find that a run is not going and start it.
-  let turn: Promise<unknown> = Promise.resolve();
-  const inTurn = <Result>(task: () => Promise<Result>): Promise<Result> => {
-    const result = turn.then(task);
-    turn = result.catch(() => {});
-    return result;
+  const collect = async () => {
+    const count = await runs?.step();
+    stored += count ?? 0;
   };
-  const respond = (question: Question) => inTurn(() => answer(services, question));
+  // Or two requests could both find that a run is not going, and start it.
+  const inTurn = oneAtATime();
+  const respond = (leader: RunCollection, question: Question) => inTurn(() => answer(leader, question));
+  const serve = async () => {
+    const leader = runs;
+    if (leader)
+      await answerQuestions<Question>(redis, leader.services.term, (asked) => respond(leader, asked));
+  };
   const fire = async (schedule: string, due: Date) => {
     // Only the leader starts runs, or two of them could overlap.
     const question: Question = { ask: 'trigger', schedule, at: due.toISOString() };
-    const firing = (await (leading ? respond(question) : askCollector(redis, events, question)))
+    const firing = (await (runs ? respond(runs, question) : askCollector(redis, events, question)))
       .head as Firing;
     if ('started' in firing) log.info({ schedule, run: firing.started }, 'schedule fired');
     else log.warn({ schedule, run: firing.stillRunning }, 'schedule skipped: its last run is still going');
@@ -57,18 +67,19 @@ export async function startCollector(
 
   await claim();
   const claiming = repeat(claim, 1000, report);
-  const collecting = repeat(() => (leading ? runs.step() : runs.close()), 500, report);
-  const answering = repeat(async () => (leading ? answerQuestions(redis, respond) : undefined), 1000, report);
+  const collecting = repeat(collect, 500, report);
+  const answering = repeat(serve, 1000, report);
   const listeners = [events.on('runs', collecting.notify), events.on('idle', collecting.notify)];
   listeners.push(events.on('requests', answering.notify));
   const stopSchedules = schedules ? serveSchedules(redis, fire, report) : undefined;
 
   return {
-    figures: () => ({ leading: leading === true, stored: runs.stored, troubles: runs.troubles.size }),
+    figures: () => ({ leading: runs !== undefined, stored, troubles: runs?.troubles.size ?? 0 }),
     async stop() {
       for (const stopListening of listeners) stopListening();
       await Promise.all([stopSchedules?.(), collecting.stop(), answering.stop()]);
-      await Promise.all([claiming.stop(), runs.close()]);
+      await claiming.stop();
+      await runs?.close();
       await withdrawCollector(redis, id);
     },
   };

@@ -22,7 +22,7 @@ test.each([0, 200_000])(
     writeFileSync(path, `${line(1)}\n${line(2, size)}\n${line(3, size).slice(0, -1)}`);
     expect(await numbers()).toEqual([1, 2]);
 
-    const log = await RecordLog.open(path);
+    const log = await RecordLog.open(path, async () => {});
     expect(await log.lastLine()).toBe(line(2, size));
     await log.append([line(4)]);
     await log.close();

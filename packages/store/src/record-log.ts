@@ -1,9 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import { RECORD_SCHEMA, type TrialRecord } from '@evalq/core';
 import { requireKnownSchema } from './known-schema.ts';
-import { syncDirectory } from './write-durably.ts';
 
 const NEWLINE = 0x0a;
 
@@ -12,15 +10,22 @@ export class RecordLog {
   private constructor(
     private readonly file: FileHandle,
     private size: number,
+    private readonly confirm: () => Promise<void>,
   ) {}
 
-  static async open(path: string): Promise<RecordLog> {
+  /** `confirm` throws if the file may have been replaced. It is called after the opening and after each append. */
+  static async open(path: string, confirm: () => Promise<void>): Promise<RecordLog> {
     const file = await open(path, 'a+');
-    const size = await lineStartBefore(file, (await file.stat()).size);
-    await file.truncate(size);
-    await file.sync();
-    await syncDirectory(dirname(path));
-    return new RecordLog(file, size);
+    try {
+      await confirm();
+      const size = await lineStartBefore(file, (await file.stat()).size);
+      await file.truncate(size);
+      await file.sync();
+      return new RecordLog(file, size, confirm);
+    } catch (error) {
+      await file.close();
+      throw error;
+    }
   }
 
   async lastLine(): Promise<string | undefined> {
@@ -42,6 +47,7 @@ export class RecordLog {
       throw error;
     }
     this.size += bytes.length;
+    await this.confirm();
   }
 
   close(): Promise<void> {

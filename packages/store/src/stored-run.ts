@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm } from 'node:fs/promises';
+import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
-import { UsageError } from '@evalq/core';
-import type { HistoryEntry, Report } from '@evalq/report';
-import { jsonPieces } from './json-pieces.ts';
+import { messageOf, UsageError } from '@evalq/core';
+import type { HistoryEntry } from '@evalq/report';
 import { requireKnownSchema } from './known-schema.ts';
 import { isRunId } from './run-id.ts';
-import { syncDirectory, writeDurably } from './write-durably.ts';
 
 /** What `history` and a schedule's next run need of a finished run, without opening its records. */
 export interface RunSummary {
-  schema: 1;
+  schema: number;
   schedule?: string;
   /** The run that it was compared with. */
   baseline_run?: string;
@@ -20,9 +18,17 @@ export interface RunSummary {
   history: HistoryEntry;
 }
 
-const SCHEMA = 2;
+/** Where the run's latest `resume` started from. */
+export interface Resumption
+  extends Pick<RunOutcome, 'generation' | 'max_cost' | 'spent' | 'unconfirmed' | 'overrun'> {
+  schema: number;
+  /** Names the Redis that holds this generation's ledger. */
+  deployment: string;
+}
 
-/** `<data>/runs/<id>/`. Blobs are shared between runs, in `<data>/blobs/`. */
+export const SCHEMA = 2;
+
+/** `<data>/runs/<id>/`. Blobs are shared between runs, in `<data>/blobs/`. `RunWriter` changes it. */
 export class StoredRun {
   readonly directory: string;
   readonly recordsPath: string;
@@ -50,19 +56,6 @@ export class StoredRun {
     return existsSync(join(this.directory, 'manifest.json'));
   }
 
-  /** The manifest is written last, so a run that exists is whole. */
-  async save({ manifest, lanes }: Submission, readBlob: (hash: string) => Promise<Buffer>): Promise<void> {
-    await mkdir(this.directory, { recursive: true });
-    await mkdir(join(this.dataDir, 'blobs'), { recursive: true });
-    await syncDirectory(join(this.dataDir, 'runs'));
-    for (const hash of manifest.blobs) {
-      if (!existsSync(this.blobPath(hash))) await writeDurably(this.blobPath(hash), await readBlob(hash));
-    }
-    await writeDurably(this.recordsPath, '');
-    await this.write('lanes.json', JSON.stringify({ schema: SCHEMA, lanes }));
-    await this.write('manifest.json', jsonPieces(manifest));
-  }
-
   async manifest(): Promise<Manifest> {
     const manifest = await this.read<Manifest>('manifest.json');
     if (manifest) return manifest;
@@ -85,37 +78,31 @@ export class StoredRun {
     return this.read('summary.json');
   }
 
+  resumption(): Promise<Resumption | undefined> {
+    return this.read('resumed.json');
+  }
+
   readonly readBlob = (hash: string): Promise<Buffer> => readFile(this.blobPath(hash));
 
-  saveOutcome(outcome: RunOutcome): Promise<void> {
-    return this.write('outcome.json', JSON.stringify(outcome, null, 2));
+  path(name: string): string {
+    return join(this.directory, name);
   }
 
-  async saveReport(report: Report, summary: Omit<RunSummary, 'schema'>): Promise<void> {
-    await this.write('report.json', jsonPieces(report));
-    await this.write('summary.json', JSON.stringify({ schema: SCHEMA, ...summary }, null, 2));
-  }
-
-  /** Once a resumed run spends again, the saved spend must not be taken for its ledger. */
-  async reopen(): Promise<void> {
-    for (const name of ['outcome.json', 'summary.json', 'report.json']) {
-      await rm(join(this.directory, name), { force: true });
-    }
-    await syncDirectory(this.directory);
-  }
-
-  private blobPath(hash: string): string {
+  blobPath(hash: string): string {
     if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error(`run ${this.id} names a blob that is no hash`);
     return join(this.dataDir, 'blobs', hash);
   }
 
-  private write(name: string, content: string | Iterable<string>): Promise<void> {
-    return writeDurably(join(this.directory, name), content);
-  }
-
   private async read<Stored extends { schema: number }>(name: string): Promise<Stored | undefined> {
-    const path = join(this.directory, name);
-    if (!existsSync(path)) return undefined;
-    return requireKnownSchema(JSON.parse(await readFile(path, 'utf8')), SCHEMA, path);
+    const path = this.path(name);
+    let stored: Stored;
+    try {
+      stored = JSON.parse(await readFile(path, 'utf8'));
+      if (typeof stored?.schema !== 'number') throw new Error('it has no "schema"');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw new Error(`${path} cannot be read: ${messageOf(error)}. Restore it from a backup.`);
+    }
+    return requireKnownSchema(stored, SCHEMA, path);
   }
 }

@@ -1,9 +1,10 @@
 import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
-/** After a crash the file is either as it was or whole. */
-export async function writeDurably(path: string, content: string | Buffer | Iterable<string>): Promise<void> {
-  const draft = `${path}.draft`;
+export type FileContent = string | Buffer | Iterable<string>;
+
+/** Writes `draft` and moves it to `path`, so that after a crash the file is either as it was or whole. */
+export async function writeDurably(path: string, content: FileContent, draft: string): Promise<void> {
   const file = await open(draft, 'w');
   try {
     await writeFile(file, content);
@@ -15,10 +16,11 @@ export async function writeDurably(path: string, content: string | Buffer | Iter
     await file.close();
   }
   await rename(draft, path);
-  await syncDirectory(dirname(path));
+  await syncPath(dirname(path));
 }
 
-export async function syncDirectory(path: string): Promise<void> {
-  const directory = await open(path, 'r');
-  await directory.sync().finally(() => directory.close());
+/** Flushes a file, or a directory's entries, to the disk. */
+export async function syncPath(path: string): Promise<void> {
+  const handle = await open(path, 'r');
+  await handle.sync().finally(() => handle.close());
 }

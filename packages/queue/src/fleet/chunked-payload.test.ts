@@ -10,7 +10,7 @@ test.each([0, 1, 50])('a payload of %d large rows arrives whole', async (count) 
     rows: Array.from({ length: count }, (_, index) => `${index}é😀`.repeat(20_000)),
   };
 
-  await writePayload(held.redis, 'id', payload, 60);
+  await writePayload(held.redis, {}, 'id', payload, 60);
 
   expect(await readPayload(held.redis, 'id')).toEqual(payload);
   expect(await held.redis.hlen('evalq:parcel:id')).toBeGreaterThan(count / 15);

@@ -1,6 +1,6 @@
 import type { Redis } from 'ioredis';
 import { keys } from '../redis/keys.ts';
-import { execute } from '../redis/script.ts';
+import { type Fence, fencedWrite } from './fence.ts';
 
 // A payload is a head and any number of rows, stored in chunks, since a report can outgrow one Redis value.
 
@@ -13,14 +13,16 @@ const CHUNK_CHARACTERS = 1 << 20;
 
 export async function writePayload(
   redis: Redis,
+  fence: Fence,
   id: string,
   { head, rows }: ChunkedPayload<unknown, unknown>,
   keepSeconds: number,
 ): Promise<void> {
   const [key, draft] = [keys.payload(id), `${keys.payload(id)}:draft`];
   let count = 0;
-  const store = (chunk: string) => execute(redis.pipeline().hset(draft, count++, chunk).expire(draft, 3600));
-  await redis.del(draft);
+  const store = (chunk: string) =>
+    fencedWrite(redis, fence, ['HSET', draft, count++, chunk], ['EXPIRE', draft, 3600]);
+  await fencedWrite(redis, fence, ['DEL', draft]);
   await store(JSON.stringify(head));
   let pending = '';
   for (const [index, row] of rows.entries()) {
@@ -29,8 +31,12 @@ export async function writePayload(
     await store(`[${pending}]`);
     pending = '';
   }
-  await execute(
-    redis.multi().rename(draft, key).expire(key, keepSeconds).publish(keys.events, `parcel:${id}`),
+  await fencedWrite(
+    redis,
+    fence,
+    ['RENAME', draft, key],
+    ['EXPIRE', key, keepSeconds],
+    ['PUBLISH', keys.events, `parcel:${id}`],
   );
 }
 

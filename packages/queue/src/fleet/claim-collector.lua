@@ -1,11 +1,19 @@
--- Takes, renews or gives up the lease that only one collector holds.
+-- Takes, renews or gives up the lease that only one collector holds. A term lasts until another collector takes the
+-- lease, so one whose lease merely expired, as in an outage of Redis, goes on where it was.
 --
--- Keys:      collector
--- Arguments: id, presence (JSON; leave it out to give the lease up), leaseMs
--- Result:    false if another collector holds the lease
+-- Keys:      collector, collector:term
+-- Arguments: id, presence (JSON; leave it out to give the lease up), leaseMs, newTerm (used if a term begins)
+-- Result:    the caller's term, or nil if it does not hold the lease
 
 local key = PREFIX .. 'collector'
 local current = call('GET', key)
-if current and cjson.decode(current).id ~= args.id then return false end
-if args.presence then call('SET', key, args.presence, 'PX', args.leaseMs) else call('DEL', key) end
-return true
+if current and cjson.decode(current).id ~= args.id then return nil end
+if not args.presence then
+  call('DEL', key)
+  return nil
+end
+call('SET', key, args.presence, 'PX', args.leaseMs)
+if call('HGET', key .. ':term', 'holder') ~= args.id then
+  call('HSET', key .. ':term', 'holder', args.id, 'term', args.newTerm)
+end
+return call('HGET', key .. ':term', 'term')

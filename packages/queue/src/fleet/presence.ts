@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { keys } from '../redis/keys.ts';
 import { execute, script } from '../redis/script.ts';
@@ -39,16 +40,18 @@ export async function liveWorkers(redis: Redis): Promise<WorkerPresence[]> {
   return stored.flatMap((json) => (json ? [JSON.parse(json)] : []));
 }
 
-const claimScript = script<{ id: string; presence?: string; leaseMs?: number }, boolean>(
-  'fleet/claim-collector.lua',
-);
+const claimScript = script<
+  { id: string; presence?: string; leaseMs?: number; newTerm?: string },
+  string | undefined
+>('fleet/claim-collector.lua');
 
-export async function claimCollector(
+/** Gives the term that fences this collector's writes, or undefined while another holds the lease. */
+export function claimCollector(
   redis: Redis,
   own: CollectorPresence,
   leaseMs: number,
-): Promise<boolean> {
-  return claimScript(redis, { id: own.id, presence: JSON.stringify(own), leaseMs });
+): Promise<string | undefined> {
+  return claimScript(redis, { id: own.id, presence: JSON.stringify(own), leaseMs, newTerm: randomUUID() });
 }
 
 export async function withdrawCollector(redis: Redis, id: string): Promise<void> {

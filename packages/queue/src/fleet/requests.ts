@@ -4,6 +4,7 @@ import type { Redis } from 'ioredis';
 import { announce, type Events } from '../redis/events.ts';
 import { keys } from '../redis/keys.ts';
 import { type ChunkedPayload, deletePayload, readPayload, writePayload } from './chunked-payload.ts';
+import { fencedWrite } from './fence.ts';
 import { readCollector } from './presence.ts';
 
 // Questions for the collector, which alone has the stored runs.
@@ -57,20 +58,25 @@ export async function askCollector<Head, Row>(
 /** Answers every open question. One is dropped only once answered, so a collector's successor takes it up. */
 export async function answerQuestions<Question>(
   redis: Redis,
+  term: string,
   answer: (question: Question) => Promise<ChunkedPayload<unknown, unknown>>,
 ): Promise<void> {
   for (const id of await redis.zrange(keys.requests, '0', '-1')) {
     const question = await redis.get(keys.question(id));
     if (!question) {
-      await redis.zincrby(keys.requests, 1, id);
-      await redis.zremrangebyscore(keys.requests, MOST_ABSENCES, '+inf');
+      await fencedWrite(
+        redis,
+        { term },
+        ['ZINCRBY', keys.requests, 1, id],
+        ['ZREMRANGEBYSCORE', keys.requests, MOST_ABSENCES, '+inf'],
+      );
       continue;
     }
     const payload = await answer(JSON.parse(question)).then(
       ({ head, rows }) => ({ head: { value: head }, rows }),
       (error) => ({ head: { error: messageOf(error), name: error?.name }, rows: [] }),
     );
-    await writePayload(redis, id, payload, ANSWER_SECONDS);
-    await redis.zrem(keys.requests, id);
+    await writePayload(redis, { term }, id, payload, ANSWER_SECONDS);
+    await fencedWrite(redis, { term }, ['ZREM', keys.requests, id]);
   }
 }

@@ -3,7 +3,7 @@ import { batches } from '../batches.ts';
 import { announce } from '../redis/events.ts';
 import { keys } from '../redis/keys.ts';
 import { script } from '../redis/script.ts';
-import { type Lane, type Submission, trialId, trialsInOrder } from '../runs/plan.ts';
+import { type Submission, trialId, trialsInOrder } from '../runs/plan.ts';
 import { LaneQueue } from './lane-queue.ts';
 
 const BATCH = 500;
@@ -11,31 +11,22 @@ const BATCH = 500;
 /** How long after its last batch a submitter is taken for dead. */
 export const QUEUING_LEASE_MS = 15_000;
 
-const markQueuing = script<{ run: string; forMs: number }, boolean>('jobs/mark-queuing.lua');
+const markQueuing = script<
+  { run: string; generation: number; forMs: number },
+  'running' | 'stopped' | 'over'
+>('jobs/mark-queuing.lua');
 
-export async function withLaneQueues<Result>(
-  redis: Redis,
-  run: { id: string; generation: number; lanes: readonly Lane[] },
-  use: (queues: LaneQueue[]) => Promise<Result>,
-): Promise<Result> {
-  const queues = run.lanes.map(
-    ({ index }) => new LaneQueue(redis, { run: run.id, generation: run.generation, lane: index }),
-  );
-  try {
-    return await use(queues);
-  } finally {
-    await Promise.all(queues.map((queue) => queue.close()));
-  }
-}
-
-/** Queues every trial that has no record in this generation. Safe to repeat. */
+/**
+ * Queues every trial that has no record in this generation. Safe to repeat, and so it needs no fence: a job that is
+ * added late is dropped by the worker that takes it, or by this function if the generation has ended meanwhile.
+ */
 export async function enqueueTrials(redis: Redis, submission: Submission, generation: number): Promise<void> {
-  const id = submission.manifest.run_id;
-  const done = new Set(await redis.smembers(keys.runPart(id, 'done')));
-  await withLaneQueues(redis, { id, generation, lanes: submission.lanes }, async (queues) => {
+  const run = submission.manifest.run_id;
+  const done = new Set(await redis.smembers(keys.runPart(run, 'done')));
+  await withLaneQueues(redis, submission, generation, async (queues) => {
     let announced = false;
     for (const batch of batches(trialsInOrder(submission), BATCH)) {
-      if (!(await markQueuing(redis, { run: id, forMs: QUEUING_LEASE_MS }))) break;
+      if ((await markQueuing(redis, { run, generation, forMs: QUEUING_LEASE_MS })) !== 'running') break;
       const wanted = batch.filter(({ trial }) => !done.has(trialId(trial)));
       const ofLane = (index: number) =>
         wanted.filter(({ lane }) => lane.index === index).map(({ trial }) => trial);
@@ -44,6 +35,36 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
       announced = true;
     }
   });
-  await markQueuing(redis, { run: id, forMs: 0 });
-  await announce(redis, 'idle');
+  const state = await markQueuing(redis, { run, generation, forMs: 0 });
+  await (state === 'over' ? removeJobs(redis, submission, generation) : announce(redis, 'idle'));
+}
+
+/** How many of the generation's jobs wait or run. */
+export function unfinishedJobs(redis: Redis, submission: Submission, generation: number): Promise<number> {
+  return withLaneQueues(redis, submission, generation, async (queues) => {
+    const counts = await Promise.all(queues.map((queue) => queue.unfinished()));
+    return counts.reduce((sum, count) => sum + count, 0);
+  });
+}
+
+export async function removeJobs(redis: Redis, submission: Submission, generation: number): Promise<void> {
+  await withLaneQueues(redis, submission, generation, (queues) =>
+    Promise.all(queues.map((queue) => queue.remove())),
+  );
+}
+
+async function withLaneQueues<Result>(
+  redis: Redis,
+  { manifest, lanes }: Submission,
+  generation: number,
+  use: (queues: LaneQueue[]) => Promise<Result>,
+): Promise<Result> {
+  const queues = lanes.map(
+    ({ index }) => new LaneQueue(redis, { run: manifest.run_id, generation, lane: index }),
+  );
+  try {
+    return await use(queues);
+  } finally {
+    await Promise.all(queues.map((queue) => queue.close()));
+  }
 }

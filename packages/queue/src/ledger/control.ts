@@ -1,11 +1,12 @@
 import type { Money, StopReason } from '@evalq/core';
 import type { Redis } from 'ioredis';
+import { type Fence, fencedScript } from '../fleet/fence.ts';
 import { script } from '../redis/script.ts';
 
 type RunState = 'running' | 'sealed' | 'finished';
 
 const stopScript = script<{ run: string; reason: StopReason }, boolean>('ledger/lua/stop.lua');
-const sweepScript = script<{ run: string }, RunState | undefined>('ledger/lua/sweep.lua');
+const sweepScript = fencedScript<{ run: string }, RunState | undefined>('ledger/lua/sweep.lua');
 const expireScript = script<{ run: string }>('ledger/lua/expire-leases.lua');
 const raiseScript = script<{ run: string; cap: Money }, boolean>('ledger/lua/raise-cap.lua');
 
@@ -15,8 +16,8 @@ export function stopRun(redis: Redis, run: string, reason: StopReason): Promise<
 }
 
 /** Charges what dead workers left open, and seals the run if it has nothing more to come. */
-export function sweepRun(redis: Redis, run: string): Promise<RunState | undefined> {
-  return sweepScript(redis, { run });
+export function sweepRun(redis: Redis, run: string, fence?: Fence): Promise<RunState | undefined> {
+  return sweepScript(redis, fence, { run });
 }
 
 /** Only for a private Redis, where the one process that held leases is known to be dead. */

@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import { type Fence, fencedScript } from '../fleet/fence.ts';
 import { keys } from '../redis/keys.ts';
 import { script } from '../redis/script.ts';
 
@@ -6,7 +7,7 @@ import { script } from '../redis/script.ts';
 const UNHELD_SECONDS = 3600;
 
 const touchScript = script<{ key: string; keepSeconds: number }, boolean>('runs/touch-blob.lua');
-const holdScript = script<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(
+const holdScript = fencedScript<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(
   'runs/hold-blob.lua',
 );
 
@@ -30,17 +31,26 @@ export async function readBlob(redis: Redis, hash: string): Promise<Buffer> {
 }
 
 /** A blob does not expire while a run or a schedule holds it. */
-export async function holdBlobs(redis: Redis, hashes: readonly string[], holder: string): Promise<void> {
-  await Promise.all(hashes.map((hash) => holdScript(redis, { key: keys.blob(hash), holder, hold: true })));
+export async function holdBlobs(
+  redis: Redis,
+  hashes: readonly string[],
+  holder: string,
+  fence?: Fence,
+): Promise<void> {
+  await Promise.all(
+    hashes.map((hash) => holdScript(redis, fence, { key: keys.blob(hash), holder, hold: true })),
+  );
 }
 
 export async function releaseBlobs(
   redis: Redis,
   hashes: readonly string[],
   holder: string,
-  keepSeconds = UNHELD_SECONDS,
+  { fence, keepSeconds = UNHELD_SECONDS }: { fence?: Fence; keepSeconds?: number } = {},
 ): Promise<void> {
   await Promise.all(
-    hashes.map((hash) => holdScript(redis, { key: keys.blob(hash), holder, hold: false, keepSeconds })),
+    hashes.map((hash) =>
+      holdScript(redis, fence, { key: keys.blob(hash), holder, hold: false, keepSeconds }),
+    ),
   );
 }

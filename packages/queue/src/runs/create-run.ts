@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import type { Money, RunOutcome, TrialStatus } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { batches } from '../batches.ts';
+import { type Command, fencedScript, fencedWrite, type RunFence } from '../fleet/fence.ts';
 import { QUEUING_LEASE_MS } from '../jobs/enqueue.ts';
 import { keys, RUN_PARTS } from '../redis/keys.ts';
-import { execute, script } from '../redis/script.ts';
 import { holdBlobs } from './blobs.ts';
 import { type Plan, QUEUE_FORMAT, type Submission, type Trial, trialId, trialsInOrder } from './plan.ts';
 
@@ -25,27 +26,35 @@ const FRESH: Omit<Earlier, 'max_cost'> = {
 /** Until its ledger opens, what was written for a run expires by itself, should the writer die. */
 const DRAFT_SECONDS = 3600;
 
-const openScript = script<object>('runs/open-run.lua');
+const openScript = fencedScript<object>('runs/open-run.lua');
 
-/** Freezes a run in Redis, its blobs being there already, and gives its generation. No trial is queued yet. */
-export async function createRun(redis: Redis, submission: Submission, earlier?: Earlier): Promise<number> {
+/**
+ * Freezes a run in Redis, its blobs being there already, and gives its generation. No trial is queued yet.
+ * A collector gives its `term`.
+ */
+export async function createRun(
+  redis: Redis,
+  submission: Submission,
+  { term, earlier }: { term?: string; earlier?: Earlier } = {},
+): Promise<number> {
   const { cases, ...spec } = submission.manifest;
   const id = spec.run_id;
   const { max_cost, ...carried } = earlier ?? { ...FRESH, max_cost: spec.max_cost };
   const { counts, laneFigures, done } = countTrials(submission, carried.counted);
-  const write = (part: 'plan' | 'cases' | 'lanes' | 'done', command: string, values: (string | number)[]) => {
+  const generation = carried.generation + 1;
+  const fence: RunFence = { term, run: id, generation, expect: 'unopened' };
+  const write = (part: 'plan' | 'cases' | 'lanes' | 'done', command: string, values: Command) => {
     const key = keys.runPart(id, part);
-    return execute(
-      redis
-        .pipeline()
-        .call(command, [key, ...values])
-        .expire(key, DRAFT_SECONDS),
-    );
+    return fencedWrite(redis, fence, [command, key, ...values], ['EXPIRE', key, DRAFT_SECONDS]);
   };
 
-  await redis.del(keys.payload(id), ...RUN_PARTS.map((part) => keys.runPart(id, part)));
+  await fencedWrite(redis, fence, [
+    'DEL',
+    keys.payload(id),
+    ...RUN_PARTS.map((part) => keys.runPart(id, part)),
+  ]);
   await write('plan', 'SET', [JSON.stringify({ spec, lanes: submission.lanes } satisfies Plan)]);
-  await write('lanes', 'HSET', Object.entries(laneFigures).flat());
+  for (const batch of batches(Object.entries(laneFigures), 2500)) await write('lanes', 'HSET', batch.flat());
   for (const batch of batches(done, 5000)) await write('done', 'SADD', batch);
   for (const batch of batches(cases.entries(), 500)) {
     await write(
@@ -55,7 +64,6 @@ export async function createRun(redis: Redis, submission: Submission, earlier?: 
     );
   }
 
-  const generation = carried.generation + 1;
   const ledger = {
     format: QUEUE_FORMAT,
     lanes: submission.lanes.length,
@@ -69,8 +77,9 @@ export async function createRun(redis: Redis, submission: Submission, earlier?: 
     ...(spec.concurrency && { concurrency: spec.concurrency }),
     ...(spec.schedule && { schedule: spec.schedule }),
   };
-  await holdBlobs(redis, spec.blobs, id);
-  await openScript(redis, {
+  await holdBlobs(redis, spec.blobs, id, fence);
+  await openScript(redis, fence, {
+    nonce: randomUUID(),
     run: id,
     generation,
     queuingMs: QUEUING_LEASE_MS,

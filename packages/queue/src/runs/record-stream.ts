@@ -1,4 +1,5 @@
 import type { Redis } from 'ioredis';
+import { fencedWrite, type RunFence } from '../fleet/fence.ts';
 import { keys } from '../redis/keys.ts';
 
 const BATCH = 250;
@@ -12,14 +13,12 @@ export interface RecordBatch {
 }
 
 /** The oldest records that the collector has not acknowledged. */
-export async function pendingRecords(redis: Redis, runId: string): Promise<RecordBatch> {
-  const key = keys.runPart(runId, 'records');
+export async function pendingRecords(redis: Redis, fence: RunFence): Promise<RecordBatch> {
+  const key = keys.runPart(fence.run, 'records');
   const entries = await redis.xrange(key, '-', '+', 'COUNT', BATCH);
   return {
     lines: entries.map(([, [, line = '']]) => line),
     more: entries.length === BATCH,
-    async acknowledge() {
-      await redis.xdel(key, ...entries.map(([id]) => id));
-    },
+    acknowledge: () => fencedWrite(redis, fence, ['XDEL', key, ...entries.map(([id]) => id)]),
   };
 }

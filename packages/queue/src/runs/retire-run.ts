@@ -1,9 +1,9 @@
 import type { Redis } from 'ioredis';
-import { withLaneQueues } from '../jobs/enqueue.ts';
+import { type Command, fencedWrite, type RunFence } from '../fleet/fence.ts';
+import { removeJobs } from '../jobs/enqueue.ts';
 import { keys, PREFIX, RUN_PARTS } from '../redis/keys.ts';
-import { execute } from '../redis/script.ts';
 import { releaseBlobs } from './blobs.ts';
-import type { Plan } from './plan.ts';
+import type { Submission } from './plan.ts';
 import { type RunStatus, readPlan } from './read-run.ts';
 
 const REMAINS_SECONDS = 86_400;
@@ -11,35 +11,51 @@ const REMAINS_SECONDS = 86_400;
 /** Clears a run that is safe on disk out of Redis. Its status and report stay for `keepSeconds`. */
 export async function retireRun(
   redis: Redis,
-  { id, generation, total, done, skipped, stop }: RunStatus,
-  plan: Plan,
+  fence: RunFence,
+  submission: Submission,
+  { total, done, skipped, stop }: RunStatus,
   keepSeconds: number,
 ): Promise<void> {
-  await withLaneQueues(redis, { id, generation, lanes: plan.lanes }, (queues) =>
-    Promise.all(queues.map((queue) => queue.remove())),
-  );
-  await releaseBlobs(redis, plan.spec.blobs, id, keepSeconds);
-  await execute(
-    redis
-      .multi()
-      .hset(keys.run(id), {
-        state: 'finished',
-        done: total,
-        skipped: skipped + total - done,
-        ...(stop && { stop }),
-      })
-      .expire(keys.run(id), keepSeconds)
-      .unlink(RUN_PARTS.map((part) => keys.runPart(id, part)))
-      .zrem(keys.activeRuns, id)
-      .publish(keys.events, 'runs'),
-  );
+  const ledger = keys.run(fence.run);
+  const fields = { state: 'finished', done: total, skipped: skipped + total - done, ...(stop && { stop }) };
+  await clearRun(redis, fence, submission, keepSeconds, [
+    ['HSET', ledger, ...Object.entries(fields).flat()],
+    ['EXPIRE', ledger, keepSeconds],
+  ]);
+}
+
+/** For a ledger that the stored run has left behind: nothing of it stays. */
+export function discardRun(redis: Redis, fence: RunFence, submission: Submission): Promise<void> {
+  return clearRun(redis, fence, submission, undefined, [['UNLINK', keys.run(fence.run)]]);
 }
 
 /** For a run whose ledger has vanished: it can never go on, so nothing should wait for it or be kept for it. */
-export async function forgetRun(redis: Redis, id: string): Promise<void> {
-  await releaseBlobs(redis, (await readPlan(redis, id))?.spec.blobs ?? [], id);
+export async function forgetRun(redis: Redis, term: string, id: string): Promise<void> {
+  const fence: RunFence = { term, run: id, generation: 1, expect: 'unopened' };
+  await releaseBlobs(redis, (await readPlan(redis, id))?.spec.blobs ?? [], id, { fence });
   for await (const found of redis.scanStream({ match: `${PREFIX}*:${id}*`, count: 1000 })) {
-    await Promise.all(found.map((key: string) => redis.expire(key, REMAINS_SECONDS)));
+    await fencedWrite(redis, fence, ...found.map((key: string) => ['EXPIRE', key, REMAINS_SECONDS]));
   }
-  await redis.zrem(keys.activeRuns, id);
+  await fencedWrite(redis, fence, ['ZREM', keys.activeRuns, id]);
+}
+
+async function clearRun(
+  redis: Redis,
+  fence: RunFence,
+  submission: Submission,
+  keepSeconds: number | undefined,
+  ledgerCommands: Command[],
+): Promise<void> {
+  const { run, generation } = fence;
+  // This needs no fence: the queues are named by their generation, which takes no more trials.
+  await removeJobs(redis, submission, generation);
+  await releaseBlobs(redis, submission.manifest.blobs, run, { fence, keepSeconds });
+  await fencedWrite(
+    redis,
+    fence,
+    ['UNLINK', ...RUN_PARTS.map((part) => keys.runPart(run, part))],
+    ...ledgerCommands,
+    ['ZREM', keys.activeRuns, run],
+    ['PUBLISH', keys.events, 'runs'],
+  );
 }

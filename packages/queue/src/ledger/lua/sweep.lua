@@ -2,9 +2,10 @@
 -- records are final.
 --
 -- Keys:      run:<run> and its :attempts, :leases; reservations, leases
--- Arguments: run
+-- Arguments: run, fence
 -- Result:    the run's state, or nil if it has no ledger
 
+-- @include fleet/fence.lua
 -- @include ledger/lua/shared.lua
 
 local run = runKey(args.run)

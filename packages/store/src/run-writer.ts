@@ -1,0 +1,110 @@
+import { randomBytes } from 'node:crypto';
+import { constants, existsSync } from 'node:fs';
+import { access, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import type { RunOutcome, Submission } from '@evalq/core';
+import type { Report } from '@evalq/report';
+import { jsonPieces } from './json-pieces.ts';
+import { RecordLog } from './record-log.ts';
+import { type Resumption, type RunSummary, SCHEMA, type StoredRun } from './stored-run.ts';
+import { type FileContent, syncPath, writeDurably } from './write-durably.ts';
+
+const PREFIX = '.writer-';
+
+/**
+ * The only way to change a stored run. A writer can be paused anywhere and wake after it has been replaced, so it
+ * never relies on a check made before a write:
+ *
+ * - It has a directory of its own in the run's. It writes a file by moving it out of there, and deletes one by moving
+ *   it in. Its successor removes that directory, after which the kernel refuses both.
+ * - It appends records through an open file. Its successor puts a copy in that file's place, after which they go
+ *   to a file that has no name.
+ */
+export class RunWriter {
+  private log?: RecordLog;
+
+  private constructor(
+    readonly run: StoredRun,
+    private readonly directory: string,
+  ) {}
+
+  /** Takes the run from all earlier writers. `confirm` must throw unless the caller has the right to. */
+  static async open(run: StoredRun, confirm: () => Promise<void>): Promise<RunWriter> {
+    const own = PREFIX + randomBytes(6).toString('hex');
+    const writer = new RunWriter(run, join(run.directory, own));
+    await mkdir(writer.directory, { recursive: true });
+    // In this order, a successor finds this writer's directory, and this writer never finds a successor's.
+    const earlier = (await readdir(run.directory)).filter((name) => name.startsWith(PREFIX) && name !== own);
+    await confirm().catch(async (error) => {
+      await writer.close();
+      throw error;
+    });
+    // After a failure from here on, the directory stays, which tells the next writer to replace the records too.
+    for (const name of earlier) await removeDirectory(join(run.directory, name));
+    if (earlier.length > 0 && existsSync(run.recordsPath)) await writer.replaceRecords();
+    return writer;
+  }
+
+  /** The manifest is written last, so a run that exists is whole. */
+  async save({ manifest, lanes }: Submission, readBlob: (hash: string) => Promise<Buffer>): Promise<void> {
+    await mkdir(join(this.run.dataDir, 'blobs'), { recursive: true });
+    await syncPath(dirname(this.run.directory));
+    for (const hash of manifest.blobs) {
+      const path = this.run.blobPath(hash);
+      if (!existsSync(path)) await this.write(path, await readBlob(hash));
+    }
+    await this.write(this.run.recordsPath, '');
+    await this.write(this.run.path('lanes.json'), JSON.stringify({ schema: SCHEMA, lanes }));
+    await this.write(this.run.path('manifest.json'), jsonPieces(manifest));
+  }
+
+  async records(): Promise<RecordLog> {
+    // A successor removes the directory before it copies the records, so while that is there no copy has been made.
+    this.log ??= await RecordLog.open(this.run.recordsPath, () => access(this.directory));
+    return this.log;
+  }
+
+  saveOutcome(outcome: RunOutcome): Promise<void> {
+    return this.writeJson('outcome.json', outcome);
+  }
+
+  async saveReport(report: Report, summary: Omit<RunSummary, 'schema'>): Promise<void> {
+    await this.write(this.run.path('report.json'), jsonPieces(report));
+    await this.writeJson('summary.json', { schema: SCHEMA, ...summary });
+  }
+
+  /** Must come before a resumed run spends anything, or its old outcome would be taken for its whole spend. */
+  async reopen(resumption: Omit<Resumption, 'schema'>): Promise<void> {
+    await this.writeJson('resumed.json', { schema: SCHEMA, ...resumption });
+    for (const name of ['summary.json', 'report.json', 'outcome.json']) {
+      if (existsSync(this.run.path(name))) await rename(this.run.path(name), join(this.directory, name));
+    }
+    await syncPath(this.run.directory);
+  }
+
+  async close(): Promise<void> {
+    await this.log?.close();
+    await removeDirectory(this.directory);
+  }
+
+  private async replaceRecords(): Promise<void> {
+    const { recordsPath, directory } = this.run;
+    const copy = join(this.directory, basename(recordsPath));
+    await copyFile(recordsPath, copy, constants.COPYFILE_FICLONE);
+    await syncPath(copy);
+    await rename(copy, recordsPath);
+    await syncPath(directory);
+  }
+
+  private writeJson(name: string, value: object): Promise<void> {
+    return this.write(this.run.path(name), JSON.stringify(value, null, 2));
+  }
+
+  private write(path: string, content: FileContent): Promise<void> {
+    return writeDurably(path, content, join(this.directory, basename(path)));
+  }
+}
+
+function removeDirectory(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
