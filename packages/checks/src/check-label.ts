@@ -2,6 +2,7 @@ import { clip } from '@evalq/core';
 import type { Check } from './check.ts';
 import { kindOf } from './kinds.ts';
 import { membersOf } from './members.ts';
+import { describeSelector } from './select.ts';
 
 const SUBJECT_LENGTH = 60;
 
@@ -11,5 +12,7 @@ export function checkLabel(check: Check, position: number, redact: boolean): str
   if (redact) return `${check.kind} #${position}`;
   const members = membersOf(check)?.map((member, index) => checkLabel(member, index + 1, false));
   const subject = members ? `of ${members.join(', ')}` : kindOf(check).subject(check.spec);
-  return `${check.kind} ${clip(subject.trim().replace(/\s+/g, ' '), SUBJECT_LENGTH)}`.trimEnd();
+  const part = check.select && `in ${describeSelector(check.select)}`;
+  const oneLine = (text = '') => clip(text.trim().replace(/\s+/g, ' '), SUBJECT_LENGTH);
+  return [check.kind, oneLine(subject), oneLine(part)].filter(Boolean).join(' ');
 }

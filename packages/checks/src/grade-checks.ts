@@ -5,7 +5,8 @@ import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
 import { leavesOf, membersOf } from './members.ts';
 import { needsJudge } from './needs.ts';
-import { type Doubt, type Outcome, undecided } from './outcome.ts';
+import { type Doubt, fail, type Outcome, undecided } from './outcome.ts';
+import { selectAnswer } from './select.ts';
 import { Workspace } from './workspace/workspace.ts';
 
 const MAX_DETAIL = 2000;
@@ -27,8 +28,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
   };
   const grade = async (leaf: Check) => {
     grading.signal.throwIfAborted();
-    const context = { ...grading, workspace, ignoreCase: leaf.ignore_case ?? false };
-    graded.set(leaf, await kindOf(leaf).grade(leaf.spec, context));
+    graded.set(leaf, await gradeLeaf(leaf, grading, workspace));
   };
   // A judge costs money, so it is asked last, and only about what is still open.
   const judgeWhatIsOpen = async (check: Check) => {
@@ -47,6 +47,18 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
     ? errorOf(doubt, grading.redact)
     : { status: passed ? ('pass' as const) : ('fail' as const) };
   return { ...verdict, score: weightedMean(results), checks: results };
+}
+
+async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): Promise<Outcome> {
+  const { spec, select, ignore_case: ignoreCase = false, exact = false } = leaf;
+  const kind = kindOf(leaf);
+  const matching = { ignoreCase, exact };
+  const answer = selectAnswer(select, grading.evidence, {
+    matching,
+    allowsBareCode: kind.needs === 'workspace',
+  });
+  if (typeof answer !== 'string') return fail(answer.missing);
+  return kind.grade(spec, { ...grading, workspace, answer, select, matching });
 }
 
 function groupOutcome(

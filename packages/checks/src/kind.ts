@@ -1,18 +1,29 @@
+import type { Selector } from '@evalq/core';
 import type { z } from 'zod';
 import type { Grading } from './check.ts';
 import type { Outcome } from './outcome.ts';
+import type { Matching } from './text/compare.ts';
 import type { Workspace } from './workspace/workspace.ts';
 
 export interface Context extends Pick<Grading, 'evidence' | 'judge' | 'missingPrograms' | 'signal'> {
   workspace: Workspace;
-  ignoreCase: boolean;
+  /** The final answer, or the part of it that `select` names. */
+  answer: string;
+  select?: Selector;
+  matching: Matching;
 }
+
+/** The keys beside a check's kind that only some kinds take. */
+export type Option = 'ignore_case' | 'exact' | 'select';
+
+export const MATCHING_OPTIONS: readonly Option[] = ['ignore_case', 'exact'];
+export const TEXT_OPTIONS: readonly Option[] = [...MATCHING_OPTIONS, 'select'];
 
 export interface Kind<Spec = unknown> {
   schema: z.ZodType<Spec>;
   needs?: 'workspace' | 'judge';
-  /** Whether `ignore_case` makes a difference. Where it does not, it is refused. */
-  foldsCase?(spec: Spec): boolean;
+  /** The options that make a difference. The others are refused. */
+  options?(spec: Spec): readonly Option[];
   /** What follows the kind in the label of a check that has no name. */
   subject(spec: Spec): string;
   grade(spec: Spec, context: Context): Outcome | Promise<Outcome>;

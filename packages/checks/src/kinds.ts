@@ -15,6 +15,7 @@ import { maxDuration } from './kinds/max-duration.ts';
 import { maxTurns } from './kinds/max-turns.ts';
 import { notContains } from './kinds/not-contains.ts';
 import { notRegex } from './kinds/not-regex.ts';
+import { number } from './kinds/number.ts';
 import { regex } from './kinds/regex.ts';
 import { toolCalled } from './kinds/tool-called.ts';
 import { toolNotCalled } from './kinds/tool-not-called.ts';
@@ -26,6 +27,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   equals,
   regex,
   not_regex: notRegex,
+  number,
   json,
   file_exists: fileExists,
   file_absent: fileAbsent,

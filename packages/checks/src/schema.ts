@@ -1,8 +1,10 @@
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
 import type { Check } from './check.ts';
+import { type Option, TEXT_OPTIONS } from './kind.ts';
 import { KINDS, kindOf } from './kinds.ts';
 import { leavesOf, membersOf } from './members.ts';
+import { selectorSchema } from './select.ts';
 
 const members = z.array(z.lazy(() => checkSchema)).min(1, 'needs at least one check');
 
@@ -19,6 +21,11 @@ const writtenCheck = z.strictObject({
   name: filledText.optional().describe('What reports call this check.'),
   weight: z.number().gt(0).max(1_000_000).optional().describe('Its points. Default 1.'),
   ignore_case: z.boolean().optional().describe('Letter case makes no difference.'),
+  exact: z
+    .boolean()
+    .optional()
+    .describe('Curly quotes, dashes, special spaces and invisible characters count.'),
+  select: selectorSchema.optional().describe('Grade this part of the answer, or the reasoning.'),
 });
 
 type WrittenCheck = z.output<typeof writtenCheck>;
@@ -38,8 +45,9 @@ function refuseAmbiguity(written: WrittenCheck, context: z.RefinementCtx) {
       `has ${kinds.join(' and ')}, but a check has one kind: give each its own "- " entry, or put them under all`,
     );
   const check = toCheck(written);
-  if (written.ignore_case && !leavesOf(check).some(foldsCase))
-    refuse(`has no effect on this ${check.kind} check: remove it`, 'ignore_case');
+  for (const option of TEXT_OPTIONS)
+    if (written[option] && !leavesOf(check).some((leaf) => takes(leaf, option)))
+      refuse(`has no effect on this ${check.kind} check: remove it`, option);
   for (const [index, { weight }] of membersOf(check)?.entries() ?? [])
     if (weight !== 1)
       refuse(`has no effect inside ${check.kind}: put it beside ${check.kind}`, check.kind, index, 'weight');
@@ -51,17 +59,23 @@ function kindsIn(written: WrittenCheck): [kind: string, spec: unknown][] {
 
 function toCheck(written: WrittenCheck): Check {
   const [kind = '', spec] = kindsIn(written)[0] ?? [];
-  const { name, weight = 1, ignore_case } = written;
+  const { name, weight = 1, ignore_case, exact, select } = written;
   const check = { kind, spec, weight, ...(name !== undefined && { name }) };
-  return ignore_case === undefined ? check : withCase(check, ignore_case);
+  return withOptions(check, { ignore_case, exact, select });
 }
 
-/** A group hands its setting to the members that have none of their own. */
-function withCase(check: Check, ignore_case: boolean): Check {
-  const spec = membersOf(check)?.map((member) => withCase(member, ignore_case));
-  return spec ? { ...check, spec } : { ...check, ignore_case: check.ignore_case ?? ignore_case };
+/** A group hands its options to the members that have none of their own. */
+function withOptions(check: Check, { ignore_case, exact, select }: Pick<Check, Option>): Check {
+  const spec = membersOf(check)?.map((member) => withOptions(member, { ignore_case, exact, select }));
+  if (spec) return { ...check, spec };
+  return {
+    ...check,
+    ...(ignore_case !== undefined && { ignore_case: check.ignore_case ?? ignore_case }),
+    ...(exact !== undefined && { exact: check.exact ?? exact }),
+    ...(select !== undefined && takes(check, 'select') && { select: check.select ?? select }),
+  };
 }
 
-function foldsCase(leaf: Check): boolean {
-  return kindOf(leaf).foldsCase?.(leaf.spec) ?? false;
+function takes(leaf: Check, option: Option): boolean {
+  return kindOf(leaf).options?.(leaf.spec).includes(option) ?? false;
 }

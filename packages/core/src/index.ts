@@ -1,6 +1,7 @@
 export * from './duration.ts';
 export * from './errors.ts';
 export type * from './evidence.ts';
+export * from './exact-number.ts';
 export * from './format.ts';
 export * from './json.ts';
 export type * from './log.ts';

@@ -17,6 +17,7 @@ export type RunOutcome = z.infer<typeof schemas.outcomeSchema>;
 export type Case = z.infer<typeof schemas.caseSchema>;
 
 export type Check = z.infer<typeof schemas.checkSchema>;
+export type Selector = NonNullable<Check['select']>;
 export type Target = z.infer<typeof schemas.targetSchema>;
 export type Agent = z.infer<typeof schemas.agentSchema>;
 export type GateSettings = z.infer<typeof schemas.gateSchema>;

@@ -17,12 +17,13 @@ const MAX_SPANS = 10_000;
 export interface Embedded {
   value: unknown;
   source: string;
+  index: number;
   /** It stands inside JSON that never closes, so it is probably a piece of a value that was cut off. */
   fragment: boolean;
 }
 
 /** The objects and arrays in a text, outermost only and in order, found in linear time. */
-export function* embeddedJson(text: string): Generator<Embedded> {
+export function* embeddedJson(text: string, parse = parseJson): Generator<Embedded> {
   const opening = new RegExp(OPENING);
   let unclosed = 0;
   let fragment = false;
@@ -37,8 +38,8 @@ export function* embeddedJson(text: string): Generator<Embedded> {
       continue;
     }
     const source = text.slice(found.index, end);
-    const parsed = parseJson(source);
-    if (parsed) yield { value: parsed.value, source, fragment };
+    const parsed = parse(source);
+    if (parsed) yield { value: parsed.value, source, index: found.index, fragment };
   }
 }
 

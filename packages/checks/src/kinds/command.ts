@@ -2,8 +2,9 @@ import { formatDuration, quote, tail } from '@evalq/core';
 import { duration, filledText, shellCommand } from '@evalq/core/fields';
 import type { CommandResult } from '@evalq/sandbox';
 import { z } from 'zod';
-import { defineKind } from '../kind.ts';
+import { defineKind, TEXT_OPTIONS } from '../kind.ts';
 import { fail, pass, undecided } from '../outcome.ts';
+import { pickCode } from '../text/code-blocks.ts';
 import { includes } from '../text/compare.ts';
 import { namedPrograms } from '../workspace/named-programs.ts';
 import { MAX_OUTPUT_BYTES } from '../workspace/workspace.ts';
@@ -28,11 +29,13 @@ export type CommandSpec = z.output<typeof schema>;
 export const command = defineKind({
   schema,
   needs: 'workspace',
-  foldsCase: ({ contains }) => contains !== undefined,
+  options: ({ contains }) => (contains === undefined ? ['select'] : TEXT_OPTIONS),
   subject: ({ run }) => run,
   async grade({ run, expect_exit, contains, timeout = DEFAULT_TIMEOUT_MS }, context) {
-    const { workspace, missingPrograms, ignoreCase } = context;
-    const result = await workspace.run(run, timeout);
+    const { workspace, missingPrograms, answer, select, matching } = context;
+    const isCode = typeof select === 'object' && select.code !== undefined;
+    const code = isCode ? answer : (pickCode(answer, 'first') ?? answer);
+    const result = await workspace.run(run, timeout, { answer, code });
     const lacking = missingPrograms.find((program) => wasNeeded(program, run, result));
     if (lacking && !workspace.hasWritablePath()) {
       const advice = 'Choose an image that has it, with --image or `image:`';
@@ -41,7 +44,7 @@ export const command = defineKind({
     const failWith = (why: string) => fail(why + report(result));
     if (result.timedOut) return failWith(`still running after ${formatDuration(timeout)}`);
     if (result.exitCode !== expect_exit) return failWith(`exit ${result.exitCode}, expected ${expect_exit}`);
-    if (contains === undefined || keptParts(result).some((part) => includes(part, contains, ignoreCase)))
+    if (contains === undefined || keptParts(result).some((part) => includes(part, contains, matching)))
       return pass();
     const where = result.truncated
       ? 'the start or end of the output, whose middle was dropped'

@@ -1,31 +1,25 @@
-import { quote } from '@evalq/core';
+import { someOf } from '@evalq/core';
 import { text } from '@evalq/core/fields';
-import { defineKind } from '../kind.ts';
+import { defineKind, TEXT_OPTIONS } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
-import { comparable } from '../text/compare.ts';
+import { firstDifference } from '../text/compare.ts';
+import { anyOf, describeTexts, unmatched } from '../text/text-list.ts';
+import { show } from '../text/typography.ts';
 
 const SHOWN_BEFORE = 40;
 
 export const equals = defineKind({
-  schema: text.describe('The final answer is this text, both trimmed.'),
-  foldsCase: () => true,
-  subject: (expected) => expected,
-  grade(expected, { evidence: { final }, ignoreCase }) {
-    const [wanted, given] = [tidy(expected), tidy(final)];
-    const at = firstDifference(comparable(wanted, ignoreCase), comparable(given, ignoreCase));
-    if (at === undefined) return pass();
-    const near = (whole: string) => quote(at > SHOWN_BEFORE ? `…${whole.slice(at - SHOWN_BEFORE)}` : whole);
-    return fail(`expected ${near(wanted)}, got ${near(given)}`);
+  schema: anyOf(text, 'equals').describe('The final answer is this text, or any of these, both trimmed.'),
+  options: () => TEXT_OPTIONS,
+  subject: (texts) => describeTexts(texts),
+  grade(texts, { answer, matching }) {
+    const missed = unmatched(texts, (expected) => firstDifference(expected, answer, matching) === undefined);
+    if (missed.length === 0) return pass();
+    const at = typeof texts === 'string' ? (firstDifference(texts, answer, matching) ?? 0) : 0;
+    const near = (whole: string) =>
+      show(at > SHOWN_BEFORE ? `…${whole.trim().slice(at - SHOWN_BEFORE)}` : whole.trim());
+    return fail(
+      `expected ${missed.length > 1 ? 'one of ' : ''}${someOf(missed.map(near))}, got ${near(answer)}`,
+    );
   },
 });
-
-function tidy(value: string): string {
-  return value.trim().replaceAll('\r\n', '\n');
-}
-
-function firstDifference(a: string, b: string): number | undefined {
-  if (a === b) return undefined;
-  let at = 0;
-  while (a[at] === b[at]) at++;
-  return at;
-}

@@ -14,9 +14,9 @@ const NOT_ABSENT = {
 export const fileAbsent = defineKind({
   schema: workspaceGlob.describe('Nothing in the workspace has this path, or matches this glob.'),
   needs: 'workspace',
-  foldsCase: () => true,
+  options: () => ['ignore_case'],
   subject: (glob) => glob,
-  async grade(glob, { workspace, ignoreCase }) {
+  async grade(glob, { workspace, matching: { ignoreCase } }) {
     const sandbox = await workspace.atRest();
     const found = hasWildcard(glob) ? 'missing' : await probe(sandbox, glob);
     if (found !== 'missing') return fail(`${quote(glob)} ${NOT_ABSENT[found]}`);

@@ -1,9 +1,9 @@
-import { quote } from '@evalq/core';
 import { filledText, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
-import { defineKind } from '../kind.ts';
+import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { includes } from '../text/compare.ts';
+import { show } from '../text/typography.ts';
 import { gradeFile } from '../workspace/grade-file.ts';
 
 export const fileContains = defineKind({
@@ -14,12 +14,12 @@ export const fileContains = defineKind({
     })
     .describe('A file in the workspace contains a text.'),
   needs: 'workspace',
-  foldsCase: () => true,
+  options: () => MATCHING_OPTIONS,
   subject: ({ path }) => path,
-  grade: ({ path, text }, { workspace, ignoreCase }) =>
+  grade: ({ path, text }, { workspace, matching }) =>
     gradeFile(workspace, path, (content) =>
-      includes(content, text, ignoreCase)
+      includes(content, text, matching)
         ? pass()
-        : fail(`${quote(text)} is not in ${quote(path)}, which holds ${quote(content)}`),
+        : fail(`${show(text)} is not in ${show(path)}, which holds ${show(content)}`),
     ),
 });

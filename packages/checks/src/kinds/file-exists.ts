@@ -9,9 +9,9 @@ const MAX_LINKS_FOLLOWED = 100;
 export const fileExists = defineKind({
   schema: workspaceGlob.describe('Something in the workspace has this path, or matches this glob.'),
   needs: 'workspace',
-  foldsCase: () => true,
+  options: () => ['ignore_case'],
   subject: (glob) => glob,
-  async grade(glob, { workspace, ignoreCase }) {
+  async grade(glob, { workspace, matching: { ignoreCase } }) {
     const sandbox = await workspace.atRest();
     const isThere = async (path: string) => ['file', 'other'].includes(await probe(sandbox, path));
     if (!hasWildcard(glob) && (await isThere(glob))) return pass();

@@ -1,9 +1,9 @@
-import { quote } from '@evalq/core';
 import { pattern, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
-import { defineKind } from '../kind.ts';
+import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
+import { show } from '../text/typography.ts';
 import { gradeFile } from '../workspace/grade-file.ts';
 
 export const fileRegex = defineKind({
@@ -14,12 +14,12 @@ export const fileRegex = defineKind({
     })
     .describe('A pattern is found in a file in the workspace.'),
   needs: 'workspace',
-  foldsCase: () => true,
+  options: () => MATCHING_OPTIONS,
   subject: ({ path }) => path,
-  grade: ({ path, text }, { workspace, ignoreCase }) =>
+  grade: ({ path, text }, { workspace, matching }) =>
     gradeFile(workspace, path, (content) =>
-      compilePattern(text, ignoreCase).isIn(content)
+      compilePattern(text, matching).isIn(content)
         ? pass()
-        : fail(`no match for ${quote(text)} in ${quote(path)}, which holds ${quote(content)}`),
+        : fail(`no match for ${show(text)} in ${show(path)}, which holds ${show(content)}`),
     ),
 });

@@ -1,13 +1,12 @@
-import { isObject, messageOf, quote, someOf } from '@evalq/core';
+import { isExactNumber, isObject, messageOf, someOf } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
 import { compileSchema } from '../json/compile-schema.ts';
-import { embeddedJson } from '../json/embedded-json.ts';
-import { parseJson } from '../json/parse-json.ts';
+import { jsonInAnswer } from '../json/json-in-answer.ts';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { composed } from '../text/compare.ts';
-import { firstCodeBlock } from '../text/first-code-block.ts';
+import { show } from '../text/typography.ts';
 
 const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
   try {
@@ -24,29 +23,23 @@ export const json = defineKind({
       schema: jsonSchema.optional().describe('A JSON Schema (2020-12 or draft-07) that the value must fit.'),
     })
     .describe('The answer, else its first fenced block, else its first embedded value, parses and fits.'),
+  options: () => ['select'],
   subject: ({ require_keys = [] }) => require_keys.join(', '),
-  grade({ require_keys = [], schema }, { evidence: { final } }) {
-    const found = jsonIn(final);
-    if (!found) return fail(`no complete JSON value in the answer ${quote(final)}`);
+  grade({ require_keys = [], schema }, { answer }) {
+    const found = jsonInAnswer(answer, schema?.type === 'array');
+    if (!found) return fail(`no complete JSON value in the answer ${show(answer)}`);
     const problem = missingKeys(found.value, require_keys) ?? (schema && misfit(found.value, schema));
     return problem ? fail(problem) : pass();
   },
 });
 
-function jsonIn(answer: string): { value: unknown } | undefined {
-  const whole = parseJson(answer.trim()) ?? parseJson(firstCodeBlock(answer) ?? '');
-  if (whole) return whole;
-  const [first] = embeddedJson(answer);
-  return first?.fragment ? undefined : first;
-}
-
 function missingKeys(value: unknown, keys: readonly string[]): string | undefined {
   if (keys.length === 0) return undefined;
-  if (!isObject(value))
+  if (!isObject(value) || isExactNumber(value))
     return `the JSON is ${Array.isArray(value) ? 'an array' : 'a single value'}, not an object`;
   const present = new Set(Object.keys(value).map(composed));
   const missing = keys.filter((key) => !present.has(composed(key)));
-  return missing.length > 0 ? `the JSON lacks ${someOf(missing.map((key) => quote(key)))}` : undefined;
+  return missing.length > 0 ? `the JSON lacks ${someOf(missing.map((key) => show(key)))}` : undefined;
 }
 
 function misfit(value: unknown, schema: Record<string, unknown>): string | undefined {

@@ -1,13 +1,16 @@
-import { quote } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
-import { defineKind } from '../kind.ts';
+import { defineKind, TEXT_OPTIONS } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { includes } from '../text/compare.ts';
+import { describeTexts, itemsOf, noneOf } from '../text/text-list.ts';
+import { show } from '../text/typography.ts';
 
 export const notContains = defineKind({
-  schema: filledText.describe('The final answer does not contain this text.'),
-  foldsCase: () => true,
-  subject: (text) => text,
-  grade: (text, { evidence: { final }, ignoreCase }) =>
-    includes(final, text, ignoreCase) ? fail(`${quote(text)} is in the answer ${quote(final)}`) : pass(),
+  schema: noneOf(filledText).describe('The final answer does not contain this text, or any of these.'),
+  options: () => TEXT_OPTIONS,
+  subject: describeTexts,
+  grade(texts, { answer, matching }) {
+    const found = itemsOf(texts).find((text) => includes(answer, text, matching));
+    return found === undefined ? pass() : fail(`${show(found)} is in the answer ${show(answer)}`);
+  },
 });

@@ -1,15 +1,19 @@
-import { quote } from '@evalq/core';
 import { pattern } from '@evalq/core/fields';
-import { defineKind } from '../kind.ts';
+import { defineKind, TEXT_OPTIONS } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
+import { describeTexts, itemsOf, noneOf } from '../text/text-list.ts';
+import { show } from '../text/typography.ts';
 
 export const notRegex = defineKind({
-  schema: pattern.describe('This RE2 pattern is not found in the final answer.'),
-  foldsCase: () => true,
-  subject: (source) => source,
-  grade(source, { evidence: { final }, ignoreCase }) {
-    const forbidden = compilePattern(source, ignoreCase);
-    return forbidden.isIn(final) ? fail(`the answer has ${quote(forbidden.firstMatch(final))}`) : pass();
+  schema: noneOf(pattern).describe('This RE2 pattern, or any of these, is not found in the final answer.'),
+  options: () => TEXT_OPTIONS,
+  subject: describeTexts,
+  grade(sources, { answer, matching }) {
+    for (const source of itemsOf(sources)) {
+      const found = compilePattern(source, matching).firstMatch(answer);
+      if (found !== undefined) return fail(`the answer has ${show(found)}`);
+    }
+    return pass();
   },
 });

@@ -71,3 +71,47 @@ it('says why, briefly and on one line', async () => {
   const start = 'a'.repeat(5000);
   expect(await detail({ equals: `${start}X` }, `${start}Y`)).toMatch(/^expected "…a{40}X", got "…a{40}Y"$/);
 });
+
+it.each([
+  [{ not_contains: "I can't" }, 'I can’t do that.', 'fail', 'pass'],
+  [{ contains: '30 days' }, '30\u202fdays', 'pass', 'fail'],
+  [{ contains: 'e-mail "me"...' }, 'e\u2011ma\u00adil “me”…', 'pass', 'fail'],
+  [{ contains: 'a\nb' }, 'a\r\nb', 'pass', 'fail'],
+  [{ contains: "it's ’" }, 'it’s ’', 'pass', 'fail'],
+  [{ contains: 'can’t' }, "can't", 'fail', 'fail'],
+  [{ not_contains: '—' }, 'a - b – c', 'pass', 'pass'],
+  [{ not_contains: '\u200b' }, 'a\u200bb', 'fail', 'fail'],
+  [{ not_contains: '\u200b' }, 'ab', 'pass', 'pass'],
+  [{ equals: "-5 o'clock" }, '\u200b \u22125\u00a0o’clock', 'pass', 'fail'],
+  [{ equals: '“a”' }, '"a"', 'fail', 'fail'],
+  [{ regex: "can'?t\\s\\d-\\d" }, 'can’t\u00a01–2', 'pass', 'fail'],
+  [{ regex: '(?m)^b$' }, 'a\r\nb\r\n', 'pass', 'fail'],
+  [{ regex: '\\A[^\\r]*\\z' }, 'a\r\n', 'fail', 'fail'],
+  [{ regex: '\\A[^\\x{2014}]*\\z' }, 'a—b', 'fail', 'fail'],
+  [{ regex: '’' }, "'", 'fail', 'fail'],
+  [{ not_regex: '[^\\x00-\\x7f]' }, 'can’t', 'fail', 'fail'],
+  [{ any: [{ not_regex: 'secret' }] }, 'sec\u200bret', 'fail', 'pass'],
+])('typography: %j on %j is a %s, and a %s when exact', async (check, answer, ...expected) => {
+  expect([await verdict(check, answer), await verdict({ ...check, exact: true }, answer)]).toEqual(expected);
+});
+
+it('shows what cannot be seen', async () => {
+  expect(await detail({ equals: '30 days', exact: true }, '30\u202fda\u200bys')).toBe(
+    'expected "30 days", got "30\\u202fda\\u200bys"',
+  );
+});
+
+it.each([
+  [{ not_contains: ['darn', 'heck'] }, 'darn it', 'fail'],
+  [{ not_contains: ['darn', 'heck'] }, 'oh dear', 'pass'],
+  [{ not_regex: ['^a', 'b$'] }, 'cb', 'fail'],
+  [{ contains: { any: ['New York', 'NYC'] } }, 'NYC', 'pass'],
+  [{ contains: { any: ['New York', 'NYC'] } }, 'Boston', 'fail'],
+  [{ contains: { all: ['New York', 'NYC'] } }, 'NYC', 'fail'],
+  [{ contains: { all: 'NYC' } }, 'NYC', 'pass'],
+  [{ regex: { all: ['^a', 'b$'] } }, 'ab', 'pass'],
+  [{ equals: { any: ['yes', 'y'] } }, 'y', 'pass'],
+  [{ equals: { any: ['yes', 'y'] } }, 'ye', 'fail'],
+])('lists: %j on %j: %s', async (check, answer, expected) => {
+  expect(await verdict(check, answer)).toBe(expected);
+});

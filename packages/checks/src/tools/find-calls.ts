@@ -2,6 +2,7 @@ import type { ToolCall } from '@evalq/core';
 import type { Evidence } from '../check.ts';
 import { matchesTool } from '../matches-tool.ts';
 import { fail, type Outcome, undecided } from '../outcome.ts';
+import type { Matching } from '../text/compare.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
 import { describeCalls } from './describe-calls.ts';
 import { readCall } from './read-call.ts';
@@ -14,7 +15,7 @@ const NO_CALLS_KNOWN =
 export function findCalls(
   matcher: ToolMatcher,
   evidence: Evidence,
-  ignoreCase: boolean,
+  matching: Matching,
 ): ToolCall[] | Outcome {
   const { givenCalls, toolCalls, turns, byAgent = false } = evidence;
   if (turns === null && toolCalls.length === 0) return undecided('setup', NO_CALLS_KNOWN);
@@ -24,7 +25,7 @@ export function findCalls(
     const { tool, args, exit_code, after } = typeof wanted === 'string' ? { tool: wanted } : wanted;
     const anchor = after === undefined ? -1 : positionsOf(after, calls)?.[0];
     if (anchor === undefined) return undefined;
-    const sought = args === undefined ? undefined : compilePattern(args, ignoreCase);
+    const sought = args === undefined ? undefined : compilePattern(args, matching);
     const fits = (call: ToolCall) => {
       if (tool !== undefined && !matchesTool(tool, call, byAgent)) return false;
       if (sought && !readCall(call, byAgent).texts.some(sought.isIn)) return false;

@@ -1,7 +1,6 @@
 import { TrialFault } from '@evalq/core';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
 import type { Grading } from '../check.ts';
-import { firstCodeBlock } from '../text/first-code-block.ts';
 import { ENTER_HOME, newChecksHome } from './checks-home.ts';
 import { DEMOTE_WRITABLE, isWritable, writableRoots } from './checks-path.ts';
 
@@ -13,11 +12,18 @@ shift 3
 ${DEMOTE_WRITABLE}
 exec /bin/sh -c "$evalq_line" sh`;
 
+/** What `$EVALQ_ANSWER_FILE` and `$EVALQ_CODE_FILE` hold. */
+interface AnswerFiles {
+  answer: string;
+  code: string;
+}
+
 /** The sandbox as the checks of one trial use it, one after another. */
 export class Workspace {
   readonly #grading: Grading;
   #argvOf?: (line: string) => string[];
   #mayHaveProcesses = false;
+  readonly #placed: AnswerFiles[] = [];
 
   constructor(grading: Grading) {
     this.#grading = grading;
@@ -32,13 +38,14 @@ export class Workspace {
     return sandbox;
   }
 
-  async run(line: string, timeoutMs: number): Promise<CommandResult> {
+  async run(line: string, timeoutMs: number, files: AnswerFiles): Promise<CommandResult> {
     const sandbox = await this.atRest();
-    this.#argvOf ??= await this.#prepare(sandbox);
+    this.#argvOf ??= this.#launcher(sandbox);
+    const suffix = await this.#place(sandbox, files);
     const env = {
       ...this.#grading.env,
-      EVALQ_ANSWER_FILE: `${sandbox.paths.harness}/answer`,
-      EVALQ_CODE_FILE: `${sandbox.paths.harness}/code`,
+      EVALQ_ANSWER_FILE: `${sandbox.paths.harness}/answer${suffix}`,
+      EVALQ_CODE_FILE: `${sandbox.paths.harness}/code${suffix}`,
       EVALQ_CANDIDATE_HOME: sandbox.paths.home,
     };
     this.#mayHaveProcesses = true;
@@ -51,12 +58,23 @@ export class Workspace {
     return Boolean(sandbox && env.PATH?.split(':').some((directory) => isWritable(sandbox, directory)));
   }
 
-  async #prepare(sandbox: Sandbox): Promise<(line: string) => string[]> {
-    const { evidence, env } = this.#grading;
-    await sandbox.place('harness', [
-      { path: 'answer', content: evidence.final },
-      { path: 'code', content: firstCodeBlock(evidence.final) ?? evidence.final },
-    ]);
+  /** Writes each distinct selection once, and gives the suffix of its files' names. */
+  async #place(sandbox: Sandbox, files: AnswerFiles): Promise<string> {
+    const known = this.#placed.findIndex(
+      ({ answer, code }) => answer === files.answer && code === files.code,
+    );
+    const index = known < 0 ? this.#placed.push(files) - 1 : known;
+    const suffix = index === 0 ? '' : `-${index}`;
+    if (known < 0)
+      await sandbox.place('harness', [
+        { path: `answer${suffix}`, content: files.answer },
+        { path: `code${suffix}`, content: files.code },
+      ]);
+    return suffix;
+  }
+
+  #launcher(sandbox: Sandbox): (line: string) => string[] {
+    const { env } = this.#grading;
     const home = env.HOME === undefined ? newChecksHome(sandbox) : '';
     return (line) => [
       '/bin/sh',

@@ -17,6 +17,15 @@ export const checkSchema = z.object({
   name: z.string().optional(),
   weight: z.number(),
   ignore_case: z.boolean().optional(),
+  /** No allowance for typography. */
+  exact: z.boolean().optional(),
+  /** The part of the answer that is graded, or the reasoning in its place. */
+  select: z
+    .union([
+      z.literal('reasoning'),
+      z.object({ json: z.string(), regex: z.string(), code: z.string(), prefer: z.string() }).partial(),
+    ])
+    .optional(),
 });
 
 export const resourcesSchema = z.object({
