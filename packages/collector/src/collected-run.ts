@@ -20,7 +20,7 @@ import {
 import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
-import { packResults } from './results-parcel.ts';
+import { packResults } from './results-payload.ts';
 
 export interface CollectorServices {
   redis: Redis;

@@ -2,17 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { messageOf, repeat } from '@evalq/core';
 import {
-  answerQuestions,
-  askCollector,
   claimCollector,
   type Events,
+  requestCollector,
+  serveRequests,
   serveSchedules,
   withdrawCollector,
 } from '@evalq/queue';
 import type { CollectorServices } from './collected-run.ts';
 import type { Firing } from './fire-schedule.ts';
+import { type CollectorRequest, handleRequest } from './handle-request.ts';
 import { oneAtATime } from './one-at-a-time.ts';
-import { answer, type Question } from './questions.ts';
 import { RunCollection } from './run-collection.ts';
 
 export interface Collector {
@@ -50,16 +50,19 @@ export async function startCollector(
   };
   // Or two requests could both find that a run is not going, and start it.
   const inTurn = oneAtATime();
-  const respond = (leader: RunCollection, question: Question) => inTurn(() => answer(leader, question));
+  const respond = (leader: RunCollection, request: CollectorRequest) =>
+    inTurn(() => handleRequest(leader, request));
   const serve = async () => {
     const leader = runs;
     if (leader)
-      await answerQuestions<Question>(redis, leader.services.term, (asked) => respond(leader, asked));
+      await serveRequests<CollectorRequest>(redis, leader.services.term, (request) =>
+        respond(leader, request),
+      );
   };
   const fire = async (schedule: string, due: Date) => {
     // Only the leader starts runs, or two of them could overlap.
-    const question: Question = { ask: 'trigger', schedule, at: due.toISOString() };
-    const firing = (await (runs ? respond(runs, question) : askCollector(redis, events, question)))
+    const request: CollectorRequest = { type: 'trigger', schedule, at: due.toISOString() };
+    const firing = (await (runs ? respond(runs, request) : requestCollector(redis, events, request)))
       .head as Firing;
     if ('started' in firing) log.info({ schedule, run: firing.started }, 'schedule fired');
     else log.warn({ schedule, run: firing.stillRunning }, 'schedule skipped: its last run is still going');

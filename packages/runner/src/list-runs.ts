@@ -12,12 +12,12 @@ export async function listRuns(
 ): Promise<HistoryEntry[]> {
   const local = await readHistory(resolve(context.cwd, dataDir), query);
   if (redis === undefined) return local;
-  const [{ withFleet }, { ask }] = await Promise.all([
+  const [{ withFleet }, { sendRequest }] = await Promise.all([
     import('./fleet/with-fleet.ts'),
     import('./fleet/fleet-results.ts'),
   ]);
   const { rows } = await withFleet(redis, context, (fleet) =>
-    ask<null, HistoryEntry>(fleet, { ask: 'history', query }),
+    sendRequest<null, HistoryEntry>(fleet, { type: 'history', query }),
   );
   const byId = new Map([...local, ...rows].map((entry) => [entry.run_id, entry]));
   return [...byId.values()].sort((a, b) => a.started_at.localeCompare(b.started_at)).slice(-query.limit);

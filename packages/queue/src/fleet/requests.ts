@@ -7,27 +7,27 @@ import { type ChunkedPayload, deletePayload, readPayload, writePayload } from '.
 import { fencedWrite } from './fence.ts';
 import { readCollector } from './presence.ts';
 
-// Questions for the collector, which alone has the stored runs.
+// Requests to the collector, which alone has the stored runs.
 
-type Answer<Head> = { value: Head } | { error: string; name: string };
+type CollectorResponse<Head> = { value: Head } | { error: string; name: string };
 
-const ANSWER_SECONDS = 300;
+const RESPONSE_SECONDS = 300;
 
-/** A question can start a run, so it expires once its asker has stopped renewing it. */
-const QUESTION_MS = 3000;
+/** A request can start a run, so it expires once its sender has stopped renewing it. */
+const REQUEST_MS = 3000;
 
-/** How many times the collector finds a question expired before it forgets it; an outage of Redis expires one too. */
+/** How many times the collector finds a request expired before it forgets it; an outage of Redis expires one too. */
 const MOST_ABSENCES = 300;
 
 const ERRORS: Record<string, ErrorConstructor | typeof UsageError> = { UsageError, LeakError };
 
-export async function askCollector<Head, Row>(
+export async function requestCollector<Head, Row>(
   redis: Redis,
   events: Events,
-  question: object,
+  request: object,
 ): Promise<ChunkedPayload<Head, Row>> {
   const id = randomUUID();
-  const renew = () => redis.set(keys.question(id), JSON.stringify(question), 'PX', QUESTION_MS);
+  const renew = () => redis.set(keys.request(id), JSON.stringify(request), 'PX', REQUEST_MS);
   const wakeup = new Wakeup();
   const stopListening = events.on(`parcel:${id}`, wakeup.notify);
   try {
@@ -37,33 +37,29 @@ export async function askCollector<Head, Row>(
     for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {
       await wakeup.wait(500);
       await renew();
-      const answer = await readPayload<Answer<Head>, Row>(redis, id);
-      if (!answer) continue;
-      if ('value' in answer.head) return { head: answer.head.value, rows: answer.rows };
-      throw new (ERRORS[answer.head.name] ?? Error)(answer.head.error);
+      const response = await readPayload<CollectorResponse<Head>, Row>(redis, id);
+      if (!response) continue;
+      if ('value' in response.head) return { head: response.head.value, rows: response.rows };
+      throw new (ERRORS[response.head.name] ?? Error)(response.head.error);
     }
     throw new UsageError(
       'No collector is running, and only it has the stored runs. Start `evalq collector`.',
     );
   } finally {
     stopListening();
-    await Promise.all([
-      redis.zrem(keys.requests, id),
-      redis.del(keys.question(id)),
-      deletePayload(redis, id),
-    ]);
+    await Promise.all([redis.zrem(keys.requests, id), redis.del(keys.request(id)), deletePayload(redis, id)]);
   }
 }
 
-/** Answers every open question. One is dropped only once answered, so a collector's successor takes it up. */
-export async function answerQuestions<Question>(
+/** Answers every open request. One is dropped only once answered, so a collector's successor takes it up. */
+export async function serveRequests<Request>(
   redis: Redis,
   term: string,
-  answer: (question: Question) => Promise<ChunkedPayload<unknown, unknown>>,
+  handle: (request: Request) => Promise<ChunkedPayload<unknown, unknown>>,
 ): Promise<void> {
   for (const id of await redis.zrange(keys.requests, '0', '-1')) {
-    const question = await redis.get(keys.question(id));
-    if (!question) {
+    const request = await redis.get(keys.request(id));
+    if (!request) {
       await fencedWrite(
         redis,
         { term },
@@ -72,11 +68,13 @@ export async function answerQuestions<Question>(
       );
       continue;
     }
-    const payload = await answer(JSON.parse(question)).then(
+    // Commands of format 1 call the type `ask`.
+    const { ask, ...fields } = JSON.parse(request);
+    const payload = await handle({ type: ask, ...fields }).then(
       ({ head, rows }) => ({ head: { value: head }, rows }),
       (error) => ({ head: { error: messageOf(error), name: error?.name }, rows: [] }),
     );
-    await writePayload(redis, { term }, id, payload, ANSWER_SECONDS);
+    await writePayload(redis, { term }, id, payload, RESPONSE_SECONDS);
     await fencedWrite(redis, { term }, ['ZREM', keys.requests, id]);
   }
 }

@@ -9,7 +9,7 @@ export const keys = {
   workers: `${PREFIX}workers`,
   collector: `${PREFIX}collector`,
   requests: `${PREFIX}requests`,
-  question: (id: string) => `${PREFIX}question:${id}`,
+  request: (id: string) => `${PREFIX}question:${id}`,
   worker: (id: string) => `${PREFIX}worker:${id}`,
   blob: (hash: string) => `${PREFIX}blob:${hash}`,
   payload: (id: string) => `${PREFIX}parcel:${id}`,

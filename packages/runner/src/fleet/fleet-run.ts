@@ -9,7 +9,7 @@ import type { ResumeOptions } from '../options.ts';
 import type { Resumed, RunHandle } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
 import { findBlockers } from './blockers.ts';
-import { ask, fleetResults } from './fleet-results.ts';
+import { fleetResults, sendRequest } from './fleet-results.ts';
 import { followRun } from './follow-run.ts';
 import type { Fleet } from './with-fleet.ts';
 
@@ -54,7 +54,7 @@ export class FleetRun implements RunHandle {
     }
     // Before the request, so that a cancel meanwhile reaches the run that it starts.
     const cancel = context.cancelSignal();
-    if (!isRunning) await ask(fleet, { ask: 'resume', run: id, maxCost });
+    if (!isRunning) await sendRequest(fleet, { type: 'resume', run: id, maxCost });
     await followRun(fleet, id, context, { cancel }).catch(afterSpending);
     // A cancel that stopped anything shows in the report.
     return { cancelled: false, keys: [] };

@@ -4,7 +4,7 @@ import * as queue from '@evalq/queue';
 import type { Context } from '../context.ts';
 import type { RunOptions, WhereOptions } from '../options.ts';
 import { type PreparedRun, prepareRun } from '../prepare/prepare-run.ts';
-import { ask } from './fleet-results.ts';
+import { sendRequest } from './fleet-results.ts';
 import { uploadBlobs } from './start-run.ts';
 import { validateForFleet } from './submit-run.ts';
 import { fleetAddress, withFleet } from './with-fleet.ts';
@@ -62,8 +62,10 @@ export async function triggerSchedule(
   options: WhereOptions,
   context: Context,
 ): Promise<string> {
-  const question = { ask: 'trigger', schedule, at: new Date().toISOString() } as const;
-  const { head } = await withFleet(fleetAddress(options), context, (fleet) => ask<Firing>(fleet, question));
+  const request = { type: 'trigger', schedule, at: new Date().toISOString() } as const;
+  const { head } = await withFleet(fleetAddress(options), context, (fleet) =>
+    sendRequest<Firing>(fleet, request),
+  );
   if ('started' in head) return head.started;
   throw new UsageError(
     `Run ${head.stillRunning} of ${schedule} is still going, and its runs never overlap. Wait for it or cancel it.`,

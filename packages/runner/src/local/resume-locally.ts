@@ -2,7 +2,7 @@ import { stopRun } from '@evalq/queue';
 import { readResults } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { afterSpending } from '../errors.ts';
-import { ask } from '../fleet/fleet-results.ts';
+import { sendRequest } from '../fleet/fleet-results.ts';
 import { followRun } from '../fleet/follow-run.ts';
 import { gateResults, readBaseline } from '../gate.ts';
 import type { ResumeOptions } from '../options.ts';
@@ -32,7 +32,7 @@ export async function resumeLocally(
 
     const work = { submission, readBlob: stored.readBlob, project, options };
     await withPrivateWorker(fleet, work, context, async () => {
-      await ask(fleet, { ask: 'resume', run: id, maxCost: options.maxCost });
+      await sendRequest(fleet, { type: 'resume', run: id, maxCost: options.maxCost });
       await followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true }).catch(afterSpending);
     });
     return { cancelled: fleet.cancelled.aborted, keys: project.keys };

@@ -4,31 +4,31 @@ import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
 import { fireSchedule } from './fire-schedule.ts';
-import { packResults } from './results-parcel.ts';
+import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
 import type { RunCollection } from './run-collection.ts';
 
-export type Question =
-  | { ask: 'results'; run: string; transcripts: Transcripts }
-  | { ask: 'history'; query: HistoryQuery }
-  | { ask: 'resume'; run: string; maxCost?: Money }
-  | { ask: 'trigger'; schedule: string; at: string };
+export type CollectorRequest =
+  | { type: 'results'; run: string; transcripts: Transcripts }
+  | { type: 'history'; query: HistoryQuery }
+  | { type: 'resume'; run: string; maxCost?: Money }
+  | { type: 'trigger'; schedule: string; at: string };
 
-export async function answer(
+export async function handleRequest(
   runs: RunCollection,
-  question: Question,
+  request: CollectorRequest,
 ): Promise<ChunkedPayload<unknown, unknown>> {
   const { dataDir } = runs.services;
-  switch (question.ask) {
+  switch (request.type) {
     case 'results':
-      return packResults(await readResults(new StoredRun(dataDir, question.run), question.transcripts));
+      return packResults(await readResults(new StoredRun(dataDir, request.run), request.transcripts));
     case 'history':
-      return { head: null, rows: await readHistory(dataDir, question.query) };
+      return { head: null, rows: await readHistory(dataDir, request.query) };
     case 'resume':
-      await resumeRun(runs, question.run, question.maxCost);
+      await resumeRun(runs, request.run, request.maxCost);
       return { head: null, rows: [] };
     case 'trigger':
-      return { head: await fireSchedule(runs.services, question.schedule, new Date(question.at)), rows: [] };
+      return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
     default:
       throw new Error('the collector is older than this command; upgrade evalq there');
   }

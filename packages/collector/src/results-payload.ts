@@ -4,12 +4,12 @@ import type { Results } from '@evalq/store/read-results';
 
 type Head = Omit<Results, 'report'> & { report: Omit<Report, 'cases'> };
 
-export type ResultsParcel = ChunkedPayload<Head, CaseReport>;
+export type ResultsPayload = ChunkedPayload<Head, CaseReport>;
 
-export function packResults({ report: { cases, ...report }, ...rest }: Results): ResultsParcel {
+export function packResults({ report: { cases, ...report }, ...rest }: Results): ResultsPayload {
   return { head: { ...rest, report }, rows: cases };
 }
 
-export function unpackResults({ head, rows }: ResultsParcel): Results {
+export function unpackResults({ head, rows }: ResultsPayload): Results {
   return { ...head, report: { ...head.report, cases: rows } };
 }
