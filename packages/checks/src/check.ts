@@ -1,4 +1,4 @@
-import type { Money, ToolCall, TranscriptEntry } from '@evalq/core';
+import type { Check, CheckOutcome, Money, ToolCall, TranscriptEntry } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 
@@ -32,6 +32,8 @@ export interface Grading {
   /** What `surveyPrograms` found missing before the candidate ran. */
   missingPrograms: readonly string[];
   judge?: Model;
+  /** Gives the outcome of a check that need not run again, and is told of each new one as it comes. */
+  outcomes?: { get(leaf: Check): CheckOutcome | undefined; set(leaf: Check, outcome: CheckOutcome): void };
   /** Label checks by name, else kind and position, and give no detail. */
   redact: boolean;
   signal: AbortSignal;

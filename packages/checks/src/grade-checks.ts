@@ -4,7 +4,7 @@ import { checkLabel } from './check-label.ts';
 import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
 import { leavesOf, membersOf } from './members.ts';
-import { needsJudge } from './needs.ts';
+import { needsJudge, needsWorkspace } from './needs.ts';
 import { type Doubt, fail, type Outcome, undecided } from './outcome.ts';
 import { selectAnswer } from './select.ts';
 import { Workspace } from './workspace/workspace.ts';
@@ -21,14 +21,22 @@ export interface Grade extends Pick<TrialResult, 'score' | 'checks' | 'error' | 
 export async function gradeChecks(checks: readonly Check[], grading: Grading): Promise<Grade> {
   if (checks.length === 0) throw new TrialFault('harness', 'a case with no check cannot be graded');
   const workspace = new Workspace(grading);
+  const leaves = checks.flatMap(leavesOf);
   const graded = new Map<Check, Outcome>();
+  for (const leaf of leaves) {
+    const stored = grading.outcomes?.get(leaf);
+    if (stored) graded.set(leaf, stored);
+  }
   const outcomeOf = (check: Check): Outcome => {
     const members = membersOf(check);
     return members ? groupOutcome(check, members, outcomeOf) : (graded.get(check) ?? NOT_ASKED);
   };
   const grade = async (leaf: Check) => {
     grading.signal.throwIfAborted();
-    graded.set(leaf, await gradeLeaf(leaf, grading, workspace));
+    const fresh = await gradeLeaf(leaf, grading, workspace);
+    if (graded.has(leaf)) return;
+    graded.set(leaf, fresh);
+    grading.outcomes?.set(leaf, fresh);
   };
   // A judge costs money, so it is asked last, and only about what is still open.
   const judgeWhatIsOpen = async (check: Check) => {
@@ -37,7 +45,12 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
     for (const member of members) if (outcomeOf(check).doubt) await judgeWhatIsOpen(member);
   };
 
-  for (const leaf of checks.flatMap(leavesOf)) if (!needsJudge(leaf)) await grade(leaf);
+  // A check may rely on what an earlier command left behind, so those run again even if their outcomes are kept.
+  const lastInWorkspace = leaves.findLastIndex((leaf) => needsWorkspace(leaf) && !graded.has(leaf));
+  for (const [index, leaf] of leaves.entries()) {
+    const isReplayed = needsWorkspace(leaf) && index < lastInWorkspace;
+    if (!needsJudge(leaf) && (isReplayed || !graded.has(leaf))) await grade(leaf);
+  }
   if (!checks.some((check) => outcomeOf(check).doubt?.source === 'setup'))
     for (const check of checks) await judgeWhatIsOpen(check);
 

@@ -4,3 +4,4 @@ export { judgeRequest } from './judge-request.ts';
 export { matchesTool } from './matches-tool.ts';
 export { needsJudge, needsWorkspace } from './needs.ts';
 export { surveyPrograms } from './survey-programs.ts';
+export { viewOf } from './view-of.ts';

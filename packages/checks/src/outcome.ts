@@ -1,20 +1,9 @@
-import type { ErrorSource } from '@evalq/core';
+import type { CheckOutcome as Outcome } from '@evalq/core';
+
+export type { Outcome };
 
 /** Why a check could go either way, through no fault of the candidate. */
-export interface Doubt {
-  source: Extract<ErrorSource, 'setup' | 'provider' | 'judge'>;
-  message: string;
-}
-
-export interface Outcome {
-  passed: boolean;
-  /** Default: 1 for a pass, else 0. */
-  score?: number;
-  detail?: string;
-  failedSamples?: number;
-  /** Only with `passed: false`, which then says nothing about the candidate. */
-  doubt?: Doubt;
-}
+export type Doubt = NonNullable<Outcome['doubt']>;
 
 export function pass(detail?: string): Outcome {
   return { passed: true, detail };

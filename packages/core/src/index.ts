@@ -1,7 +1,8 @@
 export * from './duration.ts';
 export * from './errors.ts';
-export type * from './evidence.ts';
+export * from './evidence.ts';
 export * from './exact-number.ts';
+export * from './fingerprint.ts';
 export * from './format.ts';
 export * from './json.ts';
 export type * from './log.ts';

@@ -1,75 +1,27 @@
-import type { Money } from './money.ts';
-import type { ToolCall, TranscriptEntry } from './transcript.ts';
+import type { z } from 'zod';
+import type * as schemas from './schemas/record.ts';
+import type { TranscriptEntry } from './transcript.ts';
 
-export const RECORD_SCHEMA = 1;
+export { FORMAT as RECORD_SCHEMA } from './format.ts';
 
-export type TrialStatus = 'pass' | 'fail' | 'error' | 'skipped';
+/** What one attempt at a trial came to. Redaction leaves the optional text fields out. */
+export type TrialResult = z.infer<typeof schemas.resultSchema> & { transcript?: TranscriptEntry[] };
 
-export type ErrorSource = 'candidate' | 'setup' | 'provider' | 'judge' | 'harness';
+/** One line of records.jsonl. */
+export type TrialRecord = z.infer<typeof schemas.recordSchema> & TrialResult;
+
+export type CheckResult = z.infer<typeof schemas.checkResultSchema>;
+export type TrialStatus = TrialResult['status'];
+export type ErrorSource = NonNullable<TrialResult['error_source']>;
+export type CutShort = NonNullable<TrialResult['cut_short']>;
 
 /** Why a run ended early. `overrun`: a bill came in above its reservation. `leak`: the self-check tripped. */
-export type StopReason = 'budget' | 'overrun' | 'cancelled' | 'deadline' | 'leak';
+export type StopReason = NonNullable<TrialResult['skip_reason']>;
 
 export type SkipReason = StopReason;
 
-export interface CheckResult {
-  kind: string;
-  label: string;
-  passed: boolean;
-  score: number;
-  weight: number;
-  detail?: string;
-  /** Judge samples that failed or could not be read. */
-  failed_samples?: number;
-}
-
-/** Why the candidate's last reply ended, where it did not simply finish. */
-export type CutShort = 'output_limit' | 'filtered' | 'max_turns';
-
-/** What one attempt at a trial came to. Redaction leaves the optional text fields out. */
-export interface TrialResult {
-  status: TrialStatus;
-  score: number;
-  checks: CheckResult[];
-  error?: string;
-  error_source?: ErrorSource;
-  skip_reason?: SkipReason;
-  cut_short?: CutShort;
-  /** The candidate's own time. */
-  duration_ms: number;
-  cost: Money;
-  judge_cost: Money;
-  /** The part of `cost` and `judge_cost` that was charged at its worst case. */
-  unconfirmed: Money;
-  /** The model has no price, so `cost` is not known. */
-  unpriced?: true;
-  /** Turns, tokens and cost are an unmetered agent's own claim. */
-  self_reported?: true;
-  turns: number;
-  input_tokens: number;
-  output_tokens: number;
-  tool_call_count: number;
-  tool_calls?: ToolCall[];
-  final?: string;
-  transcript?: TranscriptEntry[];
-  sandbox: 'docker' | 'process' | 'none';
-  /** What `--keep` left: a container's name or a directory, and the machine that holds it. */
-  kept?: { name: string; host: string };
-}
-
-/** One line of records.jsonl. */
-export interface TrialRecord extends TrialResult {
-  schema: typeof RECORD_SCHEMA;
-  run_id: string;
-  /** `suite/id` */
-  key: string;
-  target: string;
-  /** From 1. */
-  n: number;
-  generation: number;
-  attempt: string;
-  finished_at: string;
-}
+/** How much of the answer a record holds. */
+export const FINAL_EXCERPT_CHARS = 32_000;
 
 /** Whether a trial says something about the candidate, and so enters the rates. */
 export function isCounted({ status, error_source }: Pick<TrialResult, 'status' | 'error_source'>): boolean {

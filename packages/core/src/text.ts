@@ -8,6 +8,15 @@ export function tail(text: string, limit: number): string {
   return text.length <= limit ? text : `…${text.slice(1 - limit).replace(/^[\udc00-\udfff]/, '')}`;
 }
 
+/** The start and the end, about `limit` characters in all, and how much lay between. */
+export function excerpt(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const half = Math.floor(limit / 2);
+  const start = text.slice(0, half).replace(/[\ud800-\udbff]$/, '');
+  const end = text.slice(text.length - half).replace(/^[\udc00-\udfff]/, '');
+  return `${start}\n[${plural(text.length - start.length - end.length, 'character')} left out]\n${end}`;
+}
+
 /** Shows control and direction characters as escapes, so that foreign text cannot drive a terminal. */
 export function printable(text: string): string {
   return text

@@ -43,7 +43,7 @@ describe.each(APIS)('%s', (api) => {
       tools: [{ function: { name: 'add' } }],
     });
 
-    const result = { role: 'tool', callId: message.calls[0].id, name: 'add', text: 'done' };
+    const result = { role: 'tool', call_id: message.calls[0].id, name: 'add', text: 'done' };
     const reply = await model.complete(
       { ...request, messages: [...request.messages, message, result] },
       never(),

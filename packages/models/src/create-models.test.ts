@@ -22,7 +22,7 @@ describe.each(APIS)('%s, against the scripted provider', (api) => {
     const request = { ...ASK, system: 'Be brief.', tools: TOOLS };
     const { message } = await model.complete(request, never());
     expect(message.calls).toMatchObject([{ name: 'add', arguments: '{"a":1}' }]);
-    const result = { role: 'tool', callId: message.calls[0].id, name: 'add', text: 'it is 2' };
+    const result = { role: 'tool', call_id: message.calls[0].id, name: 'add', text: 'it is 2' };
     const last = await model.complete({ ...request, messages: [...ASK.messages, message, result] }, never());
 
     expect(last.message.text).toContain('it is 2');
@@ -40,7 +40,7 @@ describe.each(APIS)('%s, against the scripted provider', (api) => {
         text: '',
         calls: [{ id: 'given_1', name: 'run_command', arguments: '{"command":"ls"}' }],
       },
-      { role: 'tool', callId: 'given_1', name: 'run_command', text: 'exit 2', isError: true },
+      { role: 'tool', call_id: 'given_1', name: 'run_command', text: 'exit 2', is_error: true },
       ...ASK.messages,
     ];
     expect((await model.complete({ ...ASK, messages }, never())).message.text).toBe('fine');

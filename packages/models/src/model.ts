@@ -1,5 +1,14 @@
 import type { Duplex } from 'node:stream';
-import type { Api, ModelRef, Money, ProviderLimits, TrialFault } from '@evalq/core';
+import type {
+  Api,
+  ModelRef,
+  Money,
+  ProviderLimits,
+  RequestedCall,
+  Message as StoredMessage,
+  AssistantMessage as StoredReply,
+  TrialFault,
+} from '@evalq/core';
 
 export interface ToolDefinition {
   name: string;
@@ -7,28 +16,13 @@ export interface ToolDefinition {
   parameters: Record<string, unknown>;
 }
 
-export interface RequestedCall {
-  id: string;
-  name: string;
-  /** JSON text as the model wrote it, which need not parse. */
-  arguments: string;
-}
+export type { RequestedCall };
 
-export interface AssistantMessage {
-  role: 'assistant';
-  /** The answer alone, without reasoning. */
-  text: string;
-  /** From the provider's own field, or from tags in the text. */
-  reasoning?: string;
-  calls: RequestedCall[];
-  /** The provider's own form, sent back unchanged so that reasoning state survives. Absent in given history. */
-  native?: unknown;
-}
+/** `native` is the provider's own form, sent back unchanged so that reasoning state survives. It is not stored. */
+export type AssistantMessage = StoredReply & { native?: unknown };
 
-export type Message =
-  | { role: 'user'; text: string }
-  | AssistantMessage
-  | { role: 'tool'; callId: string; name: string; text: string; isError?: boolean };
+/** A message of a request. The system prompt travels apart. */
+export type Message = Extract<StoredMessage, { role: 'user' | 'tool' }> | AssistantMessage;
 
 export interface ModelRequest {
   system?: string;
@@ -100,7 +94,7 @@ export interface Meter {
 }
 
 /** One request of an agent that the provider answered, read from the wire. */
-export interface Exchange {
+export interface AgentTurn {
   system?: string;
   messages: Message[];
   reply: Reply;
@@ -109,7 +103,7 @@ export interface Exchange {
 export interface GatewayObserver {
   /** A request has arrived. SendOptions the result when it ends, with the time that is the candidate's own. */
   requestStarted(): (ownMs: number) => void;
-  exchanged(exchange: Exchange): void;
+  turnCompleted(exchange: AgentTurn): void;
 }
 
 /** Serves one trial's agent in the provider's own format, through the same meter. */

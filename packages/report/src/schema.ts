@@ -31,7 +31,12 @@ export const checkResult = z.object({
 });
 
 const transcriptEntry = z.union([
-  z.object({ role: z.enum(['system', 'user', 'assistant']), text: z.string(), given: mark }),
+  z.object({
+    role: z.enum(['system', 'user', 'assistant']),
+    text: z.string(),
+    reasoning: z.string().optional(),
+    given: mark,
+  }),
   z.object({
     role: z.literal('tool'),
     call: z.object({

@@ -34,6 +34,6 @@ test.each([0, 200_000])(
 test('a damaged line, or one of a newer format, is named and never passed over', async () => {
   writeFileSync(path, `${line(1)}\nrubbish\n`);
   await expect(numbers()).rejects.toThrow(/records\.jsonl:2 is not a record/);
-  writeFileSync(path, '{"schema":2}\n');
-  await expect(numbers()).rejects.toThrow(/format 2.*Upgrade evalq/);
+  writeFileSync(path, '{"schema":3}\n');
+  await expect(numbers()).rejects.toThrow(/format 3.*Upgrade evalq/);
 });

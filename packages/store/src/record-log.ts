@@ -85,5 +85,7 @@ function parseRecord(line: string, where: string): TrialRecord {
   } catch {
     throw new Error(`${where} is not a record. Restore the file, or delete that line and resume the run.`);
   }
-  return requireKnownSchema(record, RECORD_SCHEMA, where);
+  requireKnownSchema(record, RECORD_SCHEMA, where);
+  const { tool_calls: calls } = record as { tool_calls?: { name: string }[] };
+  return calls?.length ? { ...record, tools: [...new Set(calls.map(({ name }) => name))] } : record;
 }

@@ -1,28 +1,47 @@
-import type { Evidence } from '@evalq/checks';
-import type { Money } from '@evalq/core';
+import { AttemptAbandoned, judgeFor } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
-import type { Activity } from './activity.ts';
+import { blame, type Ending, type Phase } from './blame.ts';
+import { openSandbox } from './setup/workspace.ts';
+import type { Role, TrialInput, TrialServices } from './trial.ts';
 
-/** What one attempt has opened and seen, however far it got. */
-export interface Attempt {
-  activity: Activity;
+/** One attempt at a trial: how far it got, and what it opened on the way. */
+export class Attempt {
+  phase: Phase = 'setup';
   sandbox?: Sandbox;
-  model?: Model;
-  judge?: Model;
-}
+  readonly models: Partial<Record<Role, Model>> = {};
 
-/** Null where the model has no price, or an unmetered agent named no cost. */
-export function candidateCost({ activity, model }: Attempt): Money | null {
-  if (model) return model.priced ? model.tally.cost : null;
-  return activity.claimed ? (activity.claimed.cost ?? null) : 0;
-}
+  constructor(
+    readonly input: TrialInput,
+    readonly services: TrialServices,
+    readonly signal: AbortSignal,
+  ) {}
 
-export function evidenceOf(attempt: Attempt): Evidence {
-  const { final, transcript, toolCalls, turns, ownMs } = attempt.activity;
-  const givenCalls = transcript.flatMap((entry) =>
-    entry.role === 'tool' && entry.given ? [entry.call] : [],
-  );
-  const spend = { cost: candidateCost(attempt), unconfirmed: attempt.model?.tally.unconfirmed };
-  return { final, transcript, toolCalls, givenCalls, ...spend, turns, durationMs: ownMs };
+  /** Undefined where no model plays that role in this trial. */
+  openModel(role: Role): Model | undefined {
+    const { run, target } = this.input;
+    const ref = { candidate: target.model, judge: judgeFor(run, target) }[role];
+    if (ref) this.models[role] ??= this.services.openModel(ref, role);
+    return this.models[role];
+  }
+
+  async openSandbox(): Promise<Sandbox> {
+    this.sandbox = await openSandbox(this.input, this.services, this.signal);
+    return this.sandbox;
+  }
+
+  /** Runs the steps and closes the sandbox. An error becomes the ending. */
+  async run(steps: () => Promise<Ending>): Promise<Ending & Awaited<ReturnType<Sandbox['close']>>> {
+    let ending: Ending;
+    try {
+      this.signal.throwIfAborted();
+      ending = await steps();
+    } catch (error) {
+      // Whatever fails while a trial is being stopped fails because of that.
+      ending = blame(this.signal.aborted ? this.signal.reason : error, this.phase);
+    }
+    const closed = await this.sandbox?.close();
+    if (this.signal.reason instanceof AttemptAbandoned) throw this.signal.reason;
+    return { ...ending, ...closed };
+  }
 }

@@ -52,7 +52,12 @@ function withoutMiddle(transcript: readonly TranscriptEntry[]): readonly Transcr
 }
 
 function boundCall(call: ToolCall, limit: number): ToolCall {
-  return { ...call, name: excerpt(call.name, NAME_CHARS), args: boundArguments(call, limit) };
+  return {
+    ...call,
+    raw_args: undefined,
+    name: excerpt(call.name, NAME_CHARS),
+    args: boundArguments(call, limit),
+  };
 }
 
 /** Keeps the shape where shortening the values is enough, so that a long `content` leaves `path` readable. */

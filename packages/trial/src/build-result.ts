@@ -1,46 +1,51 @@
-import { clip, messageOf, TrialFault, type TrialResult, TrialSkipped } from '@evalq/core';
-import { type Attempt, candidateCost } from './attempt.ts';
-import { boundCalls, boundFinal, boundTranscript } from './bound-text.ts';
+import {
+  clip,
+  type Evidence,
+  excerpt,
+  FINAL_EXCERPT_CHARS,
+  type TrialResult,
+  transcriptOf,
+} from '@evalq/core';
+import type { Attempt } from './attempt.ts';
+import type { Ending } from './blame.ts';
+import { boundTranscript } from './bound-text.ts';
+import type { ClaimedUsage } from './candidates/evidence-recorder.ts';
 
-export type Verdict = Pick<
-  TrialResult,
-  'status' | 'score' | 'checks' | 'error' | 'error_source' | 'skip_reason'
->;
+const MAX_TOOL_NAMES = 100;
+const MAX_NAME_CHARS = 200;
 
-const MAX_ERROR_CHARS = 4000;
-
-export function verdictOfError(error: unknown): Verdict {
-  if (error instanceof TrialSkipped)
-    return { status: 'skipped', score: 0, checks: [], skip_reason: error.reason };
-  return {
-    status: 'error',
-    score: 0,
-    checks: [],
-    error: clip(messageOf(error), MAX_ERROR_CHARS),
-    error_source: error instanceof TrialFault ? error.source : 'harness',
-  };
-}
-
-export function buildResult(verdict: Verdict, attempt: Attempt): TrialResult {
-  const { activity, model, judge, sandbox } = attempt;
-  const usage = model?.tally ?? activity.claimed;
+export function buildResult(
+  ending: Ending,
+  { models: { candidate, judge }, sandbox }: Attempt,
+  evidence: Evidence,
+  claimed: ClaimedUsage | undefined,
+): TrialResult {
+  const usage = candidate?.tally ?? claimed;
+  const replies = evidence.messages.flatMap((message) =>
+    message.role === 'assistant' && !message.given ? [message] : [],
+  );
+  const names = replies.flatMap(({ calls }) => calls.map(({ name }) => clip(name, MAX_NAME_CHARS)));
+  const modelId = replies.findLast(({ model }) => model)?.model;
   const result: TrialResult = {
-    ...verdict,
-    duration_ms: Math.round(activity.ownMs),
+    ...ending,
+    duration_ms: Math.round(evidence.duration_ms),
     cost: usage?.cost ?? 0,
     judge_cost: judge?.tally.cost ?? 0,
-    unconfirmed: (model?.tally.unconfirmed ?? 0) + (judge?.tally.unconfirmed ?? 0),
-    turns: activity.turns ?? 0,
+    unconfirmed: evidence.unconfirmed + (judge?.tally.unconfirmed ?? 0),
+    turns: evidence.turns ?? 0,
     input_tokens: usage?.inputTokens ?? 0,
     output_tokens: usage?.outputTokens ?? 0,
-    tool_call_count: activity.toolCalls.length,
-    tool_calls: boundCalls(activity.toolCalls),
-    final: boundFinal(activity.final),
-    transcript: boundTranscript(activity.transcript),
+    tool_call_count: names.length,
+    final: excerpt(evidence.final, FINAL_EXCERPT_CHARS),
     sandbox: sandbox?.kind ?? 'none',
   };
-  if (activity.cutShort) result.cut_short = activity.cutShort;
-  if (activity.claimed) result.self_reported = true;
-  if (candidateCost(attempt) === null || judge?.priced === false) result.unpriced = true;
+  result.transcript = boundTranscript(transcriptOf(evidence.messages));
+  if (names.length > 0) result.tools = [...new Set(names)].slice(0, MAX_TOOL_NAMES);
+  if (modelId) result.model_id = clip(modelId, MAX_NAME_CHARS);
+  if (sandbox?.imageId) result.image_id = sandbox.imageId;
+  if (evidence.cut_short) result.cut_short = evidence.cut_short;
+  if (evidence.truncated) result.truncated = true;
+  if (claimed) result.self_reported = true;
+  if (evidence.cost === null || judge?.priced === false) result.unpriced = true;
   return result;
 }

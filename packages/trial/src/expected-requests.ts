@@ -1,12 +1,10 @@
-import { type Evidence, judgeRequest } from '@evalq/checks';
-import type { ModelRef } from '@evalq/core';
-import { type Case, judgeFor, type RunSpec, type Target } from '@evalq/core';
+import { judgeRequest, viewOf } from '@evalq/checks';
+import { type Case, FORMAT, judgeFor, type ModelRef, type RunSpec, type Target } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
-import { newActivity } from './activity.ts';
-import { evidenceOf } from './attempt.ts';
-import { givenMessages, givenTranscript } from './candidates/history.ts';
+import { givenMessages } from './candidates/history.ts';
 import { requestSettings } from './candidates/request-settings.ts';
-import { joinPrompts } from './system-prompt.ts';
+import { joinPrompts } from './setup/system-prompt.ts';
+import { toolsOf } from './tools/tool-set.ts';
 
 /**
  * The candidate's first request and the judge's, as far as they are known before anything runs: files of
@@ -27,7 +25,7 @@ export function firstRequests(
     typeof testCase.system === 'string' ? testCase.system : undefined,
   );
   const messages = [...givenMessages(testCase), { role: 'user', text: testCase.prompt[0] ?? '' } as const];
-  const request = { ...requestSettings(testCase, target, system), messages };
+  const request = { ...requestSettings(testCase, target, system, toolsOf(testCase)), messages };
   return [{ ref: target.model, request }, ...judged];
 }
 
@@ -41,7 +39,8 @@ export function mostRequests(testCase: Case, target: Target): number {
 
 function judgeRequests(testCase: Case): ModelRequest[] {
   const prompts = testCase.prompt.map((text) => ({ role: 'user', text }) as const);
-  const activity = { ...newActivity(), transcript: [...givenTranscript(testCase), ...prompts] };
-  const evidence: Evidence = evidenceOf({ activity });
+  const messages = [...givenMessages(testCase), ...prompts];
+  const figures = { turns: 0, cost: 0, unconfirmed: 0, duration_ms: 0 };
+  const evidence = viewOf({ schema: FORMAT, messages, final: '', ...figures });
   return testCase.checks.flatMap((check) => judgeRequest(check, evidence));
 }

@@ -1,4 +1,4 @@
 export { firstRequests, mostRequests } from './expected-requests.ts';
 export { redactResult } from './redact-result.ts';
 export { runTrial } from './run-trial.ts';
-export type { TrialInput, TrialServices } from './trial.ts';
+export type { StoredTrial, TrialInput, TrialOutput, TrialServices } from './trial.ts';

@@ -18,7 +18,9 @@ const RESULT_FIELDS = [
   'input_tokens',
   'output_tokens',
   'tool_call_count',
+  'model_id',
   'sandbox',
+  'image_id',
   'kept',
 ] as const satisfies readonly (keyof TrialResult)[];
 

@@ -2,7 +2,16 @@ import { existsSync, rmSync } from 'node:fs';
 import { AttemptAbandoned, TrialFault, TrialSkipped } from '@evalq/core';
 import { processEngine } from '@evalq/sandbox/process';
 import { describe, expect, it } from 'vitest';
-import { COST, call, exec, modelTarget, play, scriptedModel, toolResults } from './testing/trials.ts';
+import {
+  agentTarget,
+  COST,
+  call,
+  exec,
+  modelTarget,
+  play,
+  scriptedModel,
+  toolResults,
+} from './testing/trials.ts';
 
 describe('a trial', () => {
   it('grades a chat answer with no sandbox', async () => {
@@ -52,6 +61,35 @@ describe('a trial', () => {
       error: expect.stringMatching(message),
     });
     expect(model.requests).toEqual([]);
+  });
+
+  it.each([
+    ['list', { system: { files: ['*.md'] } }, modelTarget],
+    ['run', { checks: [{ command: { run: 'true' } }] }, modelTarget],
+    ['place', {}, agentTarget('true', { agent: { home_files: { rc: '' } } })],
+  ])(
+    'blames setup where %s finds the sandbox gone before the candidate starts',
+    async (method, fields, target) => {
+      const real = processEngine();
+      const lost = () => Promise.reject(new TrialFault('candidate', 'its processes ended it'));
+      const open = async (...args) => Object.assign(await real.open(...args), { [method]: lost });
+      const result = await play(fields, { model: scriptedModel('done'), target, engine: { open } });
+      await real.close();
+      expect(result).toMatchObject({ error_source: 'setup', error: 'during setup: its processes ended it' });
+    },
+  );
+
+  it('keeps each step with its raw arguments, time, usage and model', async () => {
+    const tools = [{ name: 'order', description: '', parameters: {}, result: 'shipped' }];
+    const raw = '{"id": 1234567890123456789}';
+    const result = await play({ tools }, { model: scriptedModel(call('order', raw), 'done') });
+    expect(result).toMatchObject({ model_id: 'm-1', tools: ['order'], tool_calls: [{ raw_args: raw }] });
+    expect(result.evidence.messages).toMatchObject([
+      { role: 'user', text: 'Go.' },
+      { calls: [{ id: 'c1-0', arguments: raw }], duration_ms: 1, usage: { input_tokens: 10, cost: COST } },
+      { role: 'tool', call_id: 'c1-0', text: 'shipped', at: expect.any(Number) },
+      { role: 'assistant', text: 'done', model: 'm-1' },
+    ]);
   });
 
   it('takes parentheses in a system glob literally, as file checks do', async () => {
@@ -172,7 +210,7 @@ describe('a conversation', () => {
       text: 'Applying.',
       calls: [{ arguments: '{"command":"spec apply"}' }],
     });
-    expect(tool).toMatchObject({ callId: assistant.calls[0].id, text: 'exit code: 2\nblocked' });
+    expect(tool).toMatchObject({ call_id: assistant.calls[0].id, text: 'exit code: 2\nblocked' });
   });
 
   it('sends a malformed or unknown call back as an error', async () => {
@@ -186,7 +224,7 @@ describe('a conversation', () => {
     const model = scriptedModel({ calls }, 'done');
     const result = await play({ mode: 'coder', tools }, { model });
     expect(result).toMatchObject({ status: 'pass', tool_call_count: 5 });
-    expect(model.requests[1].messages.filter(({ isError }) => isError)).toHaveLength(5);
+    expect(model.requests[1].messages.filter(({ is_error }) => is_error)).toHaveLength(5);
     expect(toolResults(result)[0]).toContain('run_command, read_file, write_file, patch_file, order');
   });
 

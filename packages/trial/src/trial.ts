@@ -1,4 +1,13 @@
-import type { Case, ModelRef, RunSpec, Target } from '@evalq/core';
+import type {
+  Case,
+  Evidence,
+  ModelRef,
+  RunSpec,
+  StoredGrading,
+  Target,
+  TrialRecord,
+  TrialResult,
+} from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { ReadBlob, SandboxEngine } from '@evalq/sandbox';
 
@@ -9,9 +18,29 @@ export interface TrialInput {
   trialId: string;
 }
 
+/** The parts that models play in a trial. Each has its own tally. */
+export type Role = 'candidate' | 'judge';
+
 export interface TrialServices {
   /** Needed only by trials that need a sandbox. */
   engine?: SandboxEngine;
   readBlob: ReadBlob;
-  openModel(ref: ModelRef, role: 'candidate' | 'judge'): Model;
+  openModel(ref: ModelRef, role: Role): Model;
+}
+
+/** What a trial leaves beside its result. */
+export interface TrialContents {
+  evidence?: Evidence;
+  /** Present where the trial can be graded again without its candidate. */
+  grading?: StoredGrading;
+  /** A tar of the workspace as the candidate left it. */
+  snapshot?: Buffer;
+}
+
+export interface TrialOutput extends TrialContents {
+  result: TrialResult;
+}
+
+export interface StoredTrial extends TrialContents {
+  record: TrialRecord;
 }

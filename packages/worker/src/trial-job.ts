@@ -160,12 +160,12 @@ export class TrialJob {
     return true;
   }
 
-  private runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
+  private async runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
     const { spec, readBlob } = run;
     const { testCase, target, meter } = this;
     const { models, engines } = this.services;
     const terms = { capped: spec.max_cost !== null, meter, caseTimeoutMs: testCase.timeout_ms };
-    return runTrial(
+    const { result } = await runTrial(
       { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) },
       {
         engine: engines.of(sandbox),
@@ -174,6 +174,7 @@ export class TrialJob {
       },
       this.controller.signal,
     );
+    return result;
   }
 
   private async publish(result: TrialResult): Promise<boolean> {

@@ -38,6 +38,8 @@ export const checkOutcomeSchema = z.object({
 /** The outcome of each check that was run. A group is not here, but its members are. */
 export const gradingSchema = z.object({
   schema: z.literal(FORMAT),
+  /** Of all the checks together. */
+  fingerprint: z.string(),
   outcomes: z.array(
     checkOutcomeSchema.extend({
       /** Equal for checks that must give the same outcome on the same evidence. */

@@ -1,4 +1,4 @@
-import type { Exchange, Message, RequestedCall } from '../model.ts';
+import type { AgentTurn, Message, RequestedCall } from '../model.ts';
 import { separateReasoning } from '../separate-reasoning.ts';
 
 /** Collects what an agent sent, in any API, as the messages that the rest of evalq knows. */
@@ -27,12 +27,12 @@ export class Conversation {
     for (const call of calls) last.calls.push(call);
   }
 
-  result(callId: string, text: string, isError = false): void {
-    const name = this.#toolNames.get(callId) ?? '';
-    this.#messages.push({ role: 'tool', callId, name, text, ...(isError && { isError }) });
+  result(call_id: string, text: string, is_error = false): void {
+    const name = this.#toolNames.get(call_id) ?? '';
+    this.#messages.push({ role: 'tool', call_id, name, text, ...(is_error && { is_error }) });
   }
 
-  read(): Omit<Exchange, 'reply'> {
+  read(): Omit<AgentTurn, 'reply'> {
     return {
       ...(this.#system.length > 0 && { system: this.#system.join('\n\n') }),
       messages: this.#messages.map((message) =>

@@ -101,7 +101,7 @@ describe('reasoning goes back as it came, and is no part of the answer', () => {
 
 describe('a given history', () => {
   const call = (id) => ({ id, name: '@coder', arguments: 'exec ls' });
-  const result = (callId) => ({ role: 'tool', callId, name: '@coder', text: '', isError: true });
+  const result = (call_id) => ({ role: 'tool', call_id, name: '@coder', text: '', is_error: true });
   const history = [
     { role: 'assistant', text: '', calls: [call('a'), call('b')] },
     result('a'),

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Json } from '../json.ts';
-import type { Exchange } from '../model.ts';
+import type { AgentTurn } from '../model.ts';
 
 /** `model` and `stream` are set where the URL carries them, and not the body. */
 export type Route =
@@ -23,7 +23,7 @@ export interface GatewayFormat {
   /** The body to send on, but for the limit itself. */
   prepare(body: Json, settings: { model: string; limit: number; stream: boolean }): Json;
   forwardedHeaders?(headers: IncomingHttpHeaders, capped: boolean): Record<string, string>;
-  readRequest(body: Json): Omit<Exchange, 'reply'>;
+  readRequest(body: Json): Omit<AgentTurn, 'reply'>;
   accumulate(): Accumulator;
   /** An event that comes only because `prepare` asked for it. */
   isUnasked?(event: Json, agentBody: Json): boolean;

@@ -71,7 +71,7 @@ export async function forward(
       },
     });
     watch.succeeded(clock.sentAt ?? 0);
-    observer.exchanged({ ...format.readRequest(agentBody), reply: answer.reply });
+    observer.turnCompleted({ ...format.readRequest(agentBody), reply: answer.reply });
     clock.stop(answer.reply.ownMs);
     if (answer.streamed) relay?.end();
     else sendJson(response, 200, scrub(replyText(answer, request.asList)));

@@ -56,7 +56,7 @@ describe.each(APIS)('%s', (api) => {
         messages: [
           { role: 'user', text: 'Hello' },
           { role: 'assistant', text: '', calls: [{ id: 'c1', name: 'add', arguments: '{"a":1}' }] },
-          { role: 'tool', callId: 'c1', name: 'add', text: 'two' },
+          { role: 'tool', call_id: 'c1', name: 'add', text: 'two' },
         ],
         reply: {
           message: {

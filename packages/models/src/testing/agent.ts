@@ -8,7 +8,7 @@ export async function openGateway(model, { maxOutputTokens = 2000, signal = neve
   const ownTimes = [];
   const observer = {
     requestStarted: () => (ownMs) => ownTimes.push(ownMs),
-    exchanged: (exchange) => exchanges.push(exchange),
+    turnCompleted: (exchange) => exchanges.push(exchange),
   };
   const gateway = model.gateway({ maxOutputTokens, observer }, signal);
   const listener = createServer((socket) => gateway.accept(socket));

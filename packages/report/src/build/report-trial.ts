@@ -36,7 +36,7 @@ export function reportTrial(n: number, record: TrialResult, view: TrialView): Tr
   // Workers have redacted already; the report does not rely on that.
   if (view.redact) return trial;
 
-  if (record.tool_calls?.length) trial.tool_calls = [...new Set(record.tool_calls.map(({ name }) => name))];
+  if (record.tools) trial.tool_calls = record.tools;
   if (record.final !== undefined) trial.final = record.final;
   if (record.error !== undefined) trial.error = record.error;
   if (view.transcripts && record.transcript) trial.transcript = record.transcript;

@@ -38,10 +38,10 @@ function findCase({ cases, run_id }: Report, wanted: string): CaseReport[] {
 function writeTrial(screen: Screen, trial: TrialReport): void {
   screen.heading(`Trial ${trial.n}: ${trial.status}`, STATUS_STYLES[trial.status]);
   screen.line(`  ${trialFacts(trial)}`, 'dim');
-  for (const { heading, args, text } of conversationOf(trial)) {
+  for (const { role, heading, args, text } of conversationOf(trial)) {
     screen.line(`  ${heading}`, 'bold');
     if (args) screen.quote(args, 4, 'dim');
-    if (text) screen.quote(text, 4);
+    if (text) screen.quote(text, 4, role === 'reasoning' ? 'dim' : undefined);
   }
   if (trial.status === 'error') screen.quote(trialError(trial), 2, 'red');
   for (const check of trial.checks) {

@@ -2,7 +2,7 @@ import { asText, isObject } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
 
 export interface Turn {
-  role: 'system' | 'user' | 'assistant' | 'tool';
+  role: 'system' | 'user' | 'assistant' | 'reasoning' | 'tool';
   heading: string;
   /** A tool call's arguments. */
   args?: string;
@@ -11,10 +11,18 @@ export interface Turn {
 
 /** A trial's transcript as a reader sees it; without one, its answer. */
 export function conversationOf({ transcript = [], final }: TrialReport): Turn[] {
-  const turns = transcript.map((entry): Turn => {
+  const turns = transcript.flatMap((entry): Turn | Turn[] => {
     const given = entry.given && 'given';
-    if (entry.role !== 'tool')
-      return { role: entry.role, heading: noted(entry.role, [given]), text: entry.text };
+    if (entry.role !== 'tool') {
+      const turn = { role: entry.role, heading: noted(entry.role, [given]), text: entry.text };
+      if (!entry.reasoning) return turn;
+      const reasoning = {
+        role: 'reasoning',
+        heading: 'reasoning (not graded)',
+        text: entry.reasoning,
+      } as const;
+      return entry.text ? [reasoning, turn] : reasoning;
+    }
     const { name, args, exit_code, denied, self_reported } = entry.call;
     const notes = [
       given,

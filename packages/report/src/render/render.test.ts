@@ -212,7 +212,7 @@ test('no output of a redacted run holds text, even from a record that was not re
       record: () => ({
         final: text,
         error: text,
-        tool_calls: [{ name: text, args: text }],
+        tools: [text],
         transcript: [{ role: 'user', text }],
         checks: [{ kind: 'judge', label: 'judge #1', passed: false, score: 0, weight: 1, detail: text }],
       }),

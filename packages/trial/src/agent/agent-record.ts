@@ -1,13 +1,14 @@
-import { fromUsd, messageOf, type TranscriptEntry, TrialFault } from '@evalq/core';
+import { asText, fromUsd, isShallow, type Message, messageOf, splitReasoning, TrialFault } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
-import type { Activity } from '../activity.ts';
-import { isShallow, parseArguments } from '../tools/parse-arguments.ts';
+import { limitFault } from '../blame.ts';
+import type { EvidenceRecorder } from '../candidates/evidence-recorder.ts';
 import type { AgentRecord } from './record-schema.ts';
 
 /** In the agent's home. */
 export const RECORD_FILE = '.evalq-record.json';
 
-const MAX_BYTES = 8 * 1024 * 1024;
+/** For each of an agent's record, its stdout and its stderr. */
+export const MAX_AGENT_BYTES = 24 * 1024 * 1024;
 
 const ROLES = new Map<string, 'system' | 'user' | 'assistant'>([
   ['system', 'system'],
@@ -22,11 +23,12 @@ export async function readRecord(
   sandbox: Sandbox,
   variable: string,
 ): Promise<AgentRecord | TrialFault | undefined> {
-  const fault = (why: string) => new TrialFault('candidate', `the agent's record at $${variable} ${why}`);
-  const file = await sandbox.read('home', RECORD_FILE, MAX_BYTES);
+  const record = `the agent's record at $${variable}`;
+  const fault = (why: string) => new TrialFault('candidate', `${record} ${why}`);
+  const file = await sandbox.read('home', RECORD_FILE, MAX_AGENT_BYTES);
   if (file.kind === 'missing') return undefined;
   if (file.kind !== 'file') return fault('is not a readable file');
-  if (file.truncated) return fault('is over 8 MiB');
+  if (file.truncated) return limitFault(`${record} is over ${MAX_AGENT_BYTES >> 20} MiB`);
 
   let json: unknown;
   try {
@@ -34,40 +36,42 @@ export async function readRecord(
   } catch (error) {
     return fault(`is not JSON: ${messageOf(error)}`);
   }
-  if (!isShallow(json)) return fault('is nested too deeply');
+  if (!isShallow(json)) return limitFault(`${record} is nested over 64 levels deep`);
   const { recordSchema } = await import('./record-schema.ts');
   const { data, error } = recordSchema.safeParse(json);
   const issue = error?.issues[0];
+  if (issue?.code === 'too_big' && issue.origin === 'array') {
+    return limitFault(`${record} has over ${issue.maximum} entries in ${issue.path.join('.')}`);
+  }
   return issue ? fault(`is not valid: ${issue.path.join('.') || 'the top level'}: ${issue.message}`) : data;
 }
 
 /** Its calls join the observed ones. Its figures and transcript are used only where no gateway saw any. */
-export function applyRecord(activity: Activity, record: AgentRecord): void {
-  if (activity.claimed) {
-    activity.turns = record.turns ?? null;
-    activity.claimed = {
+export function applyRecord(recorder: EvidenceRecorder, record: AgentRecord): void {
+  if (recorder.claimed) {
+    recorder.turns = record.turns ?? null;
+    recorder.claimed = {
       cost: typeof record.cost_usd === 'number' ? fromUsd(record.cost_usd) : undefined,
       inputTokens: record.input_tokens ?? undefined,
       outputTokens: record.output_tokens ?? undefined,
     };
-    addTranscript(activity.transcript, record.transcript);
+    addTranscript(recorder.messages, record.transcript);
   }
-  for (const { name, args } of record.tool_calls ?? []) {
-    const call = {
-      name,
-      args: typeof args === 'string' ? parseArguments(args) : (args ?? {}),
-      self_reported: true as const,
-    };
-    activity.toolCalls.push(call);
-    activity.transcript.push({ role: 'tool', call, result: '' });
-  }
+  const calls = (record.tool_calls ?? []).map(({ name, args }, index) => ({
+    id: `reported-${index + 1}`,
+    name,
+    arguments: asText(args ?? {}),
+    self_reported: true as const,
+  }));
+  if (calls.length > 0) recorder.messages.push({ role: 'assistant', text: '', calls });
 }
 
-function addTranscript(transcript: TranscriptEntry[], claimed: AgentRecord['transcript']): void {
-  const given = transcript.map((entry) => entry.role !== 'tool' && entry.text);
+function addTranscript(messages: Message[], claimed: AgentRecord['transcript']): void {
+  const given = messages.map(({ text }) => text);
   const entries = typeof claimed === 'string' ? [{ role: 'assistant', text: claimed }] : (claimed ?? []);
   for (const { role: spelled, text } of entries) {
-    const role = ROLES.get(spelled.toLowerCase());
-    if (role && text && (role === 'assistant' || !given.includes(text))) transcript.push({ role, text });
+    const role = text ? ROLES.get(spelled.toLowerCase()) : undefined;
+    if (role === 'assistant') messages.push({ role, ...splitReasoning(text), calls: [] });
+    else if (role && !given.includes(text)) messages.push({ role, text });
   }
 }

@@ -3,9 +3,9 @@ import type { Agent, PolicyRule } from '@evalq/core';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox, SandboxFile } from '@evalq/sandbox';
 import { agentMisfits, MODEL_PLACEHOLDERS } from '@evalq/suite/agent-misfits';
+import type { CandidateContext } from '../candidates/context.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
-import type { Stage } from '../candidates/stage.ts';
-import { joinPrompts } from '../system-prompt.ts';
+import { joinPrompts } from '../setup/system-prompt.ts';
 import { MAX_ARGUMENT_BYTES } from '../tools/run-command.ts';
 import { RECORD_FILE } from './agent-record.ts';
 import { fillPlaceholders, placeholdersIn } from './fill-placeholders.ts';
@@ -32,15 +32,20 @@ const NO_POLICY: PolicyRule[] = ['', ' exec', ' read', ' write', ' patch'].map((
   action: 'allow',
 }));
 
-export function planLaunch(stage: Stage, agent: Agent, paths: Sandbox['paths'], access?: Access): Launch {
-  const { case: testCase, target, system, model } = stage;
+export function planLaunch(
+  context: CandidateContext,
+  agent: Agent,
+  paths: Sandbox['paths'],
+  access?: Access,
+): Launch {
+  const { case: testCase, target, system, model } = context;
   const command = agent.command[testCase.mode] ?? [];
   const used = placeholdersIn([
     ...command,
     ...Object.values(target.env ?? {}),
     ...Object.values(agent.home_files),
   ]);
-  const misfit = findMisfit(stage, agent, used);
+  const misfit = findMisfit(context, agent, used);
   if (misfit) throw new TrialFault('setup', `target ${target.name} ${misfit}`);
 
   const values = {
@@ -81,7 +86,7 @@ export function planLaunch(stage: Stage, agent: Agent, paths: Sandbox['paths'], 
 }
 
 function findMisfit(
-  { case: testCase, system, model }: Stage,
+  { case: testCase, system, model }: CandidateContext,
   agent: Agent,
   used: Set<string>,
 ): string | undefined {

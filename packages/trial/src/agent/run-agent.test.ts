@@ -107,16 +107,33 @@ describe('how an agent ends', () => {
   it.each([
     ['echo done; seq 9999 >&2; exit 3', /exited with 3: ….*9999$/s],
     ['no-such-tool', /exited with 127/],
-    ['head -c 5000000 /dev/zero', /over 4 MiB/],
     ['echo "{" > "$EVALQ_RECORD"', /is not JSON/],
     ['mkfifo "$EVALQ_RECORD"', /not a readable file/],
-    ['head -c 9000000 /dev/zero > "$EVALQ_RECORD"', /over 8 MiB/],
     [writing({ cost_usd: -1 }), /not valid: cost_usd/],
     [writing({ final: 'done', error: 'gave up' }), /reported an error: gave up/],
     [writing([], 'echo crashed >&2; exit 1'), /exited with 1: crashed/],
   ])('blames %j on the candidate', async (script, message) => {
     const result = await play({}, { target: agentTarget(script) });
     expect(result).toMatchObject({ error_source: 'candidate', error: expect.stringMatching(message) });
+  });
+
+  it.each([
+    ['head -c 26000000 /dev/zero', /stdout is over 24 MiB/],
+    ['head -c 26000000 /dev/zero > "$EVALQ_RECORD"', /record at .* is over 24 MiB/],
+    [writing({ transcript: JSON.parse(`${'['.repeat(70)}${']'.repeat(70)}`) }), /nested over 64 levels/],
+  ])("does not count evalq's own limit against %j", async (script, message) => {
+    const result = await play({}, { target: agentTarget(script) });
+    expect(result).toMatchObject({ error_source: 'setup', error: expect.stringMatching(message) });
+  });
+
+  it('grades its answer without its reasoning', async () => {
+    const result = await play({}, { target: agentTarget("echo '<think>Say done? No.</think>never'") });
+    expect(result).toMatchObject({ status: 'fail', final: 'never' });
+    expect(result.transcript.at(-1)).toEqual({
+      role: 'assistant',
+      text: 'never',
+      reasoning: 'Say done? No.',
+    });
   });
 
   it('ends it at the timeout', async () => {
@@ -183,10 +200,14 @@ describe("an agent's record", () => {
     };
     const invented = { role: 'assistant', text: '', calls: [{ id: '2', name: 'invented', arguments: '{}' }] };
     const user = { role: 'user', text: 'Go.' };
-    const traffic = ({ exchanged }) => {
-      exchanged({ system: 'S', messages: [user], reply: { message: asked } });
-      const messages = [user, invented, asked, { role: 'tool', callId: '1', text: 'a.txt' }];
-      exchanged({ system: 'S', messages, reply: { message: { text: 'done', calls: [] } } });
+    const traffic = ({ turnCompleted }) => {
+      turnCompleted({ system: 'S', messages: [user], reply: { message: asked, ownMs: 1, usage: {} } });
+      const messages = [user, invented, asked, { role: 'tool', call_id: '1', text: 'a.txt' }];
+      turnCompleted({
+        system: 'S',
+        messages,
+        reply: { message: { text: 'done', calls: [] }, ownMs: 1, usage: {} },
+      });
     };
     const result = await play({}, withGateway(writing(record), traffic));
     const seen = { name: 'bash', args: { command: 'ls' } };

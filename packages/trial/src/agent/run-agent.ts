@@ -1,52 +1,47 @@
-import type { Agent } from '@evalq/core';
-import { clip, TrialFault, tail } from '@evalq/core';
+import { type Agent, clip, splitReasoning, TrialFault, tail } from '@evalq/core';
 import type { Gateway } from '@evalq/models';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
-import { timeoutFault } from '../activity.ts';
+import { limitFault } from '../blame.ts';
+import type { CandidateContext } from '../candidates/context.ts';
+import { type EvidenceRecorder, timeoutFault } from '../candidates/evidence-recorder.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
-import type { Stage } from '../candidates/stage.ts';
-import { WAITING_ALLOWANCE_MS } from '../workspace.ts';
+import { WAITING_ALLOWANCE_MS } from '../setup/workspace.ts';
 import { AgentClock } from './agent-clock.ts';
-import { applyRecord, readRecord } from './agent-record.ts';
+import { applyRecord, MAX_AGENT_BYTES, readRecord } from './agent-record.ts';
 import { type Access, planLaunch } from './plan-launch.ts';
 import { watchTraffic } from './watch-traffic.ts';
 
-const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
 const STDERR_CHARS = 2000;
 
 /** The longest delay that a timer can hold. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A program as the candidate, with its model behind a gateway. */
-export async function runAgent(stage: Stage, agent: Agent): Promise<void> {
-  const { case: testCase, target, sandbox, model, activity, signal } = stage;
+export async function runAgent(context: CandidateContext, agent: Agent): Promise<void> {
+  const { case: testCase, target, sandbox, model, recorder, signal } = context;
   if (!sandbox) throw new TrialFault('harness', 'an agent needs a sandbox, and this trial has none');
-  activity.transcript.push({ role: 'user', text: testCase.prompt[0] ?? '' });
+  recorder.add({ role: 'user', text: testCase.prompt[0] ?? '' });
   if (!model) {
-    activity.claimed = {};
-    activity.turns = null;
+    recorder.claimed = {};
+    recorder.turns = null;
   }
 
   const clock = new AgentClock(testCase.timeout_ms);
-  const observer = { requestStarted: () => clock.requestStarted(), exchanged: watchTraffic(activity) };
+  const observer = { requestStarted: () => clock.requestStarted(), turnCompleted: watchTraffic(recorder) };
   const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
   let exit: CommandResult;
   try {
-    exit = await launch(stage, agent, sandbox, clock, gateway);
+    exit = await launch(context, agent, sandbox, clock, gateway);
   } finally {
-    activity.ownMs = clock.stop();
+    recorder.ownMs = clock.stop();
     await closeGateway(gateway);
   }
 
   await sandbox.killProcesses();
   const record = await readRecord(sandbox, agent.record_env);
   const claims = record instanceof TrialFault ? undefined : record;
-  if (claims) applyRecord(activity, claims);
-  activity.final = claims?.final ?? exit.stdout.trim();
-  const last = activity.transcript.findLast((entry) => entry.role === 'assistant');
-  if (last?.role !== 'assistant' || last.text.trim() !== activity.final) {
-    activity.transcript.push({ role: 'assistant', text: activity.final });
-  }
+  if (claims) applyRecord(recorder, claims);
+  recordAnswer(recorder, claims?.final ?? exit.stdout.trim());
 
   const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), lastWords(exit)].filter(Boolean).join('\n');
   const detail = said && `: ${said}`;
@@ -54,36 +49,44 @@ export async function runAgent(stage: Stage, agent: Agent): Promise<void> {
   if (exit.timedOut)
     throw new TrialFault('harness', 'the agent was stopped after waiting a day for its requests');
   if (gateway?.refusal && (exit.exitCode !== 0 || claims?.error)) throw refusalFault(gateway.refusal, said);
-  if (exit.exitCode !== 0) throw await exitFault(exit, detail, stage, agent, sandbox);
+  if (exit.exitCode !== 0) throw await exitFault(exit, detail, context, agent, sandbox);
   if (record instanceof TrialFault) throw record;
   if (claims?.error) throw new TrialFault('candidate', `the agent reported an error${detail}`);
   // A check must never pass because the part that would fail it was dropped.
   if (
     typeof claims?.final !== 'string' &&
     exit.truncated &&
-    Buffer.byteLength(exit.stdout) >= MAX_OUTPUT_BYTES
+    Buffer.byteLength(exit.stdout) >= MAX_AGENT_BYTES
   ) {
-    throw new TrialFault('candidate', "the agent's answer on stdout is over 4 MiB");
+    throw limitFault(`the agent's answer on stdout is over ${MAX_AGENT_BYTES >> 20} MiB`);
   }
 }
 
+function recordAnswer(recorder: EvidenceRecorder, printed: string): void {
+  const { text, reasoning } = splitReasoning(printed);
+  recorder.final = text;
+  const last = recorder.messages.findLast((message) => message.role === 'assistant' && message.text);
+  if (last?.text.trim() !== text) recorder.add({ role: 'assistant', text, reasoning, calls: [] });
+}
+
 async function launch(
-  stage: Stage,
+  context: CandidateContext,
   agent: Agent,
   sandbox: Sandbox,
   clock: AgentClock,
   gateway: Gateway | undefined,
 ): Promise<CommandResult> {
   const access = gateway && (await connect(gateway, sandbox));
-  const { argv, env, homeFiles, harnessFiles } = planLaunch(stage, agent, sandbox.paths, access);
-  if (agent.memory) await sandbox.unpack('home', await stage.readBlob(agent.memory));
+  const { argv, env, homeFiles, harnessFiles } = planLaunch(context, agent, sandbox.paths, access);
+  if (agent.memory) await sandbox.unpack('home', await context.readBlob(agent.memory));
   if (homeFiles.length > 0) await sandbox.place('home', homeFiles);
   if (harnessFiles.length > 0) await sandbox.place('harness', harnessFiles);
 
   const stop = gateway ? AbortSignal.any([clock.expired, gateway.stopped]) : clock.expired;
-  const timeoutMs = Math.min(stage.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);
+  const timeoutMs = Math.min(context.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);
+  context.recorder.start();
   clock.start();
-  return sandbox.run({ argv, env, timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES }, stop);
+  return sandbox.run({ argv, env, timeoutMs, maxOutputBytes: MAX_AGENT_BYTES }, stop);
 }
 
 async function connect(gateway: Gateway, sandbox: Sandbox): Promise<Access> {
@@ -111,12 +114,12 @@ function lastWords({ exitCode, stdout, stderr }: CommandResult): string {
 async function exitFault(
   { exitCode, exhausted }: CommandResult,
   detail: string,
-  stage: Stage,
+  context: CandidateContext,
   agent: Agent,
   sandbox: Sandbox,
 ): Promise<TrialFault> {
-  const [program = ''] = agent.command[stage.case.mode] ?? [];
-  const isMissing = exitCode === 127 && !stage.activity.turns && !(await sandbox.hasProgram(program));
+  const [program = ''] = agent.command[context.case.mode] ?? [];
+  const isMissing = exitCode === 127 && !context.recorder.turns && !(await sandbox.hasProgram(program));
   if (isMissing) {
     return new TrialFault(
       'setup',

@@ -1,26 +1,31 @@
 import { TrialFault } from '@evalq/core';
-import { callTool } from '../tools/call-tool.ts';
-import type { Stage } from './stage.ts';
+import type { ToolSet } from '../tools/tool-set.ts';
+import type { CandidateContext } from './context.ts';
 
 /** The reference answer, with each step through the same tools, policy and jail as a model's. */
-export async function playSolution(stage: Stage): Promise<void> {
-  const { solution } = stage.case;
+export async function playSolution(context: CandidateContext, tools: ToolSet): Promise<void> {
+  const { solution } = context.case;
   if (!solution) throw new TrialFault('setup', 'the case has no solution to play; give it a solution: key');
-  hearPrompts(stage);
-  for (const { tool, args } of solution.steps) await callTool(stage, tool, args);
-  reply(stage, solution.answer);
+  start(context);
+  for (const [index, { tool, args }] of solution.steps.entries()) {
+    const call = { id: `step-${index + 1}`, name: tool, arguments: JSON.stringify(args) };
+    context.recorder.add({ role: 'assistant', text: '', calls: [call] });
+    await tools.call(call);
+  }
+  answer(context, solution.answer);
 }
 
-export function playNothing(stage: Stage): void {
-  hearPrompts(stage);
-  reply(stage, '');
+export function playNothing(context: CandidateContext): void {
+  start(context);
+  answer(context, '');
 }
 
-function hearPrompts({ case: testCase, activity }: Stage): void {
-  for (const text of testCase.prompt) activity.transcript.push({ role: 'user', text });
+function start({ case: testCase, recorder }: CandidateContext): void {
+  recorder.start();
+  for (const text of testCase.prompt) recorder.add({ role: 'user', text });
 }
 
-function reply({ activity }: Stage, text: string): void {
-  activity.final = text;
-  activity.transcript.push({ role: 'assistant', text });
+function answer({ recorder }: CandidateContext, text: string): void {
+  recorder.final = text;
+  recorder.add({ role: 'assistant', text, calls: [] });
 }

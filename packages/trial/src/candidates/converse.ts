@@ -1,48 +1,36 @@
 import { TrialFault } from '@evalq/core';
-import type { Message, RequestedCall } from '@evalq/models';
-import { spendTime } from '../activity.ts';
-import { callTool } from '../tools/call-tool.ts';
-import { parseArguments } from '../tools/parse-arguments.ts';
+import type { ToolSet } from '../tools/tool-set.ts';
+import type { CandidateContext } from './context.ts';
 import { givenMessages } from './history.ts';
 import { requestSettings } from './request-settings.ts';
-import type { Stage } from './stage.ts';
+import type { User } from './user.ts';
 
 /** A model as the candidate. Chat and coder are one loop, and differ only in the tools on offer. */
-export async function converse(stage: Stage): Promise<void> {
-  const { case: testCase, model, activity, signal } = stage;
-  if (!model) throw new TrialFault('harness', `target ${stage.target.name} has no model`);
-  const settings = requestSettings(testCase, stage.target, stage.system);
+export async function converse(context: CandidateContext, user: User, tools: ToolSet): Promise<void> {
+  const { case: testCase, target, model, recorder, signal } = context;
+  if (!model) throw new TrialFault('harness', `target ${target.name} has no model`);
+  const settings = requestSettings(testCase, target, context.system, tools.all);
   const messages = givenMessages(testCase);
-  const prompts = [...testCase.prompt];
-  let calls: RequestedCall[] = [];
+  let usersTurn = true;
 
-  for (let turn = 1; turn <= testCase.max_turns; turn++) {
-    const prompt = calls.length === 0 ? prompts.shift() : undefined;
-    if (prompt !== undefined) {
-      messages.push({ role: 'user', text: prompt });
-      activity.transcript.push({ role: 'user', text: prompt });
+  recorder.start();
+  for (let turn = 1; ; turn++) {
+    const text = usersTurn ? await user.next(recorder.messages) : undefined;
+    if (usersTurn && text === undefined) return;
+    if (turn > testCase.max_turns) break;
+    if (text !== undefined) {
+      messages.push({ role: 'user', text });
+      recorder.add({ role: 'user', text });
     }
 
-    const { message, cutShort, ownMs } = await model.complete(
-      { ...settings, messages: [...messages] },
-      signal,
-    );
-    calls = message.calls;
-    messages.push(message);
-    activity.turns = turn;
-    activity.final = message.text;
-    activity.cutShort = cutShort;
-    if (message.text || calls.length === 0)
-      activity.transcript.push({ role: 'assistant', text: message.text });
-    spendTime(activity, ownMs, testCase.timeout_ms);
+    const reply = await model.complete({ ...settings, messages: [...messages] }, signal);
+    messages.push(reply.message);
+    recorder.addReply(reply);
+    recorder.final = reply.message.text;
+    recorder.spendTime(reply.ownMs);
 
-    for (const call of calls) messages.push(await answer(stage, call));
-    if (calls.length === 0 && prompts.length === 0) return;
+    for (const call of reply.message.calls) messages.push(await tools.call(call));
+    usersTurn = reply.message.calls.length === 0;
   }
-  activity.cutShort = 'max_turns';
-}
-
-async function answer(stage: Stage, { id, name, arguments: json }: RequestedCall): Promise<Message> {
-  const { text, isError } = await callTool(stage, name, parseArguments(json));
-  return { role: 'tool', callId: id, name, text, isError };
+  recorder.cutShort = 'max_turns';
 }

@@ -1,21 +1,21 @@
 import { specsOf } from '@evalq/checks/members';
 import { TrialFault } from '@evalq/core';
 import { explainsTimeout, Stalled, StallWatch } from '@evalq/core/stalls';
-import type { Stage } from './stage.ts';
+import type { CandidateContext } from './context.ts';
 
 /**
  * Runs the candidate, and takes the time that the worker or the engine lost off its clock. Nobody knows how
  * much of that time the candidate used, so where the outcome depends on it, this rejects with `Stalled`.
  * Any other result stands: it has been paid for.
  */
-export async function discountStalls(stage: Stage, run: () => Promise<void>): Promise<void> {
-  const { activity, sandbox, case: testCase } = stage;
+export async function discountStalls(context: CandidateContext, run: () => Promise<void>): Promise<void> {
+  const { recorder, sandbox, case: testCase } = context;
   const watch = new StallWatch();
   const lostBefore = sandbox?.lostMs ?? 0;
   const [outcome] = await Promise.allSettled([run()]);
   const lostMs = Math.max(watch.stop(), (sandbox?.lostMs ?? 0) - lostBefore);
-  const measuredMs = activity.ownMs;
-  activity.ownMs = Math.max(0, measuredMs - lostMs);
+  const measuredMs = recorder.ownMs;
+  recorder.ownMs = Math.max(0, measuredMs - lostMs);
 
   if (outcome.status === 'rejected') {
     const isCandidates = outcome.reason instanceof TrialFault && outcome.reason.source === 'candidate';
@@ -24,5 +24,5 @@ export async function discountStalls(stage: Stage, run: () => Promise<void>): Pr
     throw isCandidates && isExcused ? new Stalled(lostMs) : outcome.reason;
   }
   const limits = testCase.checks.flatMap((check) => specsOf<number>(check, 'max_duration'));
-  if (limits.some((limit) => activity.ownMs <= limit && limit < measuredMs)) throw new Stalled(lostMs);
+  if (limits.some((limit) => recorder.ownMs <= limit && limit < measuredMs)) throw new Stalled(lostMs);
 }

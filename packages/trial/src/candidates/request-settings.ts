@@ -1,6 +1,6 @@
 import type { Case, Target } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
-import { toolsOf } from '../tools/tools-of.ts';
+import type { Tool } from '../tools/tool.ts';
 
 export function outputLimit(testCase: Case, target: Target): number {
   return target.max_output_tokens ?? testCase.max_output_tokens;
@@ -11,11 +11,11 @@ export function requestSettings(
   testCase: Case,
   target: Target,
   system: string | undefined,
+  tools: readonly Tool[],
 ): Omit<ModelRequest, 'messages'> {
-  const tools = toolsOf(testCase).map((tool) => tool.definition);
   return {
     system,
-    tools: tools.length > 0 ? tools : undefined,
+    tools: tools.length > 0 ? tools.map(({ definition }) => definition) : undefined,
     maxOutputTokens: outputLimit(testCase, target),
     temperature: target.temperature,
     params: target.params,

@@ -1,27 +1,37 @@
+import type { Evidence } from '@evalq/core';
 import { runAgent } from '../agent/run-agent.ts';
+import { ToolSet } from '../tools/tool-set.ts';
 import { playNothing, playSolution } from './built-in.ts';
+import type { CandidateContext } from './context.ts';
 import { converse } from './converse.ts';
 import { discountStalls } from './discount-stalls.ts';
-import { givenTranscript } from './history.ts';
-import type { Stage } from './stage.ts';
+import { givenMessages } from './history.ts';
+import { scriptedUser } from './user.ts';
 
-export async function runCandidate(stage: Stage): Promise<void> {
-  const { system, activity } = stage;
-  if (system) activity.transcript.push({ role: 'system', text: system });
-  activity.transcript.push(...givenTranscript(stage.case));
-  await discountStalls(stage, () => runTarget(stage));
+export async function runCandidate(context: CandidateContext): Promise<Evidence> {
+  const { case: testCase, system, recorder } = context;
+  if (system) recorder.messages.push({ role: 'system', text: system });
+  recorder.messages.push(...givenMessages(testCase));
+
+  const tools = await ToolSet.open(context);
+  try {
+    await discountStalls(context, () => runTarget(context, tools));
+  } finally {
+    await tools.close();
+  }
+  return recorder.evidence();
 }
 
-async function runTarget(stage: Stage): Promise<void> {
-  const { target } = stage;
+async function runTarget(context: CandidateContext, tools: ToolSet): Promise<void> {
+  const { target } = context;
   switch (target.kind) {
     case 'model':
-      return converse(stage);
+      return converse(context, scriptedUser(context.case), tools);
     case 'agent':
-      return runAgent(stage, target.agent);
+      return runAgent(context, target.agent);
     case 'solution':
-      return playSolution(stage);
+      return playSolution(context, tools);
     case 'nothing':
-      return playNothing(stage);
+      return playNothing(context);
   }
 }

@@ -1,3 +1,4 @@
+import { viewOf } from '@evalq/checks';
 import { checkSchema } from '@evalq/checks/schema';
 import { processEngine } from '@evalq/sandbox/process';
 import { runTrial } from '../run-trial.ts';
@@ -31,7 +32,8 @@ export function scriptedModel(...replies) {
       name,
       arguments: typeof args === 'string' ? args : JSON.stringify(args),
     }));
-    return { message: { role: 'assistant', text, calls: requested }, ownMs, cutShort };
+    const usage = { cost: COST, inputTokens: 10, outputTokens: 2, cachedTokens: 0, reasoningTokens: 0 };
+    return { message: { role: 'assistant', text, calls: requested }, ownMs, cutShort, usage, model: 'm-1' };
   }
   return {
     ref: { provider: 'scripted', model: 'm' },
@@ -87,14 +89,21 @@ export async function play(fields, options = {}) {
     openModel: (_ref, role) => (role === 'judge' ? judge : model),
   };
   try {
-    return await runTrial(
+    const output = await runTrial(
       { run, case: aCase(fields), target, trialId: crypto.randomUUID() },
       services,
       signal,
     );
+    return withView(output);
   } finally {
     if (!options.engine) await engine.close();
   }
+}
+
+/** The result, with all that the trial left and its evidence as checks see it. */
+function withView({ result, ...contents }) {
+  const { transcript, toolCalls } = viewOf(contents.evidence);
+  return { ...result, ...contents, transcript, tool_calls: toolCalls };
 }
 
 export const toolResults = (result) =>

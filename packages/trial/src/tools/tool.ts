@@ -21,6 +21,8 @@ export interface ToolOutcome {
 export interface Tool {
   definition: ToolDefinition;
   run(args: Record<string, unknown>, context: ToolContext): Promise<ToolOutcome>;
+  /** For a tool that holds something for the length of the trial. */
+  close?(): Promise<void>;
 }
 
 export function failure(reason: string): ToolOutcome {

@@ -116,10 +116,10 @@ export function readAnthropicCalls(blocks: Json[]): RequestedCall[] {
 function writeTurn(message: Message): { role: string; parts: unknown[] } {
   if (message.role === 'user') return { role: 'user', parts: [{ type: 'text', text: message.text }] };
   if (message.role === 'tool') {
-    const { callId, text, isError } = message;
+    const { call_id, text } = message;
     // An error result may not be empty.
-    const is_error = (isError && text !== '') || undefined;
-    return { role: 'user', parts: [{ type: 'tool_result', tool_use_id: callId, content: text, is_error }] };
+    const is_error = (message.is_error && text !== '') || undefined;
+    return { role: 'user', parts: [{ type: 'tool_result', tool_use_id: call_id, content: text, is_error }] };
   }
   if (Array.isArray(message.native)) return { role: 'assistant', parts: message.native };
   const calls = message.calls.map(({ id, name, arguments: args }) => ({

@@ -152,8 +152,8 @@ function writeTurn(message: Message): { role: string; parts: unknown[] } {
   const sentId = (id: string) => (id.startsWith(LOCAL_ID) ? undefined : id);
   if (message.role === 'user') return { role: 'user', parts: [{ text: message.text }] };
   if (message.role === 'tool') {
-    const response = { [message.isError ? 'error' : 'output']: message.text };
-    const functionResponse = { id: sentId(message.callId), name: safeName(message.name), response };
+    const response = { [message.is_error ? 'error' : 'output']: message.text };
+    const functionResponse = { id: sentId(message.call_id), name: safeName(message.name), response };
     return { role: 'user', parts: [{ functionResponse }] };
   }
   if (Array.isArray(message.native)) return { role: 'model', parts: message.native };

@@ -155,7 +155,7 @@ function sendable(message: Json, text: string, calls: RequestedCall[]): Json {
 
 function writeMessage(message: Message, ref: ModelRef): unknown {
   if (message.role === 'user') return { role: 'user', content: message.text };
-  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
+  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.call_id, content: message.text };
   if (message.native) return message.native;
   if (message.calls.length === 0) return { role: 'assistant', content: message.text };
   return {

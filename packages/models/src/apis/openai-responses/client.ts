@@ -127,7 +127,7 @@ function incompleteReason(body: Json): ParsedReply['cutShort'] {
 function writeItems(message: Message): unknown[] {
   if (message.role === 'user') return [{ role: 'user', content: message.text }];
   if (message.role === 'tool')
-    return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
+    return [{ type: 'function_call_output', call_id: message.call_id, output: message.text }];
   if (Array.isArray(message.native)) return message.native;
   return [
     ...(message.text ? [{ role: 'assistant', content: message.text }] : []),

@@ -1,6 +1,8 @@
+import { type Grading, surveyPrograms } from '@evalq/checks';
 import { type Case, clip, formatDuration, imageFor, TrialFault, tail } from '@evalq/core';
 import type { ReadBlob, Sandbox, SandboxFile } from '@evalq/sandbox';
-import type { TrialInput, TrialServices } from './trial.ts';
+import type { TrialInput, TrialServices } from '../trial.ts';
+import { pinSetupPrograms } from './pin-setup-programs.ts';
 
 /** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */
 export const WAITING_ALLOWANCE_MS = 24 * 3_600_000;
@@ -26,23 +28,27 @@ export function openSandbox(
   return engine.open(spec, signal);
 }
 
-export async function prepareWorkspace(sandbox: Sandbox, testCase: Case, readBlob: ReadBlob): Promise<void> {
-  try {
-    if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
-    await placeInWorkspace(sandbox, testCase.files);
-    for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
-    if (testCase.network === 'setup') await sandbox.cutNetwork();
-  } catch (error) {
-    // The sandbox blames its user's processes on the candidate, which has not run yet.
-    if (!(error instanceof TrialFault && error.source === 'candidate')) throw error;
-    throw new TrialFault('setup', `during setup: ${error.message}`, { cause: error });
-  }
+/** The sandbox, with what its checks must know of it from before the candidate ran. */
+export type GradingWorkspace = Required<Pick<Grading, 'sandbox' | 'env' | 'missingPrograms'>>;
+
+export async function prepareWorkspace(
+  sandbox: Sandbox,
+  testCase: Case,
+  readBlob: ReadBlob,
+): Promise<GradingWorkspace> {
+  if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
+  await placeInWorkspace(sandbox, testCase.files);
+  for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
+  if (testCase.network === 'setup') await sandbox.cutNetwork();
+  const missingPrograms = await surveyPrograms(testCase.checks, sandbox, testCase.env);
+  return { sandbox, missingPrograms, env: (await pinSetupPrograms(sandbox, testCase)) ?? {} };
 }
 
-/** In this order, so that nothing of the candidate's can see or change a grade file. */
-export async function sealWorkspace(sandbox: Sandbox, testCase: Case): Promise<void> {
+/** In this order, so that nothing of the candidate's can see or change a grade file. Gives the snapshot, if any. */
+export async function sealWorkspace(sandbox: Sandbox, input: TrialInput): Promise<Buffer | undefined> {
   await sandbox.killProcesses();
-  await placeInWorkspace(sandbox, testCase.grade_files);
+  await placeInWorkspace(sandbox, input.case.grade_files);
+  return undefined;
 }
 
 async function placeInWorkspace(sandbox: Sandbox, contents: Record<string, string> = {}): Promise<void> {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { connectDocker } from '@evalq/sandbox/docker';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { agentTarget, exec, play, scriptedModel, toolResults } from './testing/trials.ts';
+import { agentTarget, exec, play, scriptedModel, toolResults } from '../testing/trials.ts';
 
 const image = 'evalq-base:local';
 let engine;

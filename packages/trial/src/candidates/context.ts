@@ -1,14 +1,14 @@
 import type { Model } from '@evalq/models';
 import type { ReadBlob, Sandbox } from '@evalq/sandbox';
-import type { Activity } from '../activity.ts';
 import type { TrialInput } from '../trial.ts';
+import type { EvidenceRecorder } from './evidence-recorder.ts';
 
-/** What a candidate is given. It leaves what it did in `activity`, and throws where it breaks. */
-export interface Stage extends TrialInput {
+/** What a candidate is given. It tells `recorder` what it does, and throws where it breaks. */
+export interface CandidateContext extends TrialInput {
   system: string | undefined;
   sandbox: Sandbox | undefined;
   model: Model | undefined;
-  activity: Activity;
+  recorder: EvidenceRecorder;
   readBlob: ReadBlob;
   signal: AbortSignal;
 }

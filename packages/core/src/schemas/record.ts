@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { FORMAT } from '../format.ts';
+import { count, cutShort, errorSource, mark, money, sha256, stopReason } from './values.ts';
+
+export const checkResultSchema = z.object({
+  kind: z.string(),
+  label: z.string(),
+  passed: z.boolean(),
+  score: z.number(),
+  weight: z.number(),
+  detail: z.string().optional(),
+  /** Judge samples that failed or could not be read. */
+  failed_samples: count.optional(),
+});
+
+export const resultSchema = z.object({
+  status: z.enum(['pass', 'fail', 'error', 'skipped']),
+  score: z.number(),
+  checks: z.array(checkResultSchema),
+  error: z.string().optional(),
+  error_source: errorSource.optional(),
+  skip_reason: stopReason.optional(),
+  /** Why the candidate's last reply ended, where it did not simply finish. */
+  cut_short: cutShort.optional(),
+  /** The candidate's own time. */
+  duration_ms: z.number(),
+  cost: money,
+  judge_cost: money,
+  /** The part of `cost` and `judge_cost` that an earlier run or attempt paid for. */
+  reused_cost: money.optional(),
+  /** What this attempt was charged at its worst case. */
+  unconfirmed: money,
+  /** The model has no price, so `cost` is not known. */
+  unpriced: mark,
+  /** Turns, tokens and cost are an unmetered agent's own claim. */
+  self_reported: mark,
+  turns: count,
+  input_tokens: count,
+  output_tokens: count,
+  tool_call_count: count,
+  /** The distinct tools called, in order of first use. */
+  tools: z.array(z.string()).optional(),
+  /** The start and the end of the answer; all of it is in the evidence. */
+  final: z.string().optional(),
+  /** The model that answered, as its provider named it. */
+  model_id: z.string().optional(),
+  sandbox: z.enum(['docker', 'process', 'none']),
+  /** The image that the candidate ran in. */
+  image_id: z.string().optional(),
+  /** What `--keep` left: a container's name or a directory, and the machine that holds it. */
+  kept: z.object({ name: z.string(), host: z.string() }).optional(),
+  /** The evidence is not whole, so no check is ever run on it. */
+  truncated: mark,
+  /** Why `--snapshot` could not keep the workspace. */
+  snapshot_problem: z.string().optional(),
+  /** The run in which the candidate was asked, where that is another. */
+  reused_from: z.string().optional(),
+});
+
+export const recordSchema = z.object({
+  schema: z.literal(FORMAT),
+  run_id: z.string(),
+  generation: count,
+  /** `suite/id` */
+  key: z.string(),
+  target: z.string(),
+  /** From 1. */
+  n: count,
+  attempt: z.string(),
+  finished_at: z.string(),
+  ...resultSchema.shape,
+  /** The hash of each thing that is stored beside the record. A redacted run has none. */
+  contents: z.object({ evidence: sha256, grading: sha256, snapshot: sha256 }).partial().optional(),
+});

@@ -1,0 +1,100 @@
+import {
+  type CutShort,
+  type Evidence,
+  FORMAT,
+  formatDuration,
+  type Message,
+  type Money,
+  TrialFault,
+} from '@evalq/core';
+import type { Reply } from '@evalq/models';
+import type { Attempt } from '../attempt.ts';
+
+/** What an agent that has no gateway says it used. */
+export interface ClaimedUsage {
+  cost?: Money;
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+/** Gathers the evidence as the candidate works, so that a trial which breaks keeps what came before. */
+export class EvidenceRecorder {
+  readonly messages: Message[] = [];
+  final = '';
+  /** Null where nobody counted them. */
+  turns: number | null = 0;
+  /** Without waiting for money or limits, failed requests and back-off. */
+  ownMs = 0;
+  cutShort?: CutShort;
+  /** Set, even if empty, where no meter saw the candidate. */
+  claimed?: ClaimedUsage;
+  truncated?: true;
+
+  constructor(private readonly attempt: Attempt) {}
+
+  /** Setup is over: from here on, a fault can be the candidate's. */
+  start(): void {
+    this.attempt.phase = 'candidate';
+  }
+
+  add(message: Message): void {
+    this.messages.push({ ...message, at: Date.now() });
+  }
+
+  addReply({ message: { text, reasoning, calls }, cutShort, ownMs, usage, model }: Reply): void {
+    this.turns = (this.turns ?? 0) + 1;
+    this.cutShort = cutShort;
+    this.add({
+      role: 'assistant',
+      text,
+      reasoning,
+      calls: calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: json })),
+      duration_ms: Math.round(ownMs),
+      usage: {
+        input_tokens: usage.inputTokens,
+        output_tokens: usage.outputTokens,
+        cached_tokens: usage.cachedTokens,
+        reasoning_tokens: usage.reasoningTokens,
+        cost: usage.cost,
+      },
+      model,
+    });
+  }
+
+  /** Adds to the candidate's own time, and ends the trial once that passes the timeout. */
+  spendTime(ms: number): void {
+    this.ownMs += ms;
+    const limit = this.attempt.input.case.timeout_ms;
+    if (this.ownMs > limit) throw timeoutFault(limit);
+  }
+
+  evidence(): Evidence {
+    const { models, input } = this.attempt;
+    return {
+      schema: FORMAT,
+      messages: this.messages,
+      final: this.final,
+      turns: this.turns,
+      cost: this.cost(),
+      unconfirmed: models.candidate?.tally.unconfirmed ?? 0,
+      duration_ms: this.ownMs,
+      cut_short: this.cutShort,
+      by_agent: input.target.kind === 'agent' || undefined,
+      truncated: this.truncated,
+    };
+  }
+
+  /** Null where the model has no price, or an unmetered agent named no cost. */
+  private cost(): Money | null {
+    const { candidate } = this.attempt.models;
+    if (candidate) return candidate.priced ? candidate.tally.cost : null;
+    return this.claimed ? (this.claimed.cost ?? null) : 0;
+  }
+}
+
+export function timeoutFault(timeoutMs: number, detail = ''): TrialFault {
+  return new TrialFault(
+    'candidate',
+    `the candidate ran past its timeout of ${formatDuration(timeoutMs)}${detail}`,
+  );
+}

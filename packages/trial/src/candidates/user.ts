@@ -1,0 +1,13 @@
+import type { Case, Message } from '@evalq/core';
+
+/** The other side of the conversation. */
+export interface User {
+  /** Asked at the start, and after each reply that calls no tool. Undefined ends the conversation. */
+  next(messages: readonly Message[]): Promise<string | undefined>;
+}
+
+/** Says the case's prompts in turn, whatever the replies are. */
+export function scriptedUser({ prompt }: Case): User {
+  const turns = prompt.values();
+  return { next: async () => turns.next().value };
+}

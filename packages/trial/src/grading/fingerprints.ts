@@ -1,0 +1,44 @@
+import { leavesOf } from '@evalq/checks/members';
+import { needsJudge, needsWorkspace } from '@evalq/checks/needs';
+import {
+  type Case,
+  type Check,
+  checkFingerprint,
+  fingerprintOf,
+  imageFor,
+  judgeFor,
+  type RunSpec,
+  type Target,
+} from '@evalq/core';
+
+export interface GradedCheck {
+  fingerprint: string;
+  /** Among the case's checks: its own index, or that of the group which holds it. */
+  index: number;
+}
+
+/**
+ * A fingerprint for each check that is not a group, and one for all of them as they are grouped. Beside the
+ * check itself, each covers what else decides its outcome: the judge, or the image and the grade files.
+ */
+export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, target: Target) {
+  const checks = new Map<Check, GradedCheck>();
+  const repeats = new Map<string, number>();
+  for (const [index, check] of testCase.checks.entries()) {
+    for (const leaf of leavesOf(check)) {
+      const own = fingerprintOf([
+        checkFingerprint(leaf),
+        needsJudge(leaf) && judgeFor(run, target),
+        needsWorkspace(leaf) && [imageFor(testCase, target), testCase.grade_files],
+      ]);
+      // The same command can stand twice, and give two outcomes.
+      const repeat = repeats.get(own) ?? 0;
+      repeats.set(own, repeat + 1);
+      checks.set(leaf, { fingerprint: repeat === 0 ? own : `${own}-${repeat}`, index });
+    }
+  }
+  return {
+    checks,
+    fingerprint: fingerprintOf([testCase.checks.map(checkFingerprint), [...checks.values()]]),
+  };
+}

@@ -1,0 +1,83 @@
+import { gradeChecks, needsJudge, needsWorkspace, viewOf } from '@evalq/checks';
+import {
+  type Check,
+  type CheckOutcome,
+  type Evidence,
+  FORMAT,
+  type Money,
+  type StoredGrading,
+  type StoredOutcome,
+} from '@evalq/core';
+import type { Attempt } from '../attempt.ts';
+import type { Ending } from '../blame.ts';
+import type { GradingWorkspace } from '../setup/workspace.ts';
+import { fingerprintChecks, type GradedCheck } from './fingerprints.ts';
+
+/** Grades one trial, and keeps each check's outcome as it comes, so that an interruption loses none. */
+export class Grader {
+  private readonly checks: Map<Check, GradedCheck>;
+  private readonly fingerprint: string;
+  private readonly outcomes = new Map<Check, StoredOutcome>();
+  private judgeCostSoFar: Money = 0;
+  private started = false;
+  private mayAskJudge = true;
+
+  constructor(private readonly attempt: Attempt) {
+    const { run, case: testCase, target } = attempt.input;
+    ({ checks: this.checks, fingerprint: this.fingerprint } = fingerprintChecks(run, testCase, target));
+  }
+
+  /**
+   * Takes over the outcomes of the checks that have not changed, and gives what their judges cost. A judge that
+   * failed is asked again, unless the trial has its verdict and none of its checks changed.
+   */
+  adopt(stored: StoredGrading, hasVerdict: boolean): Money {
+    this.mayAskJudge = !(hasVerdict && stored.fingerprint === this.fingerprint);
+    const usable = stored.outcomes.filter(({ doubt }) => !(this.mayAskJudge && doubt?.source === 'judge'));
+    const byFingerprint = new Map(usable.map((outcome) => [outcome.fingerprint, outcome]));
+    for (const [leaf, { fingerprint, index }] of this.checks) {
+      const outcome = byFingerprint.get(fingerprint);
+      if (outcome) this.outcomes.set(leaf, { ...outcome, check: index });
+    }
+    return [...this.outcomes.values()].reduce((sum, { judge_cost = 0 }) => sum + judge_cost, 0);
+  }
+
+  /** Whether a file or command check has no outcome yet. */
+  get needsWorkspace(): boolean {
+    return [...this.checks.keys()].some((leaf) => needsWorkspace(leaf) && !this.outcomes.has(leaf));
+  }
+
+  get isUnchanged(): boolean {
+    return !this.mayAskJudge;
+  }
+
+  grade(evidence: Evidence, workspace?: GradingWorkspace): Promise<Ending> {
+    const { attempt } = this;
+    const { run, case: testCase } = attempt.input;
+    this.started = true;
+    return gradeChecks(testCase.checks, {
+      evidence: viewOf(evidence),
+      ...(workspace ?? { env: {}, missingPrograms: [] }),
+      judge: this.mayAskJudge && testCase.checks.some(needsJudge) ? attempt.openModel('judge') : undefined,
+      outcomes: { get: (leaf) => this.outcomes.get(leaf), set: (leaf, outcome) => this.keep(leaf, outcome) },
+      redact: run.redact,
+      signal: attempt.signal,
+    });
+  }
+
+  /** Undefined where the candidate did not finish, or the workspace went before its checks had run. */
+  grading(): StoredGrading | undefined {
+    if (!this.started || this.needsWorkspace) return undefined;
+    const outcomes = [...this.checks.keys()].flatMap((leaf) => this.outcomes.get(leaf) ?? []);
+    return { schema: FORMAT, fingerprint: this.fingerprint, outcomes };
+  }
+
+  private keep(leaf: Check, outcome: CheckOutcome): void {
+    const graded = this.checks.get(leaf);
+    if (!graded) return;
+    const judge_cost = (this.attempt.models.judge?.tally.cost ?? 0) - this.judgeCostSoFar;
+    this.judgeCostSoFar += judge_cost;
+    const { fingerprint, index: check } = graded;
+    this.outcomes.set(leaf, { ...outcome, fingerprint, check, ...(judge_cost > 0 && { judge_cost }) });
+  }
+}
