@@ -5,6 +5,7 @@ import { MeteredSender } from './metered-sender.ts';
 import type { Meter, Model, ModelRequest } from './model.ts';
 import type { Provider } from './providers.ts';
 import { requestBody, reservedParams, unboundedParams } from './request-body.ts';
+import { chooseApi } from './services/openai.ts';
 
 export interface ModelSettings {
   ref: ModelRef;
@@ -34,11 +35,21 @@ export function createModels(
 
   return {
     open(settings) {
-      const { ref, price, meter, caseTimeoutMs } = settings;
+      const { ref, capped, meter, caseTimeoutMs } = settings;
       const endpoint = usableEndpoint(endpoints, settings);
       const { provider } = endpoint;
+      const price = usablePrice(provider, settings);
       const timeoutMs = requestTimeout(provider, caseTimeoutMs);
-      const sender = new MeteredSender({ ref, endpoint, price, meter, timeoutMs, firstBackOffMs, scrub });
+      const sender = new MeteredSender({
+        ref,
+        endpoint,
+        price,
+        capped,
+        meter,
+        timeoutMs,
+        firstBackOffMs,
+        scrub,
+      });
       return {
         ref,
         api: provider.api,
@@ -46,11 +57,12 @@ export function createModels(
         tally: sender.tally,
         async complete(request, signal) {
           checkParams(request, provider, settings);
-          const body = requestBody(request, ref, provider.api);
-          return (await sender.send({ body, limit: request.maxOutputTokens, signal })).reply;
+          const { api, request: fitted } = chooseApi(provider, request);
+          const body = requestBody(fitted, ref, api);
+          return (await sender.send({ api, body, limit: request.maxOutputTokens, signal })).reply;
         },
         gateway({ maxOutputTokens, observer }, signal) {
-          const policy = { api: provider.api, model: ref.model, capped: settings.capped, maxOutputTokens };
+          const policy = { api: provider.api, model: ref.model, capped, maxOutputTokens };
           return new TrialGateway({ sender, policy, keys, observer }, signal);
         },
       };
@@ -66,7 +78,7 @@ export function requestTimeout({ requestTimeoutMs }: Provider, caseTimeoutMs: nu
   return requestTimeoutMs ?? Math.min(Math.max(2 * caseTimeoutMs, SHORTEST_TIMEOUT_MS), LONGEST_TIMEOUT_MS);
 }
 
-function usableEndpoint(endpoints: Map<string, Endpoint>, { ref, price, capped }: ModelSettings): Endpoint {
+function usableEndpoint(endpoints: Map<string, Endpoint>, { ref }: ModelSettings): Endpoint {
   const endpoint = endpoints.get(ref.provider);
   if (!endpoint)
     throw new TrialFault(
@@ -78,11 +90,20 @@ function usableEndpoint(endpoints: Map<string, Endpoint>, { ref, price, capped }
       'provider',
       `${endpoint.provider.keyEnv} is not set on this worker. Set it and resume.`,
     );
+  return endpoint;
+}
+
+function usablePrice(
+  { service }: Provider,
+  { ref, price: frozen, capped }: ModelSettings,
+): Price | undefined {
+  // The submitter may have taken for local an Ollama that this worker reaches in the cloud.
+  const price = frozen?.source === 'local' && service === 'ollama-cloud' ? undefined : frozen;
   if (capped && !price) {
     const problem = `${modelName(ref)} has no price, so --max-cost cannot bound it`;
     throw new TrialFault('harness', `${problem}. Add it under prices: in evalq.yaml.`);
   }
-  return endpoint;
+  return price;
 }
 
 function checkParams({ params }: ModelRequest, { api }: Provider, { ref, capped }: ModelSettings): void {

@@ -1,3 +1,4 @@
+import type { Api } from '@evalq/core';
 import type { Dispatcher } from 'undici';
 import { FORMATS } from './apis/formats.ts';
 import type { LimitField, Provider } from './providers.ts';
@@ -24,13 +25,13 @@ export class Endpoint {
   }
 
   /** Gives the function that sends. Loading the HTTP client first keeps that time off a candidate's clock. */
-  async open(model: string): Promise<(request: Omit<Post, 'path'>) => Promise<HttpResult>> {
+  async open(api: Api, model: string): Promise<(request: Omit<Post, 'path'>) => Promise<HttpResult>> {
     this.#dispatcher ??= connect(this.provider);
     const dispatcher = await this.#dispatcher;
     return (request) =>
       post(dispatcher, this.#url.origin, {
         ...request,
-        path: this.#path(model, request.onStream !== undefined),
+        path: this.#path(api, model, request.onStream !== undefined),
         headers: { ...this.#headers, ...request.headers },
       });
   }
@@ -40,8 +41,8 @@ export class Endpoint {
     await dispatcher?.destroy();
   }
 
-  #path(model: string, stream: boolean): string {
-    const path = FORMATS[this.provider.api].path(this.#basePath, model, stream);
+  #path(api: Api, model: string, stream: boolean): string {
+    const path = FORMATS[api].path(this.#basePath, model, stream);
     const { search } = this.#url;
     return path + (path.includes('?') ? search.replace('?', '&') : search);
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fromUsd, type ModelRef, type Money, type Price } from '@evalq/core';
+import { type Api, type ModelRef, type Money, modelName, type Price } from '@evalq/core';
 import { FORMATS } from './apis/formats.ts';
 import type { Endpoint } from './endpoint.ts';
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure/read-failure.ts';
@@ -10,6 +10,8 @@ import { costOf, inputTokens, type MaxUsage, maxCostOf, type Usage } from './pri
 import type { LimitField } from './providers.ts';
 import { readReply } from './read-reply.ts';
 import { serialise } from './request-body.ts';
+import { droppedInput } from './services/ollama.ts';
+import { statedCost, withMaxPrice } from './services/openrouter.ts';
 import type { HttpResult } from './transport.ts';
 
 /** Reads the event stream of one try. */
@@ -22,6 +24,7 @@ export interface StreamReader {
 }
 
 export interface SendOptions {
+  api: Api;
   body: Json;
   limit: number;
   headers?: Record<string, string>;
@@ -36,6 +39,8 @@ export interface SendOptions {
 
 export interface SendResult {
   reply: Reply;
+  /** An error status where the provider words a reply that was cut short as an error. */
+  status: number;
   body: Json;
   streamed: boolean;
 }
@@ -44,6 +49,7 @@ export interface SenderSettings {
   ref: ModelRef;
   endpoint: Endpoint;
   price: Price | undefined;
+  capped: boolean;
   meter: Meter;
   timeoutMs: number;
   firstBackOffMs: number;
@@ -73,8 +79,7 @@ export class MeteredSender {
       }
 
       call.onFailure?.(result);
-      const field =
-        endpoint.provider.api === 'openai-chat' && fields.length > 1 && acceptedLimitField(result);
+      const field = call.api === 'openai-chat' && fields.length > 1 && acceptedLimitField(result);
       if (field) {
         fields = [field];
         continue;
@@ -93,12 +98,14 @@ export class MeteredSender {
     fields: readonly LimitField[],
     stream: StreamReader | undefined,
   ): Promise<SendResult | RequestFailure> {
-    const { ref, endpoint, price, meter, timeoutMs, scrub } = this.settings;
+    const { ref, endpoint, price, capped, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
-    const { text, bound } = serialise(call.body, provider.api, call.limit, fields);
+    const request =
+      capped && price && provider.service === 'openrouter' ? withMaxPrice(call.body, price) : call.body;
+    const { text, bound } = serialise(request, call.api, call.limit, fields);
     const amount = price ? maxCostOf(bound, price) : 0;
     const tokens = bound.input + bound.output;
-    const post = await endpoint.open(ref.model);
+    const post = await endpoint.open(call.api, ref.model);
     call.signal.throwIfAborted();
     const reservation = await meter.reserve(
       { model: ref, amount, tokens, limits: provider.limits },
@@ -124,9 +131,9 @@ export class MeteredSender {
           ? stream?.finish()
           : parseJson(outcome.text);
       const body = object(parsed);
-      const succeeded = outcome.status < 300;
-      const billed = succeeded ? this.#bill(body, bound, startedAt) : undefined;
-      if (wasRejected(outcome)) settlement = NO_CHARGE;
+      const read = readReply(call.api, outcome.status, body, scrub);
+      const billed = outcome.status < 300 ? this.#bill(call.api, body, bound, startedAt) : undefined;
+      if (!read && wasRejected(outcome)) settlement = NO_CHARGE;
       else if (billed)
         settlement = {
           cost: billed.cost,
@@ -134,9 +141,12 @@ export class MeteredSender {
           unconfirmed: false,
         };
 
-      const read = succeeded ? readReply(provider.api, body, scrub) : undefined;
+      const dropped =
+        provider.service === 'ollama' && billed && droppedInput(call.api, request, billed.inputTokens);
+      if (dropped) return new RequestFailure('misconfigured', `${modelName(ref)}: ${dropped}`);
       const usage = billed ?? { ...NO_TOKENS, cost: settlement.cost };
-      if (read) return { reply: { ...read, ownMs, usage }, body, streamed: outcome.streamed };
+      if (read)
+        return { reply: { ...read, ownMs, usage }, status: outcome.status, body, streamed: outcome.streamed };
       if (outcome.error) signal.throwIfAborted();
       const failure = readFailure(outcome, parsed, { provider, model: ref.model, scrub });
       settlement = { ...settlement, ...newsForFleet(failure, outcome) };
@@ -149,9 +159,9 @@ export class MeteredSender {
   }
 
   /** Undefined where the usage is missing or makes no sense. */
-  #bill(body: Json, bound: MaxUsage, startedAt: number): ReplyUsage | undefined {
+  #bill(api: Api, body: Json, bound: MaxUsage, startedAt: number): ReplyUsage | undefined {
     const { provider } = this.settings.endpoint;
-    const format = FORMATS[provider.api];
+    const format = FORMATS[api];
     const reported = format.readUsage(body);
     const input = inputTokens(reported);
     if (input + reported.output === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
@@ -164,9 +174,9 @@ export class MeteredSender {
     };
     for (const kind of Object.keys(counts) as (keyof typeof counts)[]) this.tally[kind] += counts[kind];
     // Only Anthropic's own format says how long a cache write is kept.
-    const unsplit = bound.longCache && provider.api !== 'anthropic';
+    const unsplit = bound.longCache && api !== 'anthropic';
     const usage = unsplit ? { ...reported, cacheWrite: 0, cacheWrite1h: reported.cacheWrite } : reported;
-    const stated = provider.statesCost ? statedCost(body) : 0;
+    const stated = provider.service === 'openrouter' ? statedCost(body) : 0;
     return { ...counts, cost: Math.max(this.#cost(usage, startedAt), stated) };
   }
 
@@ -184,16 +194,11 @@ function isTokenCount(value: number): boolean {
   return Number.isInteger(value) && value >= 0 && value < 1e9;
 }
 
-function statedCost(body: Json): Money {
-  const { cost } = object(body.usage);
-  return typeof cost === 'number' && cost < 1e6 ? fromUsd(cost) : 0;
-}
-
 function newsForFleet(
   failure: RequestFailure,
   { status }: HttpResult,
 ): Pick<Settlement, 'refusal' | 'pauseMs'> {
   if (failure.kind === 'refusal') return { refusal: failure.message };
   const pauseMs = failure.response.retryAfterMs;
-  return status === 429 && pauseMs ? { pauseMs } : {};
+  return (status === 429 || status === 402) && pauseMs ? { pauseMs } : {};
 }

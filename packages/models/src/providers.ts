@@ -15,8 +15,10 @@ export interface Provider {
   limits: ProviderLimits;
   /** For `openai-chat`: the fields that carry the output limit. Both, where the server is not known. */
   limitFields: readonly LimitField[];
-  /** Its replies say in `usage.cost` what they cost, which can be more than the model's list price. */
-  statesCost: boolean;
+  /** A service with rules of its own, known by its name or its host. */
+  service?: 'openrouter' | 'ollama' | 'ollama-cloud';
+  /** OpenAI's own host, left at its default `api`: evalq's requests with tools go to the Responses API. */
+  toolsViaResponses: boolean;
   requestTimeoutMs?: number;
   maxRetries: number;
   proxy?: { url: string; except: string };
@@ -41,7 +43,7 @@ const BUILT_IN = new Map<string, BuiltIn>(
       api: 'openai-chat',
       base_url: 'https://api.deepseek.com',
       output_limit_field: 'max_tokens',
-      model: 'deepseek-v4-flash',
+      model: 'deepseek-flash',
     },
     openrouter: {
       api: 'openai-chat',
@@ -100,11 +102,18 @@ function resolveProvider(name: string, settings: ProviderSettings, env: Environm
     ready: Boolean(key || !keyEnv || (builtIn?.keyOptional && !settings.api_key_env)),
     limits: { requests_per_minute, tokens_per_minute, max_concurrent },
     limitFields: limitFields(settings.output_limit_field ?? builtIn?.output_limit_field, url),
-    statesCost: name === 'openrouter' || url.hostname === 'openrouter.ai',
+    service: serviceOf(name, url),
+    toolsViaResponses: !settings.api && api === 'openai-chat' && /(^|\.)api\.openai\.com$/.test(url.hostname),
     requestTimeoutMs: settings.request_timeout,
     maxRetries: settings.max_retries ?? DEFAULT_RETRIES,
     proxy: proxyFor(url, env),
   };
+}
+
+function serviceOf(name: string, { hostname, port }: URL): Provider['service'] {
+  if (name === 'openrouter' || /(^|\.)openrouter\.ai$/.test(hostname)) return 'openrouter';
+  if (/(^|\.)ollama\.com$/.test(hostname)) return 'ollama-cloud';
+  return name === 'ollama' || port === '11434' ? 'ollama' : undefined;
 }
 
 /** A server that ignores the one field it is sent has no limit, and OpenAI rejects a request with both. */

@@ -17,7 +17,7 @@ describe.each(APIS)('%s', (api) => {
     ['a stream', viaGateway(true)],
   ])('through %s, a reply has its answer, reasoning, usage and model apart', async (_, ask) => {
     const { model, server } = await scriptedModel(api, () => ({
-      reasoning: `Own field, ${KEY}.`,
+      reasoning: `${KEY} in its field.`,
       text: '<think>Canberra? No.</think>Sydney',
       model: 'm-2026-01-01',
       usage: { input: 700, cached: 200, output: 90, reasoning: 30 },
@@ -26,7 +26,10 @@ describe.each(APIS)('%s', (api) => {
     const tokens = { inputTokens: 700, cachedTokens: 200, outputTokens: 90, reasoningTokens: 30 };
     const usage = { ...tokens, cost: fromUsd(server.bill().usd) };
     expect(reply).toMatchObject({ model: 'm-2026-01-01', usage });
-    expect(reply.message).toMatchObject({ text: 'Sydney', reasoning: 'Own field, [key].\n\nCanberra? No.' });
+    expect(reply.message).toMatchObject({
+      text: 'Sydney',
+      reasoning: '[key] in its field.\n\nCanberra? No.',
+    });
     expect(model.tally).toEqual({ ...usage, unconfirmed: 0 });
   });
 
@@ -64,6 +67,6 @@ test.each([
     ],
   },
 ])('chat servers name the reasoning variously: %j', (message) => {
-  const reply = readReply('openai-chat', { choices: [{ message }] }, String);
+  const reply = readReply('openai-chat', 200, { choices: [{ message }] }, String);
   expect(reply.message).toMatchObject({ text: 'a', reasoning: 'hm' });
 });

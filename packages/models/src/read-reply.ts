@@ -1,5 +1,7 @@
 import type { Api } from '@evalq/core';
 import { FORMATS } from './apis/formats.ts';
+import { errorOf } from './failure/read-failure.ts';
+import { replyInError } from './failure/reply-in-error.ts';
 import { type Json, string } from './json.ts';
 import type { Reply } from './model.ts';
 import { separateReasoning } from './separate-reasoning.ts';
@@ -10,10 +12,12 @@ import { separateReasoning } from './separate-reasoning.ts';
  */
 export function readReply(
   api: Api,
+  status: number,
   body: Json,
   scrub: (text: string) => string,
 ): Omit<Reply, 'ownMs' | 'usage'> | undefined {
-  const read = body.error ? undefined : FORMATS[api].readReply(body);
+  const failed = status >= 300 || body.error;
+  const read = failed ? replyInError(status, errorOf(body)) : FORMATS[api].readReply(body);
   if (!read) return undefined;
   const { message, cutShort } = read;
   const model = scrub(string(body.model ?? body.modelVersion));

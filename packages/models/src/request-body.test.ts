@@ -35,7 +35,8 @@ test('params merge into the body, and their tools join those of the case', () =>
 
 test.each(APIS)("%s: evalq's own requests and ordinary params are bounded", (api) => {
   expect(FORMATS[api].unbounded(requestBody({ ...ASK, system: 's', tools: TOOLS }, REF, api))).toEqual([]);
-  expect(unboundedParams(api, { top_p: 0.5, n: 1, service_tier: 'flex', seed: 1 })).toEqual([]);
+  expect(unboundedParams(api, { top_p: 0.5, service_tier: 'flex' })).toEqual([]);
+  if (api !== 'anthropic') expect(unboundedParams(api, { n: 1, seed: 1 })).toEqual([]);
 });
 
 test.each([

@@ -41,13 +41,14 @@ export class BillingTracker {
     this.#prices = prices;
   }
 
-  charge({ input, output, cached, cacheWrite }: Tokens): void {
+  charge({ input, output, cached, cacheWrite }: Tokens, factor = 1): void {
     const prices = this.#prices;
-    this.#picodollars +=
+    const listed =
       picodollars(input - cached - cacheWrite, prices.input) +
       picodollars(cached, prices.cached_input ?? prices.input) +
       picodollars(cacheWrite, prices.cache_write ?? prices.input) +
       picodollars(output, prices.output);
+    this.#picodollars += listed * BigInt(factor);
     this.#counts.requests += 1;
     this.#counts.inputTokens += input;
     this.#counts.outputTokens += output;

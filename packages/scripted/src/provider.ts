@@ -7,6 +7,7 @@ import { type Format, InvalidRequest } from './formats/format.ts';
 import { callId } from './formats/reasoning-state.ts';
 import { requireAnsweredCalls } from './require-answered-calls.ts';
 import type { Completion, Rejection, Script, ScriptedRequest } from './script.ts';
+import { contextLimit, priceFactor, requireModelRules, type Service, Threads } from './service-rules.ts';
 
 export interface ProviderOptions {
   script: Script;
@@ -18,6 +19,7 @@ export interface ProviderOptions {
   keepRequests?: boolean;
   /** Replies carry reasoning state in each API's way, and a request that drops or alters it gets a 400. */
   reasoningState?: boolean;
+  service?: Service;
 }
 
 function rejectionFor(error: unknown): Rejection {
@@ -40,12 +42,15 @@ export class Provider {
   readonly billing: BillingTracker;
   readonly #options: ProviderOptions;
   readonly #reasons: boolean;
+  readonly #prices: Prices;
+  readonly #threads = new Threads();
   #seen = 0;
 
   constructor(options: ProviderOptions) {
     this.#options = options;
     this.#reasons = options.reasoningState ?? false;
-    this.billing = new BillingTracker(options.prices ?? { input: 1, output: 2 });
+    this.#prices = options.prices ?? { input: 1, output: 2 };
+    this.billing = new BillingTracker(this.#prices);
   }
 
   async serve(
@@ -86,6 +91,7 @@ export class Provider {
       index: this.#seen++,
       ...conversation,
     };
+    requireModelRules(request);
     if (this.#options.keepRequests !== false) this.requests.push(request);
     return request;
   }
@@ -94,7 +100,9 @@ export class Provider {
   #complete(format: Format, request: ScriptedRequest, completion: Completion, requestBytes: number) {
     const tokens = countTokens(completion, requestBytes, request.maxOutputTokens);
     if (!format.reportsCacheWrites) tokens.cacheWrite = 0;
-    this.billing.charge(tokens);
+    const { service } = this.#options;
+    tokens.input = Math.min(this.#threads.inputTokens(request, tokens.input), contextLimit(service));
+    this.billing.charge(tokens, service === 'openrouter' ? priceFactor(request, this.#prices) : 1);
     return {
       request,
       model: completion.model ?? request.model,

@@ -44,7 +44,7 @@ export async function examinePrices(
     return model ? [{ provider, model }] : [];
   });
   const findings = (wanted.length > 0 ? wanted : defaults).map(async (model) => {
-    const price = await findPrice(model, config.prices);
+    const price = await findPrice(model, config.prices, { provider: providers.get(model.provider) });
     if (price) return finding('ok', 'price', `${modelName(model)}: ${describePrice(price)}`);
     return finding(
       'warn',

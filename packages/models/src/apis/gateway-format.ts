@@ -22,6 +22,8 @@ export interface GatewayFormat {
   askedLimits(body: Json): unknown[];
   /** The body to send on, but for the limit itself. */
   prepare(body: Json, settings: { model: string; limit: number; stream: boolean }): Json;
+  /** What the headers ask for that the worst case does not cover. */
+  unboundedHeaders?(headers: IncomingHttpHeaders): string[];
   forwardedHeaders?(headers: IncomingHttpHeaders, capped: boolean): Record<string, string>;
   readRequest(body: Json): Omit<AgentTurn, 'reply'>;
   accumulate(): Accumulator;

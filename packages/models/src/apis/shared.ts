@@ -1,6 +1,6 @@
 import { isObject } from '@evalq/core';
 import { type Json, parseJson } from '../json.ts';
-import type { Message } from '../model.ts';
+import type { Message, RequestedCall } from '../model.ts';
 
 /** Some servers hand over a call's arguments parsed, and some send nothing for a call that has none. */
 export function argumentText(value: unknown): string {
@@ -17,6 +17,11 @@ export function argumentObject(text: string): Json {
 /** A given history may name a tool in ways that no API accepts, such as `@coder`. */
 export function safeName(name: string): string {
   return name.replace(/[^\w-]/g, '_').slice(0, 64);
+}
+
+/** Stands in for a call that the server withheld as malformed, so that the tool loop can tell the model. */
+export function malformedCall(id: string, name = 'malformed_function_call'): RequestedCall {
+  return { id, name, arguments: '{}' };
 }
 
 /** For the APIs whose conversations must open with the user. */

@@ -1,14 +1,16 @@
 import { clip, isObject, modelName, TrialFault } from '@evalq/core';
 import { type Json, object, objects, string } from '../json.ts';
 import type { LimitField, Provider } from '../providers.ts';
+import { RAISE_CONTEXT } from '../services/ollama.ts';
 import type { HttpResult } from '../transport.ts';
 import { retryAfter } from './retry-delay.ts';
 
 /**
  * `transient`: worth another try. `refusal`: no request to this model can succeed. `overflow`: the
- * conversation outgrew the context. `invalid`: this one request is at fault.
+ * conversation outgrew the context. `invalid`: this one request is at fault. `misconfigured`: this one request
+ * met a limit set in the server or a proxy, which is not the candidate's doing.
  */
-export type FailureKind = 'transient' | 'refusal' | 'overflow' | 'invalid';
+export type FailureKind = 'transient' | 'refusal' | 'overflow' | 'invalid' | 'misconfigured';
 
 export class RequestFailure extends TrialFault {
   constructor(
@@ -30,14 +32,27 @@ interface Context {
 const LONGEST_DETAIL = 600;
 
 const OVERFLOW =
-  /context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum prompt length|too many (input )?tokens|reduce the length of the messages/i;
+  /context[_ ](length|window|size|limit)|(prompt|input) is too long|input token count|maximum prompt length|too many (input )?tokens|reduce the length of the messages|request_too_large|request exceeds the maximum (allowed|size)/i;
 const NO_QUOTA =
-  /insufficient_quota|billing_(hard_limit|not_active|error)|credit balance is too low|API usage limits/i;
+  /insufficient_quota|billing_(hard_limit|not_active|error)|credit balance is too low|API usage limits|prepayment credits are depleted/i;
+const DAILY_QUOTA = /"quotaId":"[^"]*(PerDay|Daily)/;
+const THROTTLED = /please wait|throttl|rate.?limit|too many requests/i;
+const CREDIT_IN_FLIGHT = /in_flight_budget_exhausted|in-flight requests/;
 const BAD_KEY = /API_KEY_INVALID|API key (not valid|expired)|invalid_api_key|authentication_error/i;
 const NO_MODEL =
   /model_not_found|not a valid model|model not exist|(invalid|unknown) model|supported API model names/i;
 const MODERATED = /flagged|moderation/i;
 const UNTRUSTED = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL_WRONG_VERSION/;
+
+/** Errors of one request whose remedy is in evalq's settings. */
+const REMEDIES: [RegExp, string][] = [
+  [
+    /temperature.{0,40}(deprecated|not support)|unsupported.{0,20}temperature/i,
+    'this model takes no temperature: remove it from the target or the judge',
+  ],
+  [/use \/v1\/responses/, 'set api: openai-responses for this provider in evalq.yaml'],
+];
+
 const UNKNOWN_FIELD =
   /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra|not (permitted|allowed)|both|same time/i;
 
@@ -61,7 +76,13 @@ export function readFailure(outcome: HttpResult, parsed: unknown, context: Conte
   // Routers answer 200 at once and put the upstream status in the body.
   const status = rejected ? outcome.status : typeof error?.code === 'number' ? error.code : undefined;
   const { kind, advice } = diagnose(status, rejected ? said : JSON.stringify(error ?? ''), context);
-  const what = rejected ? `HTTP ${outcome.status}` : `HTTP ${outcome.status} without a finished reply`;
+  const stop = clip(
+    scrub(string(object(parsed).stop_reason ?? objects(object(parsed).choices)[0]?.finish_reason)),
+    60,
+  );
+  const what = rejected
+    ? `HTTP ${outcome.status}`
+    : `HTTP ${outcome.status} without a finished reply${stop && ` (${stop})`}`;
   return new RequestFailure(
     kind,
     [`${name}: ${what}${detail && `: ${detail}`}`, advice].filter(Boolean).join(' — '),
@@ -85,7 +106,7 @@ export function acceptedLimitField({ kind, response, message }: RequestFailure):
 }
 
 /** All four APIs nest an error under `error`; compatible servers also send it bare, as text or in a list. */
-function errorOf(parsed: unknown): Json | undefined {
+export function errorOf(parsed: unknown): Json | undefined {
   const body = Array.isArray(parsed) ? object(parsed[0]) : object(parsed);
   const error = body.error ?? objects(body.choices)[0]?.error;
   if (isObject(error)) return error;
@@ -101,6 +122,17 @@ function diagnose(
   const refusal = (advice: string) => ({ kind: 'refusal' as const, advice });
   const { keyEnv, name } = provider;
   const key = keyEnv ? `the key in ${keyEnv}` : `api_key_env of provider "${name}" (no key is set)`;
+  const remedy = REMEDIES.find(([pattern]) => pattern.test(said))?.[1];
+  if (remedy) return { kind: 'invalid', advice: remedy };
+  if (/no user query found in messages/.test(said)) return { kind: 'misconfigured', advice: RAISE_CONTEXT };
+  if (status === 402 && CREDIT_IN_FLIGHT.test(said))
+    return { kind: 'transient', advice: 'add credit, or lower --concurrency' };
+  if (DAILY_QUOTA.test(said))
+    return refusal(`the daily quota of ${key} is spent: resume the run once it is renewed`);
+  if (status === 404 && /satisfy the max price/.test(said))
+    return refusal(
+      `no host serves the model at the price that the cap counts on: set a higher one for ${name}/${model} under prices: in evalq.yaml, and start a new run`,
+    );
   if (status === 402 || NO_QUOTA.test(said))
     return refusal(`the account is out of credit or quota: add some, or change ${key}, then resume the run`);
   if (status !== undefined && (status >= 500 || [408, 409, 429].includes(status))) {
@@ -116,8 +148,15 @@ function diagnose(
     );
   if (status !== undefined && status >= 300 && status < 400)
     return refusal(`redirects are not followed: set base_url of provider "${name}" to the final address`);
-  if (OVERFLOW.test(said) || (status === 413 && !/rate_limit/.test(said)))
+  // A 413 for a rate limit means that this request alone exceeds it, so waiting does not help.
+  if (THROTTLED.test(said)) return { kind: status === 413 ? 'misconfigured' : 'transient' };
+  if (OVERFLOW.test(said))
     return { kind: 'overflow', advice: "the conversation does not fit the model's context" };
+  if (status === 413)
+    return {
+      kind: 'misconfigured',
+      advice: 'raise the limit on request size in the server, or in a proxy before it',
+    };
   return { kind: status !== undefined && status >= 400 ? 'invalid' : 'transient' };
 }
 

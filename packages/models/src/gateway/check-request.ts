@@ -1,5 +1,5 @@
 import { timingSafeEqual } from 'node:crypto';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { type Api, clip, type ErrorSource, isObject } from '@evalq/core';
 import { FORMATS, GATEWAY_FORMATS } from '../apis/formats.ts';
 import type { Route } from '../apis/gateway-format.ts';
@@ -54,6 +54,7 @@ export function checkToken({ headers }: IncomingMessage, url: URL, token: string
 /** Checks a generation request against the trial's policy, and gives what to send on. */
 export function checkRequest(
   text: string,
+  headers: IncomingHttpHeaders,
   route: Route & { action: 'generate' },
   policy: GatewayPolicy,
 ): CheckedRequest {
@@ -74,7 +75,9 @@ export function checkRequest(
     throw new RequestDenied(403, `this trial may use only the model "${model}". Leave out ${fallback}.`);
   const disguised = Object.keys(agentBody).find((field) => isDisguised(field, agentBody[field], api));
   if (disguised) throw new RequestDenied(400, `write the field ${clip(disguised, 100)} in lower case.`);
-  const unbounded = capped ? [...new Set(FORMATS[api].unbounded(agentBody))] : [];
+  const unbounded = capped
+    ? [...new Set([...FORMATS[api].unbounded(agentBody), ...(format.unboundedHeaders?.(headers) ?? [])])]
+    : [];
   if (unbounded.length > 0) {
     const problem = `--max-cost cannot bound ${clip(unbounded.join(', '), 500)}`;
     throw new RequestDenied(400, `${problem}. Switch it off in the agent, or run without a cap.`, 'setup');

@@ -57,6 +57,7 @@ export async function forward(
   response.once('close', onHangUp);
   try {
     const answer = await sender.send({
+      api: sender.settings.endpoint.provider.api,
       body,
       limit,
       headers,
@@ -74,7 +75,7 @@ export async function forward(
     observer.turnCompleted({ ...format.readRequest(agentBody), reply: answer.reply });
     clock.stop(answer.reply.ownMs);
     if (answer.streamed) relay?.end();
-    else sendJson(response, 200, scrub(replyText(answer, request.asList)));
+    else sendJson(response, answer.status, scrub(replyText(answer, request.asList)));
   } catch (error) {
     clock.stop();
     const { status, message, body: providerBody, retryAfterMs } = explain(error, session, waits.signal);
@@ -107,7 +108,7 @@ function explain(
 ): RequestFailure['response'] & { status: number; message: string } {
   if (error instanceof RequestFailure) {
     if (isOutage(error) && session.watch.lost()) session.stop(error);
-    const status = error.response.status ?? (isOutage(error) ? 502 : 400);
+    const status = error.response.status ?? (isOutage(error) && error.kind !== 'misconfigured' ? 502 : 400);
     return { ...error.response, status, message: `evalq gateway: ${error.message}` };
   }
   if (error === waits.reason || error === session.closed.reason)

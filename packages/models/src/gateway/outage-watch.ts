@@ -28,5 +28,5 @@ export class OutageWatch {
 
 /** A request that is invalid or too long is the agent's own to deal with. */
 export function isOutage({ kind }: RequestFailure): boolean {
-  return kind === 'transient' || kind === 'refusal';
+  return kind !== 'invalid' && kind !== 'overflow';
 }

@@ -74,8 +74,11 @@ export class StreamRelay implements StreamReader {
       return;
     }
     this.#reply.add(parsed);
-    if (parsed.error || parsed.type === 'error') this.#error = isObject(parsed.error) ? parsed.error : parsed;
-    else if (!this.settings.format.isUnasked?.(parsed, this.settings.agentBody))
+    if (parsed.error || parsed.type === 'error') {
+      this.#error = isObject(parsed.error) ? parsed.error : parsed;
+      // The agent gets it only where it turns out to be a verdict on the reply, such as a filter's.
+      this.#closing.push({ event, data: parsed });
+    } else if (!this.settings.format.isUnasked?.(parsed, this.settings.agentBody))
       this.#write(this.#guard.push({ event, data: parsed }));
   }
 

@@ -137,7 +137,7 @@ export class TrialGateway implements Gateway {
     if (this.stopped.aborted)
       throw new RequestDenied(402, `no further request can be paid for (${messageOf(this.stopped.reason)}).`);
 
-    const checked = checkRequest(text, route, this.#policy);
+    const checked = checkRequest(text, request.headers, route, this.#policy);
     this.refusal = undefined;
     const headers = format.forwardedHeaders?.(request.headers, capped);
     const forwarded = forward(this.#session, { ...checked, headers, asList: route.asList }, response);

@@ -23,7 +23,7 @@ test.each([
   const wrong = [];
   let priced = 0;
   for (const { id: model } of models) {
-    const found = await findPrice({ provider, model }, {}, FROZEN_AT);
+    const found = await findPrice({ provider, model }, {}, { now: FROZEN_AT });
     if (!found) continue;
     priced++;
     const price = JSON.parse(JSON.stringify(found));

@@ -1,5 +1,6 @@
 import { type ModelRef, modelName, type Price, type PricePeriod, type Rates, type Tariff } from '@evalq/core';
 import type { ConditionalPrice, ModelPrice } from '@pydantic/genai-prices';
+import type { Provider } from '../providers.ts';
 
 /** Ollama passes models with this suffix on to its paid service. */
 const OLLAMA_CLOUD = /[:-]cloud$/;
@@ -11,12 +12,14 @@ const OPENROUTER_SURCHARGE = /:(online|nitro)(:|$)/;
 export async function findPrice(
   ref: ModelRef,
   overrides: Record<string, Rates>,
-  now = Date.now(),
+  { provider, now = Date.now() }: { provider?: Provider; now?: number } = {},
 ): Promise<Price | undefined> {
   const configured = overrides[modelName(ref)];
   if (configured) return { ...configured, source: 'config' };
   if (ref.provider === 'ollama')
-    return OLLAMA_CLOUD.test(ref.model) ? undefined : { input: 0, output: 0, source: 'local' };
+    return OLLAMA_CLOUD.test(ref.model) || provider?.service === 'ollama-cloud'
+      ? undefined
+      : { input: 0, output: 0, source: 'local' };
   if (OPENROUTER_SURCHARGE.test(ref.model)) return undefined;
 
   const { calcPrice } = await import('@pydantic/genai-prices');

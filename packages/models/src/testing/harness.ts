@@ -32,20 +32,24 @@ function recordingMeter(admit) {
 }
 
 /** The model `local/m` on the given server. Closed when the test ends. */
-export function openModel(api, baseUrl, { provider = 'local', settings, env, admit, ...options } = {}) {
+export function openModel(
+  api,
+  baseUrl,
+  { provider = 'local', id = 'm', settings, env, admit, ...options } = {},
+) {
   const local = { api, base_url: baseUrl, api_key_env: 'LOCAL_KEY', ...settings };
   const models = createModels(resolveProviders({ [provider]: local }, { LOCAL_KEY: KEY, ...env }), {
     firstBackOffMs: 1,
   });
   onTestFinished(() => models.close());
   const meter = recordingMeter(admit);
-  const ref = { provider, model: 'm' };
+  const ref = { provider, model: id };
   const model = models.open({ ref, price: PRICE, capped: true, meter, caseTimeoutMs: 60_000, ...options });
   return { model, entries: meter.entries };
 }
 
 export async function scriptedModel(api, script, options) {
-  const server = await startScripted({ key: KEY, prices: PRICE, script });
+  const server = await startScripted({ key: KEY, prices: PRICE, script, service: options?.service });
   onTestFinished(() => server.close());
   return { server, ...openModel(api, server.baseUrl(api), options) };
 }

@@ -61,7 +61,7 @@ export async function prepareRun(
   const lanes = groupLanes(manifest);
   const prices: [string, Price][] = [];
   for (const model of modelsOf(lanes)) {
-    const price = await findPrice(model, config.prices);
+    const price = await findPrice(model, config.prices, { provider: project.providers.get(model.provider) });
     if (price) prices.push([modelName(model), price]);
   }
   for (const message of warnings) emit({ type: 'warning', message });

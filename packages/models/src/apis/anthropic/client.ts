@@ -2,31 +2,12 @@ import { joinReasoning } from '@evalq/core';
 import { contentText, type Json, object, objects, string } from '../../json.ts';
 import type { Message, ModelRequest, RequestedCall } from '../../model.ts';
 import type { ClientFormat, ParsedReply } from '../client-format.ts';
-import {
-  alternating,
-  argumentObject,
-  argumentText,
-  count,
-  disallowed,
-  LIST_PRICE_TIERS,
-  openedByUser,
-  optionalCount,
-  present,
-  safeName,
-} from '../shared.ts';
+import { alternating, argumentObject, argumentText, openedByUser, safeName } from '../shared.ts';
+import { unboundedFields } from './unbounded.ts';
+import { readAnthropicUsage } from './usage.ts';
 
-const INLINE_BLOCKS = [
-  'text',
-  'tool_use',
-  'thinking',
-  'redacted_thinking',
-  'tool_reference',
-  'tool_removal',
-  'search_result',
-];
-
-/** The server gave up part-way, and says so in a reply with status 200. */
-const BROKEN_OFF = ['server_timeout', 'abort', 'error'];
+/** Sent with status 200, and no answer: the server gave up part-way, or could not hold the model to a schema. */
+const BROKEN_OFF = ['server_timeout', 'schema_enforcement_failed', 'abort', 'error'];
 
 const CUT_SHORT = new Map<unknown, ParsedReply['cutShort']>([
   ['max_tokens', 'output_limit'],
@@ -53,19 +34,7 @@ export const anthropicClient: ClientFormat = {
   reserved: (body) =>
     ['model', 'messages', 'system', 'stream', 'max_tokens'].filter((field) => field in body),
 
-  unbounded: (body) => [
-    ...present(body, ['container', 'fallbacks', 'models']),
-    ...(objects(body.mcp_servers).length > 0 ? ['mcp_servers'] : []),
-    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
-    ...disallowed(body, 'speed', ['standard']),
-    ...disallowed(body, 'inference_geo', ['global']),
-    ...objects(body.tools).flatMap(unboundedTool),
-    // Clearing only shortens the input, but compaction is a second, unlimited generation.
-    ...objects(object(body.context_management).edits)
-      .filter(({ type }) => !string(type).startsWith('clear_'))
-      .map(({ type }) => `context_management: ${JSON.stringify(type)}`),
-    ...objects(body.messages).flatMap(({ content }) => objects(content).flatMap(unboundedBlock)),
-  ],
+  unbounded: unboundedFields,
 
   withLimit: (body, limit) => ({ ...body, max_tokens: limit }),
 
@@ -88,21 +57,7 @@ export const anthropicClient: ClientFormat = {
     };
   },
 
-  readUsage(body) {
-    const usage = object(body.usage);
-    const split = object(usage.cache_creation);
-    const cacheWrite1h = optionalCount(split.ephemeral_1h_input_tokens);
-    return {
-      input: count(usage.input_tokens),
-      cached: optionalCount(usage.cache_read_input_tokens),
-      cacheWrite: Math.max(
-        optionalCount(usage.cache_creation_input_tokens) - cacheWrite1h,
-        optionalCount(split.ephemeral_5m_input_tokens),
-      ),
-      cacheWrite1h,
-      output: count(usage.output_tokens),
-    };
-  },
+  readUsage: readAnthropicUsage,
 
   reasoningTokens: ({ usage }) => object(object(usage).output_tokens_details).thinking_tokens,
 };
@@ -149,17 +104,4 @@ function writeTools({ tools, messages }: ModelRequest): Json {
     tools: [...names].map((name) => ({ name, input_schema: { type: 'object' } })),
     tool_choice: { type: 'none' },
   };
-}
-
-function unboundedTool({ type }: Json): string[] {
-  return disallowed({ tools: type }, 'tools', ['custom']);
-}
-
-function unboundedBlock(block: Json): string[] {
-  const source = object(block.source).type;
-  if (block.type === 'tool_result') return objects(block.content).flatMap(unboundedBlock);
-  if (block.type === 'tool_addition') return unboundedTool(object(object(block.tool).definition));
-  if (block.type === 'image') return source === 'base64' ? [] : ['image (by URL or id)'];
-  if (block.type === 'document' && source === 'text') return [];
-  return disallowed({ content: block.type }, 'content', INLINE_BLOCKS);
 }

@@ -1,10 +1,9 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { contentText, type Json, object, objects, parseJson, string, without } from '../../json.ts';
 import { Conversation } from '../conversation.ts';
 import { type Accumulator, estimateTokens, type GatewayFormat } from '../gateway-format.ts';
 import { readAnthropicCalls } from './client.ts';
-
-/** Betas that raise the price. The others unlock fields of the body, which are checked there. */
-const DEARER_BETA = /^(context-1m|fast-mode)/i;
+import { DEARER_BETA, unboundedBetas } from './unbounded.ts';
 
 const LEAST_THINKING_BUDGET = 1024;
 
@@ -52,12 +51,11 @@ export const anthropicGateway: GatewayFormat = {
     stream: stream || undefined,
   }),
 
+  unboundedHeaders: (headers) => unboundedBetas(betasOf(headers)),
+
   forwardedHeaders(headers, capped) {
     const version = string(headers['anthropic-version']);
-    const betas = string(headers['anthropic-beta'])
-      .split(',')
-      .map((beta) => beta.trim())
-      .filter((beta) => /^[\w.-]+$/.test(beta) && !(capped && DEARER_BETA.test(beta)));
+    const betas = betasOf(headers).filter((beta) => !(capped && DEARER_BETA.test(beta)));
     return {
       ...(/^[\d-]+$/.test(version) && { 'anthropic-version': version }),
       ...(betas.length > 0 && { 'anthropic-beta': betas.join(',') }),
@@ -88,6 +86,13 @@ export const anthropicGateway: GatewayFormat = {
 
   errorEvent: (message) => ({ event: 'error', data: errorBody(502, message) }),
 };
+
+function betasOf(headers: IncomingHttpHeaders): string[] {
+  return string(headers['anthropic-beta'])
+    .split(',')
+    .map((beta) => beta.trim())
+    .filter((beta) => /^[\w.-]+$/.test(beta));
+}
 
 function errorBody(status: number, message: string): Json {
   return { type: 'error', error: { type: ERROR_TYPES[status] ?? 'api_error', message } };

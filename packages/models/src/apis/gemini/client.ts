@@ -9,6 +9,7 @@ import {
   count,
   disallowed,
   LIST_PRICE_TIERS,
+  malformedCall,
   openedByUser,
   optionalCount,
   present,
@@ -87,10 +88,9 @@ export const geminiClient: ClientFormat = {
     const reason = string(candidate?.finishReason);
     if (object(body.promptFeedback).blockReason || FILTERED.test(reason))
       return { message, cutShort: 'filtered' };
-    if (reason === 'MAX_TOKENS') return { message, cutShort: 'output_limit' };
+    if (reason === 'MAX_TOKENS' || reason === 'CONTINUATION') return { message, cutShort: 'output_limit' };
     if (BAD_CALL.test(reason) && message.calls.length === 0) {
-      // The API withholds the call. Standing in for it lets the tool loop tell the model, as with other APIs.
-      const call = { id: `${LOCAL_ID}0`, name: reason.toLowerCase(), arguments: '{}' };
+      const call = malformedCall(`${LOCAL_ID}0`, reason.toLowerCase());
       return {
         message: { role: 'assistant', text: message.text, reasoning: message.reasoning, calls: [call] },
       };

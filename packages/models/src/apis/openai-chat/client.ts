@@ -45,7 +45,7 @@ export const openaiChatClient: ClientFormat = {
     model: ref.model,
     messages: [
       ...(system ? [{ role: 'system', content: system }] : []),
-      ...messages.map((message) => writeMessage(message, ref)),
+      ...messages.map((message) => fitDeepSeek(writeMessage(message), ref, Boolean(tools?.length))),
     ],
     tools: tools?.length
       ? tools.map(({ name, description, parameters }) => ({
@@ -153,16 +153,21 @@ function sendable(message: Json, text: string, calls: RequestedCall[]): Json {
   return { ...message, role: 'assistant', tool_calls };
 }
 
-function writeMessage(message: Message, ref: ModelRef): unknown {
+/** Once tools are in play, DeepSeek's thinking mode rejects any assistant turn that lacks `reasoning_content`. */
+function fitDeepSeek(message: Json, { provider, model }: ModelRef, hasTools: boolean): Json {
+  const isDeepSeek = provider === 'deepseek' || model.startsWith('deepseek-');
+  if (!isDeepSeek || message.role !== 'assistant' || !(hasTools || message.tool_calls)) return message;
+  return { ...message, reasoning_content: message.reasoning_content ?? '' };
+}
+
+function writeMessage(message: Message): Json {
   if (message.role === 'user') return { role: 'user', content: message.text };
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.call_id, content: message.text };
-  if (message.native) return message.native;
+  if (isObject(message.native)) return message.native;
   if (message.calls.length === 0) return { role: 'assistant', content: message.text };
   return {
     role: 'assistant',
     content: message.text || null,
-    // DeepSeek's thinking mode rejects a tool call that comes without this field.
-    reasoning_content: ref.provider === 'deepseek' || ref.model.startsWith('deepseek-') ? '' : undefined,
     tool_calls: message.calls.map(({ id, name, arguments: args }) => ({
       id,
       type: 'function',

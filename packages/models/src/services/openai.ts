@@ -1,0 +1,49 @@
+import { type Api, isObject } from '@evalq/core';
+import { type Json, object } from '../json.ts';
+import type { ModelRequest } from '../model.ts';
+import type { Provider } from '../providers.ts';
+
+/** The Responses API refuses a lower output limit. */
+const LEAST_RESPONSES_LIMIT = 16;
+
+/** The params that the two APIs spell alike. */
+const COMMON_PARAMS = [
+  ...['temperature', 'top_p', 'parallel_tool_calls', 'service_tier', 'store', 'metadata', 'user'],
+  ...['safety_identifier', 'prompt_cache_key', 'prompt_cache_retention'],
+];
+
+/**
+ * The API for one of evalq's own requests, and the request in that API's terms. OpenAI's chat endpoint refuses
+ * tools on its newer models, so such a request goes to Responses, unless it has a param that only chat takes.
+ */
+export function chooseApi(provider: Provider, request: ModelRequest): { api: Api; request: ModelRequest } {
+  const moves =
+    provider.toolsViaResponses && request.tools?.length && request.maxOutputTokens >= LEAST_RESPONSES_LIMIT;
+  const params = moves && responsesParams(request.params ?? {});
+  return params
+    ? { api: 'openai-responses', request: { ...request, params } }
+    : { api: provider.api, request };
+}
+
+/** Undefined where a param has no counterpart. */
+function responsesParams(chatParams: Json): Json | undefined {
+  const { reasoning_effort: effort, response_format, verbosity, tool_choice, ...rest } = chatParams;
+  if (Object.keys(rest).some((name) => !COMMON_PARAMS.includes(name))) return undefined;
+  const format = flattened(response_format);
+  // Chat does not hold a reply strictly to a schema unless asked to, and Responses does.
+  const text = {
+    format: object(format).type === 'json_schema' ? { strict: false, ...object(format) } : format,
+    verbosity,
+  };
+  return {
+    ...rest,
+    reasoning: effort ? { effort } : undefined,
+    text: format || verbosity ? text : undefined,
+    tool_choice: flattened(tool_choice),
+  };
+}
+
+/** Chat nests an option's settings under the name of its type; Responses puts them beside it. */
+function flattened(option: unknown): unknown {
+  return isObject(option) ? { type: option.type, ...object(option[String(option.type)]) } : option;
+}
