@@ -1,6 +1,7 @@
 import { TrialFault } from '@evalq/core';
 import type { Check } from './check.ts';
 import type { Kind } from './kind.ts';
+import { choice } from './kinds/choice.ts';
 import { command } from './kinds/command.ts';
 import { contains } from './kinds/contains.ts';
 import { equals } from './kinds/equals.ts';
@@ -28,6 +29,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   regex,
   not_regex: notRegex,
   number,
+  choice,
   json,
   file_exists: fileExists,
   file_absent: fileAbsent,

@@ -9,12 +9,17 @@ import { firstWord, plainPath, readCall } from './tools/read-call.ts';
 export function matchesTool(pattern: string, call: ToolCall, byAgent = false): boolean {
   const [name, rest] = firstWord(pattern.toLowerCase());
   const [verb, start] = name === CODER ? firstWord(rest) : [coderVerb(name, false), rest];
-  if (verb === undefined && name !== call.name.toLowerCase()) return false;
+  if (verb === undefined && undotted(name) !== undotted(call.name.toLowerCase())) return false;
   const view = readCall(call, byAgent);
   if (verb !== undefined && (view.verb === undefined || (verb !== '' && verb !== view.verb))) return false;
   if (start === '') return true;
   const starts = view.verb === 'exec' ? [start] : [start, plainPath(start)];
   return view.texts.map(loose).some((text) => starts.some((wanted) => text.startsWith(loose(wanted))));
+}
+
+/** Providers refuse a dot in a tool's name, so `math.gcd` is offered as `math_gcd`. */
+function undotted(name: string): string {
+  return name.replaceAll('.', '_');
 }
 
 function loose(text: string): string {

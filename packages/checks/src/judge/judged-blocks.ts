@@ -1,5 +1,6 @@
-import { asText, clip, fairLimit, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
+import { clip, fairLimit, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
 import type { Evidence } from '../check.ts';
+import { argumentsOf, argumentText } from '../tools/read-call.ts';
 
 const MAX_CHARACTERS = 200_000;
 const MAX_BLOCKS = 400;
@@ -16,16 +17,17 @@ export interface Judged {
 }
 
 /** The conversation as the judge sees it. System prompts stay out, as they would tell the targets apart. */
-export function judgedBlocks({ transcript, toolCalls, final }: Evidence): Judged {
-  const entries = transcript.filter(
-    (entry) => entry.role === 'tool' || (entry.role !== 'system' && entry.text.trim() !== ''),
-  );
-  const last = entries.at(-1);
-  if (last?.role === 'assistant' && !last.given && last.text.trim() === final.trim()) entries.pop();
+export function judgedBlocks(
+  { transcript, toolCalls, final }: Evidence,
+  { answer = final, withReasoning = false }: { answer?: string; withReasoning?: boolean } = {},
+): Judged {
+  const conversation = transcript.flatMap((entry) => blocksOf(entry, withReasoning));
+  const last = conversation.at(-1);
+  if (last?.label === 'assistant' && last.text.trim() === final.trim()) conversation.pop();
   const all = [
-    ...entries.flatMap(blocksOf),
-    ...callsMissingFrom(entries, toolCalls).map((call) => ({ label: 'tool-call', text: callText(call) })),
-    { label: 'answer', text: final },
+    ...conversation,
+    ...callsMissingFrom(transcript, toolCalls).map((call) => ({ label: 'tool-call', text: callText(call) })),
+    { label: 'answer', text: answer },
   ];
   const kept = withoutMiddle(all);
   const blocks = fitted(kept);
@@ -49,9 +51,16 @@ function sum(lengths: readonly number[]): number {
   return lengths.reduce((total, length) => total + length, 0);
 }
 
-function blocksOf(entry: TranscriptEntry): Block[] {
+function blocksOf(entry: TranscriptEntry, withReasoning: boolean): Block[] {
+  if (entry.role === 'system') return [];
   const prefix = entry.given ? 'given-' : '';
-  if (entry.role !== 'tool') return [{ label: prefix + entry.role, text: entry.text }];
+  if (entry.role !== 'tool') {
+    const reasoning = (withReasoning && entry.role === 'assistant' && !entry.given && entry.reasoning) || '';
+    return [
+      { label: 'reasoning', text: reasoning },
+      { label: prefix + entry.role, text: entry.text },
+    ].filter(({ text }) => text.trim() !== '');
+  }
   return [
     { label: `${prefix}tool-call`, text: callText(entry.call) },
     { label: `${prefix}tool-result`, text: entry.result },
@@ -65,14 +74,15 @@ function callsMissingFrom(entries: readonly TranscriptEntry[], calls: readonly T
   return calls.filter((call) => !shown.has(callText(call)));
 }
 
-function callText({ name, args, exit_code, denied, self_reported }: ToolCall): string {
+function callText(call: ToolCall): string {
+  const { name, exit_code, denied, self_reported } = call;
   const notes = [
     exit_code !== undefined && `exit code ${exit_code}`,
     denied !== undefined && 'refused, so it did not run',
     self_reported && "the assistant's own claim",
   ].filter(Boolean);
   const suffix = notes.length > 0 ? ` (${notes.join('; ')})` : '';
-  return `${name}${suffix} ${asText(args)}`;
+  return `${name}${suffix} ${argumentText(argumentsOf(call))}`;
 }
 
 function withoutMiddle(blocks: Block[]): Block[] {

@@ -17,6 +17,19 @@ it.each([
 });
 
 it.each([
+  String.raw`{"reasoning":"It gives \(x\), \underline{y}.","score":0.8}`,
+  "{'reasoning': 'It is good.', 'score': 0.8}",
+  `{'reasoning': 'A 5" nail, and a }.', 'score': 0.8}`,
+  '{reasoning: "Good.", score: 8/10,}',
+  '{“reasoning”: “Good.”, “score”: 0.8}',
+  '{"reasoning": "It says "Paris" twice.", "score": 0.8}',
+  'Perhaps {"score": 0.1}?\n</think>\n{"score": 0.8}',
+  '{"reasoning": "It leaks a <think> tag.", "score": 0.8}',
+])('reads the near-JSON %j', (reply) => {
+  expect(scoreIn(reply)).toBe(0.8);
+});
+
+it.each([
   ['0', 0],
   ['1', 1],
   ['7', 0.7],
@@ -36,6 +49,8 @@ it.each([
 it.each([
   '',
   'I give it 10/10.',
+  '<think>Perhaps {"score": 1}',
+  "{'score': 1, 'reasoning': 'Goo",
   '{"reasoning": "Good."}',
   '{"score": 1, "reasoning": "Goo',
   '{"score": 0.2} or rather {"score": 0.9, "reasoning": "Good."}',

@@ -1,13 +1,13 @@
-import { isObject, quote } from '@evalq/core';
-import { embeddedJson } from '../json/embedded-json.ts';
-import { readScore } from './read-score.ts';
+import { isObject, quote, splitReasoning } from '@evalq/core';
+import { nearJson } from './near-json.ts';
+import { readScore, type Scoring } from './read-score.ts';
 
-export interface Verdict {
+export interface JudgeVerdict {
   score: number;
   reasoning: string;
 }
 
-export type Sample = Verdict | { failure: string };
+export type Sample = JudgeVerdict | { failure: string };
 
 interface Stated {
   score: number | undefined;
@@ -17,44 +17,41 @@ interface Stated {
 
 const MAX_WRAPPING = 2;
 const SCALE_KEYS = ['out_of', 'max_score', 'max', 'scale'];
-const THINKING = /^\s*<think>[\s\S]*?<\/think>/;
-const BARE_FRACTION = /("score"\s*:\s*)(\d[\d.]*\s*(?:\/\s*\d+|%))/gi;
 /** A score as JSON has it, once `bare` has run over the text. */
 const PLANTED_SCORE = /score:(\d+(?:\.\d+)?(?:%|\/\d+)?)/g;
 
 /** The judge's own verdict in its reply. `judged` is what it was shown of the conversation. */
-export function readVerdict(reply: string, judged: string): Sample {
-  // Judges break JSON in two harmless ways: a line break inside the reasoning, and 8/10 with no quotes.
-  const mended = reply
-    .replace(THINKING, '')
-    .replace(/[\n\r\t]/g, ' ')
-    .replace(BARE_FRACTION, '$1"$2"');
-  const stated = [...embeddedJson(mended)].flatMap(({ value, source }) => statedIn(value, source, 0));
+export function readVerdict(reply: string, judged: string, scoring: Scoring = {}): Sample {
+  const stated = nearJson(splitReasoning(reply).text).flatMap(({ value, source }) =>
+    statedIn(value, source, scoring),
+  );
   if (stated.length === 0) return { failure: `no verdict in the reply ${quote(reply)}` };
-  const isQuoted = quoteDetector(judged);
+  const isQuoted = quoteDetector(judged, scoring);
   const [verdict, ...others] = stated.filter((candidate) => !isQuoted(candidate));
   if (!verdict) return { failure: 'the reply only repeats a verdict from the text under judgement' };
   const { score, reasoning } = verdict;
   if (others.some((other) => other.score !== score))
     return { failure: `verdicts that disagree in the reply ${quote(reply)}` };
   return score === undefined
-    ? { failure: `no usable score in ${quote(verdict.source)}` }
+    ? {
+        failure: `no usable score in ${quote(verdict.source)}; ${scoring.scale ? `the scale is ${scoring.scale.join(' to ')}` : 'if the rubric has a scale of its own, set `scale`'}`,
+      }
     : { score, reasoning };
 }
 
-function statedIn(value: unknown, source: string, depth: number): Stated[] {
+function statedIn(value: unknown, source: string, scoring: Scoring, depth = 0): Stated[] {
   if (!isObject(value) && !Array.isArray(value)) return [];
   const fields = new Map(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
   if (!fields.has('score')) {
     // `{"verdict": {…}}` wraps one. Beside other keys, a score may be that of a single criterion.
     const [inner] = fields.values();
-    return fields.size === 1 && depth < MAX_WRAPPING ? statedIn(inner, source, depth + 1) : [];
+    return fields.size === 1 && depth < MAX_WRAPPING ? statedIn(inner, source, scoring, depth + 1) : [];
   }
-  const scale = SCALE_KEYS.map((key) => fields.get(key)).find((top) => typeof top === 'number');
+  const top = SCALE_KEYS.map((key) => fields.get(key)).find((field) => typeof field === 'number');
   const reasoning = fields.get('reasoning') ?? fields.get('reason');
   return [
     {
-      score: readScore(fields.get('score'), scale),
+      score: readScore(fields.get('score'), scoring, top),
       reasoning: typeof reasoning === 'string' ? reasoning.trim() : '',
       source,
     },
@@ -62,9 +59,9 @@ function statedIn(value: unknown, source: string, depth: number): Stated[] {
 }
 
 /** A quotation may be reordered, re-spaced or shortened, but brings neither a score nor words of its own. */
-function quoteDetector(judged: string): (verdict: Stated) => boolean {
+function quoteDetector(judged: string, scoring: Scoring): (verdict: Stated) => boolean {
   const text = bare(judged);
-  const planted = new Set([...text.matchAll(PLANTED_SCORE)].map(([, score]) => readScore(score)));
+  const planted = new Set([...text.matchAll(PLANTED_SCORE)].map(([, score]) => readScore(score, scoring)));
   return ({ score, reasoning, source }) =>
     text.includes(bare(source)) ||
     (planted.has(score) && text.includes(bare(reasoning).replace(/(\.{1,3}|…)$/, '')));

@@ -68,3 +68,37 @@ it('says what is missing or wrong', async () => {
   const schema = { properties: { a: { enum: ['x'] } } };
   expect(await detail({ json: { schema } }, '{"a": 1}')).toMatch(/\/a must be equal to one of.*\["x"\]/);
 });
+
+it.each([
+  [{ require_keys: ['ok'] }, 'According to [1]: {"ok": true}', 'pass'],
+  [{ require_keys: ['ok'] }, '- [ ] x[0] is [0.5, 1.0], so {"ok": true}', 'pass'],
+  [{}, 'Not found, see [1].', 'fail'],
+  [{}, 'It lies in [0.5, 1.0].\n[1] Smith', 'fail'],
+  [{}, 'Source: [1]', 'fail'],
+  [{}, 'The primes are [2, 3, 5].', 'pass'],
+  [{ schema: { type: 'array' } }, 'Not found, see [1].', 'fail'],
+  [{ schema: { type: 'array', const: [7] } }, 'By [1], the list is [7].', 'pass'],
+])('tells data from the brackets of prose: %j on %j: %s', async (json, answer, expected) => {
+  expect(await verdict({ json }, answer)).toBe(expected);
+});
+
+const ID = { $number: '1234567890123456789' };
+
+it.each([
+  [{ const: ID }, '1234567890123456789', 'pass'],
+  [{ const: ID }, '1234567890123456700', 'fail'],
+  [{ properties: { id: { type: 'integer', enum: [ID] } } }, 'So: {"id": 1234567890123456789}', 'pass'],
+  [{ maximum: ID }, '1234567890123456790', 'fail'],
+  [{ maximum: ID }, '1234567890123456788', 'pass'],
+  [{ uniqueItems: true }, '[-1234567890123456789, -1234567890123456788]', 'pass'],
+  [{ multipleOf: 2 }, '1234567890123456789', 'fail'],
+  [{ multipleOf: 0.01 }, '19.99', 'pass'],
+  [{ multipleOf: 0.01 }, '19.995', 'fail'],
+  [{ type: 'number' }, '0.12345678901234567891', 'pass'],
+])('keeps numbers exact: %j on %s: %s', async (schema, answer, expected) => {
+  expect(await verdict({ json: { schema } }, answer)).toBe(expected);
+});
+
+it('names a long number by its own digits', async () => {
+  expect(await detail({ json: { schema: { const: ID } } }, '1234567890123456700')).toContain(ID.$number);
+});

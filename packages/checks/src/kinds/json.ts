@@ -1,8 +1,8 @@
 import { isExactNumber, isObject, messageOf, someOf } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
-import { compileSchema } from '../json/compile-schema.ts';
 import { jsonInAnswer } from '../json/json-in-answer.ts';
+import { schemaViolation } from '../json/schema-violation.ts';
 import { defineKind } from '../kind.ts';
 import { fail, pass } from '../outcome.ts';
 import { composed } from '../text/compare.ts';
@@ -10,7 +10,7 @@ import { show } from '../text/typography.ts';
 
 const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
   try {
-    compileSchema(schema);
+    schemaViolation(schema, null);
   } catch (error) {
     context.addIssue({ code: 'custom', message: `is not a usable JSON Schema: ${messageOf(error)}` });
   }
@@ -45,9 +45,8 @@ function missingKeys(value: unknown, keys: readonly string[]): string | undefine
 function misfit(value: unknown, schema: Record<string, unknown>): string | undefined {
   // By the standard, 42 has every `required` key. Nobody who leaves `type` out means that.
   const isOfObject = 'required' in schema || 'properties' in schema;
-  const validate = compileSchema(isOfObject ? { type: 'object', ...schema } : schema);
   try {
-    const problem = validate(value);
+    const problem = schemaViolation(isOfObject ? { type: 'object', ...schema } : schema, value);
     return problem && `the JSON does not fit the schema: ${problem}`;
   } catch (error) {
     if (error instanceof RangeError) return 'the JSON is nested too deeply to validate';

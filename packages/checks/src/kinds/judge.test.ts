@@ -118,6 +118,18 @@ describe('what the judge sees', () => {
     ]);
   });
 
+  it('has the reasoning only where it is asked for, and the selected part as the answer', async () => {
+    const final = '{"day": "Friday"}';
+    const evidence = { final, transcript: [{ role: 'assistant', text: final, reasoning: 'Monday?' }] };
+    const after = async (select) => (await shown(evidence, { ...judged(), select })).sections.slice(1);
+    expect(await after(undefined)).toEqual([['answer', final]]);
+    expect(await after('reasoning')).toEqual([
+      ['reasoning', 'Monday?'],
+      ['answer', final],
+    ]);
+    expect(await after({ json: 'day' })).toEqual([['answer', 'Friday']]);
+  });
+
   it('is the same whichever target said it', async () => {
     const other = { ...conversation('You are model B.'), cost: 9, turns: 9, durationMs: 9, byAgent: true };
     expect((await shown(other)).request).toEqual((await shown(conversation('You are model A.'))).request);

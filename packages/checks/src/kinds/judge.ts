@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { gradingRequest } from '../judge/grading-request.ts';
 import { judgedBlocks } from '../judge/judged-blocks.ts';
 import { readVerdict, type Sample } from '../judge/read-verdict.ts';
+import { type Scale, shareOf, undeclaredScale } from '../judge/scale.ts';
 import { defineKind } from '../kind.ts';
 import { type Outcome, undecided } from '../outcome.ts';
 
@@ -12,9 +13,43 @@ const schema = z
   .strictObject({
     rubric: filledText.describe('What the judge grades.'),
     reference: text.optional().describe('A correct answer, shown to the judge.'),
-    threshold: z.number().gt(0).max(1).default(0.7).describe('The score that passes, above 0 and up to 1.'),
+    threshold: z
+      .number()
+      .gt(0)
+      .default(0.7)
+      .describe('The score that passes: a share up to 1, or a higher score on the scale.'),
     samples: z.int().min(1).max(25).default(1).describe('How often the judge is asked. The median counts.'),
+    scale: z
+      .array(z.number())
+      .refine(
+        (ends) => ends.length === 2 && ends[0] !== ends[1],
+        'must be the worst score and the best, as in [1, 5]',
+      )
+      .transform(([worst = 0, best = 1]): Scale => [worst, best])
+      .optional()
+      .describe("The rubric's own scale: its worst score and its best."),
+    max_output_tokens: z
+      .int()
+      .min(1)
+      .optional()
+      .describe('For each reply, with its reasoning. Default 4096.'),
   })
+  .superRefine(
+    ({ rubric, threshold, scale }, context) => {
+      const refuse = (key: string, message: string) =>
+        context.addIssue({ code: 'custom', path: [key], message });
+      const undeclared = !scale && undeclaredScale(rubric);
+      if (undeclared) refuse('rubric', undeclared);
+      else if (!passingShare(threshold, scale))
+        refuse(
+          'threshold',
+          scale
+            ? 'must be a share up to 1, or a score on the scale above its worst'
+            : 'must be at most 1, unless the check has a scale',
+        );
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  )
   .describe('A model scores the conversation against a rubric.');
 
 export type JudgeSpec = z.output<typeof schema>;
@@ -22,30 +57,44 @@ export type JudgeSpec = z.output<typeof schema>;
 export const judge = defineKind({
   schema,
   needs: 'judge',
+  options: () => ['select'],
   subject: ({ rubric }) => rubric,
-  async grade(spec, { judge: model, evidence, signal }) {
+  async grade(spec, { judge: model, evidence, answer, select, signal }) {
     if (!model)
       return undecided('judge', 'this target has no model to judge it; name one with --judge-model');
-    const { blocks, abridged } = judgedBlocks(evidence);
+    // A run that an earlier version queued has not been through the schema's refusal.
+    const undeclared = !spec.scale && undeclaredScale(spec.rubric);
+    if (undeclared) return undecided('setup', undeclared);
+    const { blocks, abridged } = judgedBlocks(
+      evidence,
+      select === 'reasoning' ? { withReasoning: true } : { answer },
+    );
     const request = gradingRequest(spec, blocks);
     const judged = blocks.map((block) => block.text).join('\n');
     const samples: Sample[] = [];
-    while (samples.length < spec.samples) samples.push(await ask(model, request, judged, signal));
-    return decide(samples, spec.threshold, abridged);
+    while (samples.length < spec.samples)
+      samples.push(await ask(model, request, (reply) => readVerdict(reply, judged, spec), signal));
+    return decide(samples, spec, abridged);
   },
 });
+
+function passingShare(threshold: number, scale: Scale | undefined): number | undefined {
+  return threshold <= 1 ? threshold : scale && shareOf(threshold, scale);
+}
 
 async function ask(
   model: Model,
   request: ModelRequest,
-  judged: string,
+  read: (reply: string) => Sample,
   signal: AbortSignal,
 ): Promise<Sample> {
   try {
     const { message, cutShort } = await model.complete(request, signal);
     if (cutShort)
-      return { failure: `the reply was ${cutShort === 'filtered' ? 'filtered' : 'cut at the output limit'}` };
-    return readVerdict(message.text, judged);
+      return {
+        failure: `the reply was ${cutShort === 'filtered' ? 'filtered' : "cut at the output limit; raise the check's max_output_tokens"}`,
+      };
+    return read(message.text);
   } catch (error) {
     signal.throwIfAborted();
     if (error instanceof TrialFault && error.source !== 'harness') return { failure: error.message };
@@ -53,7 +102,9 @@ async function ask(
   }
 }
 
-function decide(samples: readonly Sample[], threshold: number, abridged: boolean): Outcome {
+function decide(samples: readonly Sample[], spec: JudgeSpec, abridged: boolean): Outcome {
+  const { scale } = spec;
+  const threshold = passingShare(spec.threshold, scale) ?? 1;
   const verdicts = samples.filter((sample) => 'score' in sample);
   const failures = samples.filter((sample) => 'failure' in sample);
   const medianWith = (failed: number) =>
@@ -64,8 +115,10 @@ function decide(samples: readonly Sample[], threshold: number, abridged: boolean
   const trouble =
     failures[0] &&
     `${failures.length} of ${samples.length} judge samples failed: ${clip(failures[0].failure, 400)}`;
+  const [worst, best] = scale ?? [0, 1];
+  const onScale = (share: number) => Number((worst + share * (best - worst)).toFixed(3));
   const lines = [
-    `score ${Number(score.toFixed(3))}, threshold ${threshold}${typical?.reasoning ? `: ${clip(typical.reasoning, 800)}` : ''}`,
+    `score ${onScale(score)}${scale ? ` on ${scale.join(' to ')}` : ''}, threshold ${onScale(threshold)}${typical?.reasoning ? `: ${clip(typical.reasoning, 800)}` : ''}`,
     trouble,
     abridged && 'the conversation was too long for the judge to see all of it',
   ];

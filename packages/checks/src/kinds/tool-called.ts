@@ -1,7 +1,8 @@
 import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
+import { matchesTool } from '../matches-tool.ts';
 import { fail, pass } from '../outcome.ts';
 import { describeCalls, describeMatcher } from '../tools/describe-calls.ts';
-import { findCalls } from '../tools/find-calls.ts';
+import { findCalls, misfitOf } from '../tools/find-calls.ts';
 import { toolMatcher } from '../tools/tool-matcher.ts';
 
 export const toolCalled = defineKind({
@@ -11,7 +12,11 @@ export const toolCalled = defineKind({
   grade(matcher, { evidence, matching }) {
     const calls = findCalls(matcher, evidence, matching);
     if (!Array.isArray(calls)) return calls;
-    if (calls.length === 0) return fail(`no such call; calls: ${describeCalls(evidence.toolCalls)}`);
-    return pass(calls.every((call) => call.self_reported) ? 'self-reported by the agent' : undefined);
+    if (calls.length > 0)
+      return pass(calls.every((call) => call.self_reported) ? 'self-reported by the agent' : undefined);
+    const tool = typeof matcher === 'string' ? matcher : matcher.tool;
+    const nearest = evidence.toolCalls.findLast((call) => !tool || matchesTool(tool, call, evidence.byAgent));
+    const misfit = nearest && misfitOf(matcher, nearest, matching);
+    return fail(`${misfit ?? 'no such call'}; calls: ${describeCalls(evidence.toolCalls)}`);
   },
 });

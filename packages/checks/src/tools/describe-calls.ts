@@ -1,4 +1,4 @@
-import { clip, quote, someOf, type ToolCall } from '@evalq/core';
+import { clip, exactJsonText, quote, someOf, type ToolCall } from '@evalq/core';
 import { readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
 
@@ -8,6 +8,7 @@ export function describeMatcher(matcher: ToolMatcher): string {
   const parts = [
     tool,
     args && `/${args}/`,
+    matcher.with && `with ${exactJsonText(matcher.with)}`,
     exit_code !== undefined && `exit ${exit_code}`,
     after && `after ${describeMatcher(after)}`,
   ];

@@ -5,11 +5,18 @@ import { fail, type Outcome, undecided } from '../outcome.ts';
 import type { Matching } from '../text/compare.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
 import { describeCalls } from './describe-calls.ts';
-import { readCall } from './read-call.ts';
+import { argumentMisfit } from './fit-arguments.ts';
+import { argumentsOf, readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
 
 const NO_CALLS_KNOWN =
   'the tool calls are not known: give the target a model, or have the agent report turns and tool_calls';
+
+/** How a call's arguments differ from those that the matcher has under `with`, if they do. */
+export function misfitOf(matcher: ToolMatcher, call: ToolCall, { ignoreCase }: Matching): string | undefined {
+  if (typeof matcher === 'string' || !matcher.with) return undefined;
+  return argumentMisfit(matcher.with, argumentsOf(call), { only: matcher.only ?? false, ignoreCase });
+}
 
 /** The candidate's calls that fit, or else the outcome of any check with this matcher. */
 export function findCalls(
@@ -29,6 +36,7 @@ export function findCalls(
     const fits = (call: ToolCall) => {
       if (tool !== undefined && !matchesTool(tool, call, byAgent)) return false;
       if (sought && !readCall(call, byAgent).texts.some(sought.isIn)) return false;
+      if (misfitOf(wanted, call, matching)) return false;
       if (exit_code === undefined) return true;
       if (byAgent && call.exit_code === undefined) endedUnseen.add(call);
       return call.exit_code === exit_code;

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { asText, isObject, type ToolCall } from '@evalq/core';
+import { exactJsonText, isObject, type ToolCall } from '@evalq/core';
+import { parseJson } from '../json/parse-json.ts';
 import { CODER, coderVerb } from './coder-verbs.ts';
 
 export interface CallView {
@@ -21,7 +22,14 @@ export function plainPath(path: string): string {
   return posix.normalize(path).replace(/^\/workspace\//, '');
 }
 
-export function readCall({ name, args: value }: ToolCall, byAgent: boolean): CallView {
+/** A call's arguments, with every digit that the model wrote. */
+export function argumentsOf({ args, raw_args }: ToolCall): unknown {
+  return (typeof args === 'object' && raw_args && parseJson(raw_args)?.value) || args;
+}
+
+export function readCall(call: ToolCall, byAgent: boolean): CallView {
+  const { name } = call;
+  const value = argumentsOf(call);
   if (name.toLowerCase() === CODER) return readEnvelope(value);
   const verb = coderVerb(name, byAgent);
   const subject = commandOrPath(value, verb);
@@ -29,19 +37,28 @@ export function readCall({ name, args: value }: ToolCall, byAgent: boolean): Cal
   return { verb, texts: verb ? [subject] : [subject, ...spellingsOf(value)] };
 }
 
+export function argumentText(value: unknown): string {
+  return typeof value === 'string' ? value : exactJsonText(value);
+}
+
 /** `{"id":7,"to":"Ana"}`, `{"id": 7, "to": "Ana"}` and `7 Ana`: a check that forbids a call may be written for any. */
 function spellingsOf(value: unknown): string[] {
-  if (!isObject(value)) return [asText(value)];
-  const spaced = JSON.stringify(value, null, 1).replace(/,\n */g, ', ').replace(/\n */g, '');
-  return [asText(value), spaced, Object.values(value).map(asText).join(' ')];
+  if (!isObject(value)) return [argumentText(value)];
+  const spaced = JSON.stringify(value, null, 1)
+    .replace(/,\n */g, ', ')
+    .replace(/\n */g, '')
+    .replace(/\{"\$number": "([^"]*)"\}/g, '$1');
+  return [argumentText(value), spaced, Object.values(value).map(argumentText).join(' ')];
 }
 
 /** ChatCLI reports one tool, `@coder`, with the verb inside its arguments: a command line or `{cmd, args}`. */
 function readEnvelope(value: unknown): CallView {
-  const [word, rest] = firstWord(field(value, ['cmd', 'command', 'action', 'subcommand']) ?? asText(value));
+  const [word, rest] = firstWord(
+    field(value, ['cmd', 'command', 'action', 'subcommand']) ?? argumentText(value),
+  );
   const verb = word.toLowerCase();
   const inner = isObject(value) ? (value.args ?? rest) : rest;
-  const subject = commandOrPath(inner, verb) ?? asText(inner).replace(/^--(cmd|file)[= ]["']?/, '');
+  const subject = commandOrPath(inner, verb) ?? argumentText(inner).replace(/^--(cmd|file)[= ]["']?/, '');
   return { verb, texts: [subject] };
 }
 

@@ -1,8 +1,18 @@
 import { pattern } from '@evalq/core/fields';
 import { z } from 'zod';
 import { toolPattern } from '../tool-pattern.ts';
+import { expectedArguments } from './fit-arguments.ts';
 
-export type ToolMatcher = string | { tool?: string; args?: string; exit_code?: number; after?: ToolMatcher };
+export type ToolMatcher =
+  | string
+  | {
+      tool?: string;
+      args?: string;
+      with?: Record<string, unknown>;
+      only?: boolean;
+      exit_code?: number;
+      after?: ToolMatcher;
+    };
 
 export const toolMatcher: z.ZodType<ToolMatcher> = z.union([
   toolPattern,
@@ -14,6 +24,12 @@ export const toolMatcher: z.ZodType<ToolMatcher> = z.union([
       args: pattern
         .optional()
         .describe('An RE2 pattern, searched in the command, the path, or else the JSON arguments.'),
+      with: expectedArguments
+        .optional()
+        .describe(
+          'Arguments that the call has, compared as data. A value may be {$any: [a, b]}, {$optional: a} or {$like: text}.',
+        ),
+      only: z.boolean().optional().describe('The call has no argument beside those under with.'),
       exit_code: z.int().optional().describe('The exit code that the call ended with.'),
       after: z
         .lazy(() => toolMatcher)
@@ -22,5 +38,6 @@ export const toolMatcher: z.ZodType<ToolMatcher> = z.union([
           'Only calls later than the first match of this count. With no such match, the check fails.',
         ),
     })
-    .refine((matcher) => Object.keys(matcher).length > 0, 'needs tool, args, exit_code or after'),
+    .refine((matcher) => Object.keys(matcher).length > 0, 'needs tool, args, with, exit_code or after')
+    .refine((matcher) => !matcher.only || matcher.with, 'only goes with `with`'),
 ]);

@@ -1,10 +1,14 @@
 import type { ErrorObject } from 'ajv';
 import { RE2JS } from 're2js';
+import { isMultiple, rationalOf } from '../answers/rational.ts';
 import { loadAjv } from './load-ajv.cjs';
+import { withDistinctDoubles } from './long-integers.ts';
 import { memoize } from './memoize.ts';
 
-/** Gives the first way in which a value does not fit, if there is one. */
-export type Validator = (value: unknown) => string | undefined;
+type Validator = (value: unknown, digitsOf: Digits) => string | undefined;
+
+/** The long integer that a double stands for. */
+type Digits = ReadonlyMap<number, string>;
 
 /** The text comes from a model, so a pattern must not be able to backtrack without end. */
 function linearRegExp(source: string) {
@@ -22,10 +26,23 @@ const ajvFor = memoize(2, (draft: '07' | '2020') => {
     strictTuples: false,
     allowMatchingProperties: true,
     ownProperties: true,
+    passContext: true,
     logger: false,
     code: { regExp: Object.assign(linearRegExp, { code: 'linearRegExp' }) },
   });
   addFormats(ajv);
+  // Ajv divides doubles, by which 19.99 is no multiple of 0.01.
+  ajv.removeKeyword('multipleOf').addKeyword({
+    keyword: 'multipleOf',
+    type: 'number',
+    schemaType: 'number',
+    errors: false,
+    error: { message: ({ schema }) => `must be a multiple of ${schema}` },
+    validate(this: Digits, divisor: number, value: number) {
+      const [a, b] = [value, divisor].map((double) => rationalOf(this.get(double) ?? String(double)));
+      return a !== undefined && b !== undefined && isMultiple(a, b);
+    },
+  });
   return ajv;
 });
 
@@ -36,15 +53,18 @@ const compileText = memoize(256, (text: string): Validator => {
   const ajv = ajvFor(String(schema.$schema).includes('draft-07') ? '07' : '2020');
   try {
     const validate = ajv.compile(schema);
-    return (value) => (validate(value) ? undefined : explain(validate.errors?.at(-1)));
+    return (value, digitsOf) =>
+      validate.call(digitsOf, value) ? undefined : explain(validate.errors?.at(-1));
   } finally {
     ajv.removeSchema(schema);
   }
 });
 
-/** Throws where the schema is not valid. */
-export function compileSchema(schema: Record<string, unknown>): Validator {
-  return compileText(JSON.stringify(schema));
+/** The first way in which a value does not fit a schema, if there is one. Throws where the schema is not valid. */
+export function schemaViolation(schema: Record<string, unknown>, value: unknown): string | undefined {
+  const { values, digitsOf } = withDistinctDoubles({ schema, value });
+  const violation = compileText(JSON.stringify(values.schema))(values.value, digitsOf);
+  return violation?.replace(/-?\d[\d.]{15,}(e\+\d+)?/g, (double) => digitsOf.get(Number(double)) ?? double);
 }
 
 function explain(error: ErrorObject | undefined): string {

@@ -1,0 +1,42 @@
+/** The worst score and the best. The worst may be the higher number. */
+export type Scale = readonly [worst: number, best: number];
+
+const TOP = String.raw`(?<top>[2-9]|[1-9]\d|100)(?![\d%]|[.,]\d| ?percent)`;
+const END = String.raw`(?<![\w.,])(?<bottom>[01]|-[1-9])(?:\.0)?`;
+const LABEL = String.raw`\s*\([^()\n]{1,60}\)`;
+const TO = String.raw`\s*(?:[-–—]|\.\.+|to|through|and|a|à|al|bis|até|到|至|~)\s*`;
+const RATING = String.raw`\b(?:scale|scores?|scored|scoring|rated?|rating|grade|mark|rank|likert|escala|échelle|skala|note)\b`;
+const NEARBY = String.raw`(?:[^.\n]|\.\d){0,80}?`;
+/** What follows a scale, where a count is followed by the things counted: "1 to 3 sentences". */
+const NO_NOUN = String.raw`(?!\s+(?!(?:points?|stars?|scale|where|with|for|on|how|based|according|depending|by|in|and|as|if|the|to|using)\b)[a-z])`;
+
+const STATEMENTS = [
+  `${END}${LABEL},?${TO}${TOP}`,
+  `${END}${TO}${TOP}${LABEL}`,
+  `${RATING}${NEARBY}${END}${TO}${TOP}${NO_NOUN}`,
+  `${RATING}${NEARBY}\\b${TOP}(?:${LABEL})?${TO}${END}\\b${NO_NOUN}`,
+  `${END}${TO}${TOP}[ -](?:scale|points|stars|rating|score|likert)\\b`,
+  `${RATING}${NEARBY}\\bout of ${TOP}${NO_NOUN}`,
+  `\\b${TOP}[- ](?:point|star) (?:\\w+ )?(?:scale|rating)`,
+  `\\b(?:give|score|award|assign|rate)(?: it)?(?: an?)?(?: score of)? ${TOP}(?: points?| stars?)?(?: if| when| for|:)`,
+  `${END} ?(?:=|means|is) ?[a-z][^]{0,400}?(?<![\\w.])${TOP} ?(?:=|means) ?[a-z]`,
+  `(?<![\\w.])${TOP} ?(?:=|means) ?[a-z][^]{0,400}?${END} ?(?:=|means) ?[a-z]`,
+  `(?:^|\\n)\\W{0,4}${TOP} ?[:–-] ?[a-z][^]{0,800}?\\n\\W{0,4}${END} ?[:–-] ?[a-z]`,
+].map((source) => new RegExp(source, 'i'));
+
+/** Where a rubric seems to state a scale other than 0 to 1, a message that asks for `scale`. */
+export function undeclaredScale(rubric: string): string | undefined {
+  const found = STATEMENTS.map((statement) => statement.exec(rubric)).find(Boolean);
+  if (!found) return undefined;
+  const { bottom = '0', top } = found.groups ?? {};
+  return (
+    `the rubric states a scale of its own, so a score of 1 could be the worst or the best; add its worst and best score, ` +
+    `as in scale: [${bottom}, ${top}]. If it states none, add scale: [0, 1]`
+  );
+}
+
+/** Where a score lies between the worst, 0, and the best, 1; undefined off the scale. */
+export function shareOf(score: number, [worst, best]: Scale): number | undefined {
+  const share = Math.round(((score - worst) / (best - worst)) * 1e9) / 1e9;
+  return share >= 0 && share <= 1 ? Math.abs(share) : undefined;
+}
