@@ -22,8 +22,10 @@ export async function handleRequest(
   switch (request.type) {
     case 'results':
       return packResults(await readResults(new StoredRun(dataDir, request.run), request.transcripts));
-    case 'history':
-      return { head: null, rows: await readHistory(dataDir, request.query) };
+    case 'history': {
+      const { entries, problems } = await readHistory(dataDir, request.query);
+      return { head: problems, rows: entries };
+    }
     case 'resume':
       await resumeRun(runs, request.run, request.maxCost);
       return { head: null, rows: [] };

@@ -1,5 +1,5 @@
 import { caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
-import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial } from '@evalq/queue';
+import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial, trialsInOrder } from '@evalq/queue';
 import { loadRecords } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
 import type { RunCollection } from './run-collection.ts';
@@ -8,12 +8,19 @@ import type { RunCollection } from './run-collection.ts';
 export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money): Promise<void> {
   const { redis, dataDir, term } = runs.services;
   const status = await readStatus(redis, id);
-  if (status && status.state !== 'finished') return;
+  if (status && status.state !== 'finished') {
+    // With the same cap this may be the very same request, which a collector that died has carried out.
+    if (maxCost === undefined || maxCost === status.cap) return;
+    const cap = status.cap === null ? 'no cap' : `a cap of ${formatUsd(toUsd(status.cap))}`;
+    throw new UsageError(
+      `Another \`resume\` has just started run ${id}, with ${cap}. \`evalq wait ${id}\` follows it.`,
+    );
+  }
   const run = new StoredRun(dataDir, id);
   const submission = await run.submission();
   const { cases, targets, blobs } = submission.manifest;
-  const { records, billed } = await loadRecords(run);
   const outcome = await run.outcome();
+  const { records, billed, resumed } = await loadRecords(run);
   if (!outcome && submission.manifest.max_cost !== null) {
     throw new UsageError(
       `Run ${id} never finished and its ledger is gone from Redis, so what it spent is not known and its cap ` +
@@ -24,7 +31,7 @@ export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money
     ...billed,
     overrun: 0,
     max_cost: null,
-    generation: Math.max((await run.resumption())?.generation ?? 1, lastGeneration(records.values())),
+    generation: Math.max(resumed?.generation ?? 1, lastGeneration(records.values())),
   };
   const counted = (trial: Trial) => {
     const [testCase, target] = [cases[trial.case], targets[trial.target]];
@@ -33,6 +40,7 @@ export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money
   };
 
   const max_cost = raisedCap(earlier.max_cost, maxCost);
+  if (outcome && [...trialsInOrder(submission)].every(({ trial }) => counted(trial))) return;
   await storeBlobs(redis, blobs, run.readBlob);
   const generation = await createRun(redis, submission, { term, earlier: { ...earlier, max_cost, counted } });
   if (!(await runs.adopt(id)))

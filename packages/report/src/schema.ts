@@ -234,7 +234,12 @@ export const reportSchema = z.object({
     ),
     unconfirmed_usd: usd,
     overrun_usd: usd,
+    lower_bound: mark.describe('The run has not finished, so more than `spent_usd` may have been spent'),
   }),
+  unfinished: z
+    .object({ resumable: z.boolean() })
+    .optional()
+    .describe('Its process was killed, or Redis lost it: the report has only what was stored'),
   halted: z.array(z.object({ model: z.string(), reason: z.string().optional() })),
   unpriced: z.array(z.string()).describe('Models whose cost is not known'),
   summary,

@@ -73,21 +73,22 @@ export function storedRunView({ report, finished }: Results): RunView {
   const { run_id: id, schedule, budget } = report;
   const counts = { pass: 0, fail: 0, error: 0, skipped: 0 };
   for (const { trials } of report.cases) for (const { status } of trials) counts[status]++;
+  const advice = report.unfinished?.resumable
+    ? `\`evalq resume ${id}\` goes on from here`
+    : 'without its ledger in Redis its cap cannot be held, so start a new run for the rest';
   const total = counts.pass + counts.fail + counts.error + counts.skipped;
   return {
     id,
     state: finished ? 'finished' : 'interrupted',
-    stop_reason: finished ? report.stop_reason : undefined,
+    stop_reason: report.stop_reason,
     ...{ schedule, total, done: finished ? total : total - counts.skipped, running: 0, queued: 0 },
     ...counts,
     max_cost_usd: budget.max_cost_usd,
     spent_usd: budget.spent_usd,
     reserved_usd: 0,
     unconfirmed_usd: budget.unconfirmed_usd,
-    notices: finished
-      ? []
-      : [
-          `it never finished, so this is only what its stored trials spent; \`evalq resume ${id}\` charges the rest and goes on`,
-        ],
+    notices: report.unfinished
+      ? [`it never finished, so this is only what its stored trials spent; ${advice}`]
+      : [],
   };
 }

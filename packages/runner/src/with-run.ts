@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import type { Context } from './context.ts';
+import type { Fleet } from './fleet/with-fleet.ts';
 import { LocalRun } from './local/local-run.ts';
 import { RunDirectory } from './local/run-directory.ts';
 import type { WhereOptions } from './options.ts';
@@ -19,11 +20,14 @@ export async function withRun<Result>(
 ): Promise<Result> {
   const directory = new RunDirectory(resolve(context.cwd, options.dataDir), id, options.dataDir);
   if (await isLocal(directory, purpose, options, context)) return use(new LocalRun(directory, context));
-  const [{ withFleetOf }, { FleetRun }] = await Promise.all([
+  const [{ fleetAddress, withFleet, withFleetOf }, { FleetRun }] = await Promise.all([
     import('./fleet/with-fleet.ts'),
     import('./fleet/fleet-run.ts'),
   ]);
-  return withFleetOf(id, options, context, (fleet) => use(new FleetRun(fleet, id, context)));
+  const onFleet = (fleet: Fleet) => use(new FleetRun(fleet, id, context));
+  return directory.stored.exists
+    ? withFleet(fleetAddress(options), context, onFleet)
+    : withFleetOf(id, options, context, onFleet);
 }
 
 export async function refuseIfGoing(run: RunHandle): Promise<void> {
@@ -38,7 +42,11 @@ async function isLocal(
   context: Context,
 ): Promise<boolean> {
   if (directory.isUnfinished) return true;
-  if (purpose === 'read') return (await directory.stored.outcome()) !== undefined;
+  if (purpose === 'read') {
+    if (!directory.stored.exists) return false;
+    if (await directory.stored.outcome()) return true;
+    return !(await (await import('./fleet/with-fleet.ts')).hasLedger(directory.id, options, context));
+  }
   if (directory.isPrivate) return !options.redisIsExplicit;
   if (options.redis !== undefined || !(await directory.stored.outcome())) return false;
   // A fleet's run is resumed by the fleet for as long as that is up.

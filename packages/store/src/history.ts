@@ -1,3 +1,4 @@
+import { messageOf } from '@evalq/core';
 import type { HistoryEntry } from '@evalq/report';
 import { StoredRun } from './stored-run.ts';
 
@@ -6,24 +7,29 @@ export interface HistoryQuery {
   limit: number;
 }
 
-/** The latest finished runs, oldest first. */
-export async function readHistory(
-  dataDir: string,
-  { schedule, limit }: HistoryQuery,
-): Promise<HistoryEntry[]> {
+export interface History {
+  /** Oldest first. */
+  entries: HistoryEntry[];
+  /** For each run that is left out because its summary cannot be read, why. */
+  problems: string[];
+}
+
+/** The latest finished runs. */
+export async function readHistory(dataDir: string, { schedule, limit }: HistoryQuery): Promise<History> {
   const entries: HistoryEntry[] = [];
+  const problems: string[] = [];
   for (const run of await StoredRun.list(dataDir)) {
-    const summary = await run.summary();
+    const summary = await run.summary().catch((error) => void problems.push(messageOf(error)));
     if (!summary || (schedule !== undefined && summary.schedule !== schedule)) continue;
     if (entries.push(summary.history) === limit) break;
   }
-  return entries.reverse();
+  return { entries: entries.reverse(), problems };
 }
 
-/** The latest earlier run of the schedule that was within its `--max-incomplete`. */
+/** The latest earlier run of the schedule that was within its `--max-incomplete`, and can be read. */
 export async function previousRun(run: StoredRun, schedule: string): Promise<StoredRun | undefined> {
   for (const earlier of await StoredRun.list(run.dataDir)) {
-    const summary = earlier.id < run.id ? await earlier.summary() : undefined;
+    const summary = earlier.id < run.id ? await earlier.summary().catch(() => undefined) : undefined;
     if (summary?.schedule === schedule && summary.complete) return earlier;
   }
   return undefined;

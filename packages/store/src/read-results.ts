@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
-import { LeakError, type Money, type TrialRecord } from '@evalq/core';
+import { LeakError, type TrialRecord } from '@evalq/core';
 import { buildReport, RecordSet, type Report } from '@evalq/report';
 import { readRecords } from './record-log.ts';
 import { StoredRun } from './stored-run.ts';
@@ -19,18 +20,21 @@ export interface Results {
 /** Which trials keep their transcripts: all, none, or those of the case with this id or key. */
 export type Transcripts = boolean | string;
 
+/** `billed` is a lower bound of the spend: what the latest `resume` carried over, and the records since. */
 export async function loadRecords(run: StoredRun, transcripts: Transcripts = false) {
   const records = new RecordSet();
   const wanted = ({ key }: TrialRecord) =>
     transcripts === true || (transcripts !== false && `/${key}`.endsWith(`/${transcripts}`));
-  const billed: { spent: Money; unconfirmed: Money } = { spent: 0, unconfirmed: 0 };
+  const resumed = await run.resumption();
+  const billed = { spent: resumed?.spent ?? 0, unconfirmed: resumed?.unconfirmed ?? 0 };
   await readRecords(run.recordsPath, (record) => {
     if (!wanted(record)) record.transcript = undefined;
+    records.add(record);
+    if (resumed && record.generation < resumed.generation) return;
     billed.spent += record.cost + record.judge_cost;
     billed.unconfirmed += record.unconfirmed;
-    records.add(record);
   });
-  return { records, billed };
+  return { records, billed, resumed };
 }
 
 export function resultsOf(manifest: Manifest, report: Report, baseline?: Report): Results {
@@ -38,27 +42,27 @@ export function resultsOf(manifest: Manifest, report: Report, baseline?: Report)
   return { report, finished: true, gate: manifest.gate, sentinels, baseline };
 }
 
-/** A run that never finished reads as interrupted, with the spend that its records show. */
+/** The report of a run that has not finished says so, and its spend is a lower bound. */
 export async function readReport(run: StoredRun, transcripts: Transcripts = false) {
   const manifest = await run.manifest();
   // First, or a run that finishes meanwhile would seem finished with only some of its records.
   const saved = await run.outcome();
-  const { records, billed } = await loadRecords(run, transcripts);
+  const { records, billed, resumed } = await loadRecords(run, transcripts);
   const outcome: RunOutcome = saved ?? {
     schema: 2,
     generation: 0,
     finished_at: lastRecordTime(manifest, records),
-    max_cost: manifest.max_cost,
+    max_cost: resumed?.max_cost ?? manifest.max_cost,
     ...billed,
-    overrun: 0,
-    stop_reason: 'cancelled',
+    overrun: resumed?.overrun ?? 0,
     halted: {},
   };
-  return {
-    manifest,
-    finished: saved !== undefined,
-    report: buildReport(manifest, records, outcome, { transcripts: transcripts !== false }),
-  };
+  const report = buildReport(manifest, records, outcome, { transcripts: transcripts !== false });
+  if (!saved) {
+    report.budget.lower_bound = true;
+    report.unfinished = { resumable: outcome.max_cost === null || existsSync(run.privateRedisPath) };
+  }
+  return { manifest, finished: saved !== undefined, report };
 }
 
 export async function readResults(run: StoredRun, transcripts: Transcripts = false): Promise<Results> {
@@ -69,7 +73,7 @@ export async function readResults(run: StoredRun, transcripts: Transcripts = fal
         'so it has no report. Keep them out of suite, case, check and target names.',
     );
   }
-  const baseline = (await frozenBaseline(run, manifest)) ?? (await comparedRun(run));
+  const baseline = (await frozenBaseline(run, manifest)) ?? (await comparedRun(run, manifest));
   return { ...resultsOf(manifest, report, baseline), finished };
 }
 
@@ -77,8 +81,8 @@ export async function frozenBaseline(run: StoredRun, { baseline }: Manifest): Pr
   return baseline === undefined ? undefined : JSON.parse((await run.readBlob(baseline)).toString());
 }
 
-async function comparedRun(run: StoredRun): Promise<Report | undefined> {
-  const id = (await run.summary())?.baseline_run;
+async function comparedRun(run: StoredRun, { schedule }: Manifest): Promise<Report | undefined> {
+  const id = schedule === undefined ? undefined : (await run.summary())?.baseline_run;
   const previous = id === undefined ? undefined : new StoredRun(run.dataDir, id);
   return previous?.exists ? (await readReport(previous)).report : undefined;
 }

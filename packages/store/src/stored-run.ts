@@ -32,6 +32,8 @@ export const SCHEMA = 2;
 export class StoredRun {
   readonly directory: string;
   readonly recordsPath: string;
+  /** Where `evalq run` keeps its Redis's files, and so the ledger, until the run is finished. */
+  readonly privateRedisPath: string;
 
   constructor(
     readonly dataDir: string,
@@ -40,6 +42,7 @@ export class StoredRun {
     if (!isRunId(id)) throw new UsageError(`"${id}" is not a run id. \`evalq history\` lists them.`);
     this.directory = join(dataDir, 'runs', id);
     this.recordsPath = join(this.directory, 'records.jsonl');
+    this.privateRedisPath = join(this.directory, 'private', 'redis');
   }
 
   /** Newest first. */

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isIP } from 'node:net';
 import { messageOf, UsageError } from '@evalq/core';
 import { Redis } from 'ioredis';
 import { keys } from './keys.ts';
@@ -24,6 +25,13 @@ export function describeAddress(address: string): string {
   return address.replace(/^(\w+:\/\/).*@/, '$1').replace(/\?.*/, '');
 }
 
+/** ioredis sends no server name, by which hosted services choose the certificate and the server. */
+function tlsOptions(address: string) {
+  const host = address.startsWith('rediss://') ? new URL(address).hostname : '';
+  // TLS allows only a name there, and no address.
+  return host && !isIP(host.replace(/^\[|\]$/g, '')) ? { tls: { servername: host } } : {};
+}
+
 /**
  * Connects to a `redis://` or `rediss://` URL or a socket path. The first attempt fails fast; after it the
  * client reconnects for ever and holds its commands meanwhile.
@@ -34,6 +42,7 @@ export async function connectRedis(address: string): Promise<Redis> {
   }
   let established = false;
   const redis = new BatchingRedis(address, {
+    ...tlsOptions(address),
     lazyConnect: true,
     maxRetriesPerRequest: null,
     connectTimeout: CONNECT_TIMEOUT_MS,

@@ -87,7 +87,7 @@ export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
 }
 
 export function spend({ budget, summary, unpriced }: Report): string {
-  const spent = formatUsd(budget.spent_usd);
+  const spent = `${budget.lower_bound ? 'at least ' : ''}${formatUsd(budget.spent_usd)}`;
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
   const { cost_usd, judge_cost_usd } = summary;
@@ -102,11 +102,19 @@ export function spend({ budget, summary, unpriced }: Report): string {
   return `${unpriced.length > 0 ? known : `Spent ${spent}`}${cap}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}`;
 }
 
+function unfinishedNotice(id: string, resumable: boolean): string {
+  const advice = resumable
+    ? `Go on with: evalq resume ${id}`
+    : "Its cap cannot be held without its ledger in the fleet's Redis. If that is lost, start a new run for the rest.";
+  return `The run never finished, and what its unrecorded trials spent is not included. ${advice}`;
+}
+
 /** What a reader must know before trusting the figures. */
 export function notices(report: Report): string[] {
   const { summary, budget, stop_reason, unpriced } = report;
   const uncounted = summary.planned_trials - summary.counted_trials;
   return [
+    report.unfinished && unfinishedNotice(report.run_id, report.unfinished.resumable),
     stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
     budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
     ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
@@ -161,9 +169,12 @@ export function change({ key, target, before, after, changed }: CaseChange): str
   return `${key} (${target}): ${before} → ${after}${changed ? ', definition changed' : ''}`;
 }
 
-export function gateVerdict({ exit_code, failures }: GateResult, { stop_reason }: Report): string {
+export function gateVerdict(
+  { exit_code, failures }: GateResult,
+  { stop_reason, unfinished }: Report,
+): string {
   // A cancelled run exits 130, whatever its gate says.
-  const exit = stop_reason === 'cancelled' ? '' : ` (exit ${exit_code})`;
+  const exit = stop_reason === 'cancelled' || unfinished ? '' : ` (exit ${exit_code})`;
   if (exit_code !== 0) return `Gate failed: ${EXIT_MEANINGS[exit_code]}${exit}`;
   return failures.length > 0 ? `Warning: the gate is not met, but is advisory${exit}` : 'Gate passed';
 }

@@ -5,6 +5,7 @@ import type { Results, Transcripts } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { afterSpending } from '../errors.ts';
 import { gateResults, readBaseline } from '../gate.ts';
+import { nothingToResume } from '../nothing-to-resume.ts';
 import type { ResumeOptions } from '../options.ts';
 import type { Resumed, RunHandle } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
@@ -47,25 +48,33 @@ export class FleetRun implements RunHandle {
   async resume(options: ResumeOptions): Promise<Resumed> {
     const { fleet, id, context } = this;
     const { maxCost } = options;
-    const isRunning = await this.raiseCapIfRunning(maxCost);
+    // A cancel that stopped anything shows in the report.
+    const resumed = { cancelled: false, keys: [] };
+    const status = await readStatus(fleet.redis, id);
+    const isRunning = status !== undefined && (await this.raiseCapIfRunning(status, maxCost));
     if (!isRunning) {
-      await followRun(fleet, id, context, { silent: true });
-      gateResults(await this.results(false), options, await readBaseline(options, context.cwd));
+      if (status && status.state !== 'finished') await followRun(fleet, id, context, { silent: true });
+      const results = await this.results(false);
+      gateResults(results, options, await readBaseline(options, context.cwd));
+      if (nothingToResume(results, context)) return resumed;
     }
     // Before the request, so that a cancel meanwhile reaches the run that it starts.
     const cancel = context.cancelSignal();
     if (!isRunning) await sendRequest(fleet, { type: 'resume', run: id, maxCost });
     await followRun(fleet, id, context, { cancel }).catch(afterSpending);
-    // A cancel that stopped anything shows in the report.
-    return { cancelled: false, keys: [] };
+    return resumed;
   }
 
   /** A run that has not stopped needs nothing but its higher cap. */
-  private async raiseCapIfRunning(maxCost: Money | undefined): Promise<boolean> {
-    const status = await readStatus(this.fleet.redis, this.id);
-    if (status?.state !== 'running' || status.stop) return false;
+  private async raiseCapIfRunning(status: RunStatus, maxCost: Money | undefined): Promise<boolean> {
+    if (status.state !== 'running' || status.stop) return false;
+    const { redis } = this.fleet;
     const cap = raisedCap(status.cap, maxCost);
-    return cap === null || raiseCap(this.fleet.redis, this.id, cap);
+    if (cap === null) return true;
+    if (!(await raiseCap(redis, this.id, cap))) return false;
+    // Refuses this cap if another `resume` has set a higher one meanwhile.
+    raisedCap((await readStatus(redis, this.id))?.cap ?? cap, maxCost);
+    return true;
   }
 }
 

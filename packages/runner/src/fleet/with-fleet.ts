@@ -7,6 +7,7 @@ import {
   listenToEvents,
   type Redis,
   readCollector,
+  readStatus,
   watchRedis,
 } from '@evalq/queue';
 import type { Context } from '../context.ts';
@@ -80,8 +81,14 @@ export async function withFleetOf<Result>(
 }
 
 export function hasCollector(options: WhereOptions, context: Context): Promise<boolean> {
-  return withFleet(fleetAddress(options), context, ({ redis }) => readCollector(redis)).then(
-    Boolean,
-    () => false,
-  );
+  return fleetHas(options, context, readCollector);
+}
+
+export function hasLedger(id: string, options: WhereOptions, context: Context): Promise<boolean> {
+  return fleetHas(options, context, (redis) => readStatus(redis, id));
+}
+
+/** False too where the fleet cannot be reached. */
+function fleetHas(options: WhereOptions, context: Context, read: (redis: Redis) => Promise<unknown>) {
+  return withFleet(fleetAddress(options), context, ({ redis }) => read(redis)).then(Boolean, () => false);
 }

@@ -5,6 +5,7 @@ import { afterSpending } from '../errors.ts';
 import { sendRequest } from '../fleet/fleet-results.ts';
 import { followRun } from '../fleet/follow-run.ts';
 import { gateResults, readBaseline } from '../gate.ts';
+import { nothingToResume } from '../nothing-to-resume.ts';
 import type { ResumeOptions } from '../options.ts';
 import { checkCapabilities } from '../prepare/check-capabilities.ts';
 import { loadProject } from '../project.ts';
@@ -20,6 +21,8 @@ export async function resumeLocally(
 ): Promise<Resumed> {
   const { id, stored } = directory;
   const project = await loadProject(options, context);
+  if (!directory.isUnfinished && nothingToResume(await readResults(stored), context))
+    return { cancelled: false, keys: project.keys };
 
   return withPrivateFleet(directory, undefined, context, async (fleet) => {
     // What a killed process left is finished first, which settles its spend and stores its last records.

@@ -18,7 +18,7 @@ export class RunDirectory {
   ) {
     this.stored = new StoredRun(dataDir, id);
     this.directory = join(this.stored.directory, 'private');
-    this.redisDirectory = join(this.directory, 'redis');
+    this.redisDirectory = this.stored.privateRedisPath;
   }
 
   /** As opposed to one that a fleet's collector has stored here. */
