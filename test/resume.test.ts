@@ -54,14 +54,12 @@ test('of two resumes at once one is refused, and a run that Redis then loses rep
 test('a killed run reports a lower bound; a resume with nothing to do changes nothing; history lists what it can', async ({
   scene,
 }) => {
-  let killed;
-  await scene.scripted(async ({ index }) => {
-    if (index === 1) await killed.end('SIGKILL');
-    return 'ok';
-  });
+  const provider = await scene.scripted(({ index }) => (index === 1 ? { fault: 'hang' } : 'ok'));
   scene.write('suites/s.yaml', chatSuite(2));
-  killed = scene.start('run', ...MODEL, '--concurrency', 1, '--max-cost', 1);
-  const [id] = RUN_ID.exec((await killed.done).stderr);
+  const run = scene.start('run', ...MODEL, '--concurrency', 1, '--max-cost', 1);
+  const [id] = await run.says(RUN_ID);
+  await until(() => provider.requests.length === 2 && scene.records(id).length === 1);
+  await run.end('SIGKILL');
 
   const { stdout } = await scene.evalq('report', id);
   expect(stdout).toMatch(new RegExp(`Spent at least \\$.*never finished.*evalq\\s+resume\\s+${id}`, 's'));
