@@ -205,8 +205,12 @@ export const COMMANDS: CommandEntry[] = [
   {
     usage: 'doctor [suite...]',
     summary: 'check Redis, Docker, images, keys and prices',
-    example: 'evalq doctor suites --model deepseek',
-    options: () => [...options.selection(), ...options.targets()],
+    example: 'evalq doctor suites --model deepseek --ping',
+    options: () => [
+      ...options.selection(),
+      ...options.targets(),
+      options.option('--ping', 'send each model one small request, for under a cent each'),
+    ],
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },
 ];

@@ -7,23 +7,36 @@ import { type PreparedRun, prepareRun } from '@evalq/runner/prepare/prepare-run'
 import { loadProject, type Project } from '@evalq/runner/project';
 import { terminalContext } from '../context.ts';
 import { examineDocker } from '../doctor/examine-docker.ts';
-import { examineKeys, examinePrices } from '../doctor/examine-models.ts';
+import { examineKeys, examinePrices, examineReplies, namedModels } from '../doctor/examine-models.ts';
 import { examineFleet, examinePrivateRedis } from '../doctor/examine-redis.ts';
 import { examine, type Finding, finding } from '../doctor/finding.ts';
 import { EXIT } from '../exit-codes.ts';
-import type { RunFlags } from '../flags/types.ts';
+import type { DoctorFlags } from '../flags/types.ts';
 import { print, terminalOptions } from '../output/terminal.ts';
 
 const STYLES = { ok: undefined, warn: 'yellow', fail: 'red' } as const;
 
-export async function doctor(suites: string[], flags: RunFlags): Promise<number> {
+export async function doctor(suites: string[], flags: DoctorFlags): Promise<number> {
   const project = await loadProject(flags, terminalContext());
   let prepared: PreparedRun | undefined;
   const ofSuites = await examine('suites', 'fail', async () => {
     prepared = await prepareFor(suites, flags, project);
     return prepared ? [finding('ok', 'suites', plural(prepared.manifest.cases.length, 'case'))] : [];
   });
-  const findings = [...ofSuites, ...(await examineSurroundings(prepared, flags, project))];
+  const hasPlan = ofSuites.every(({ level }) => level === 'ok');
+  const models = prepared
+    ? modelsOf(prepared.lanes)
+    : flags.ping && hasPlan
+      ? namedModels(flags, project)
+      : [];
+  const findings = [
+    ...ofSuites,
+    ...(await examineSurroundings(prepared, flags)),
+    ...examineKeys(project, models, flags.redis !== undefined),
+    ...(await examinePrices(project, models)),
+    // A run that could not be planned has no known models, and the defaults would be a guess that costs money.
+    ...(flags.ping && hasPlan ? await examineReplies(project, models) : []),
+  ];
 
   const screen = new Screen(terminalOptions());
   for (const { level, subject, text } of findings) {
@@ -38,23 +51,22 @@ export async function doctor(suites: string[], flags: RunFlags): Promise<number>
 /** The run that is asked about: with no target named and no default one, only what its cases need. */
 async function prepareFor(
   suites: string[],
-  flags: RunFlags,
+  flags: DoctorFlags,
   project: Project,
 ): Promise<PreparedRun | undefined> {
   const { default_targets } = project.config;
   const named = flags.model ?? flags.target ?? flags.provider;
-  if (suites.length === 0 && !named && !existsSync('suites') && !existsSync('evals')) return undefined;
+  if (suites.length === 0 && (!named || flags.ping) && !existsSync('suites') && !existsSync('evals'))
+    return undefined;
   const target = named || default_targets.length > 0 ? flags.target : ['nothing'];
   return prepareRun(suites, { ...flags, target }, terminalContext(), { ungated: true });
 }
 
 async function examineSurroundings(
   prepared: PreparedRun | undefined,
-  { redis }: RunFlags,
-  project: Project,
+  { redis }: DoctorFlags,
 ): Promise<Finding[]> {
   const lanes = prepared?.lanes ?? [];
-  const models = modelsOf(lanes);
   const images = prepared ? imagesOf(prepared) : [undefined];
   const needsDocker = redis === undefined && images.length > 0;
   return [
@@ -64,7 +76,5 @@ async function examineSurroundings(
     ...(await examine('docker', needsDocker ? 'fail' : 'warn', () =>
       examineDocker(images, blobReader(prepared?.blobs ?? new Map())),
     )),
-    ...examineKeys(project, models, redis !== undefined),
-    ...(await examinePrices(project, models)),
   ];
 }

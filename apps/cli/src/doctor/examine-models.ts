@@ -1,11 +1,14 @@
-import { type ModelRef, modelName } from '@evalq/core';
+import { type ModelRef, modelName, type Price, UsageError } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Project } from '@evalq/runner/project';
+import { resolveModel } from '@evalq/suite/model-names';
+import type { RunFlags } from '../flags/types.ts';
 import { describePrice } from '../output/dry-run.ts';
 import { type Finding, finding } from './finding.ts';
+import { pingModel } from './ping-model.ts';
 
-/** A key is only looked for, never tried. A fleet's keys are on its workers, so `onFleet` asks for none here. */
+/** Looks for keys, and tries none. A fleet's keys are on its workers, so `onFleet` asks for none here. */
 export function examineKeys(
   { providers }: Project,
   wanted: readonly ModelRef[],
@@ -34,17 +37,9 @@ export function examineKeys(
   ];
 }
 
-/** With no model asked about: the default model of each provider that has a key. */
-export async function examinePrices(
-  { config, providers }: Project,
-  wanted: readonly ModelRef[],
-): Promise<Finding[]> {
-  const defaults = [...providers.values()].flatMap(({ name: provider, key }) => {
-    const model = key && defaultModel(provider, process.env);
-    return model ? [{ provider, model }] : [];
-  });
-  const findings = (wanted.length > 0 ? wanted : defaults).map(async (model) => {
-    const price = await findPrice(model, config.prices, { provider: providers.get(model.provider) });
+export async function examinePrices(project: Project, wanted: readonly ModelRef[]): Promise<Finding[]> {
+  const findings = orDefaults(wanted, project).map(async (model) => {
+    const price = await priceOf(model, project);
     if (price) return finding('ok', 'price', `${modelName(model)}: ${describePrice(price)}`);
     return finding(
       'warn',
@@ -53,4 +48,49 @@ export async function examinePrices(
     );
   });
   return Promise.all(findings);
+}
+
+/** Pings from this machine, with its keys, even where a fleet's workers would send the run's requests. */
+export async function examineReplies(project: Project, wanted: readonly ModelRef[]): Promise<Finding[]> {
+  const models = orDefaults(wanted, project);
+  if (models.length === 0)
+    return [finding('fail', 'ping', 'there is no model to try; name one with --model')];
+  const findings = models.map(async (model) => {
+    const provider = project.providers.get(model.provider);
+    if (provider?.ready) return pingModel(model, provider, await priceOf(model, project));
+    const missing = provider?.keyEnv ?? `provider "${model.provider}"`;
+    return [finding('fail', 'ping', `${modelName(model)} was not tried: this machine has no ${missing}`)];
+  });
+  return (await Promise.all(findings)).flat();
+}
+
+/** The models that the flags name, for when there is no suite to plan a run from. */
+export function namedModels(flags: RunFlags, { config }: Project): ModelRef[] {
+  const { provider, judgeModel, judgeProvider } = flags;
+  const targets = flags.target ?? (flags.model || provider ? [] : config.default_targets);
+  const written = [
+    ...(flags.model ?? [undefined]).map((model) => ({ provider, model })),
+    ...targets.map((name) => {
+      if (!Object.hasOwn(config.targets, name)) throw new UsageError(`evalq.yaml has no target "${name}"`);
+      return { provider: undefined, model: config.targets[name]?.model };
+    }),
+    { provider: judgeProvider, model: judgeModel },
+  ];
+  const models = written
+    .filter((named) => named.provider || named.model)
+    .map((named) => resolveModel(named, 'model', (name) => defaultModel(name, process.env)));
+  return [...new Map(models.map((model) => [modelName(model), model])).values()];
+}
+
+/** With no model asked about: the default model of each provider that has a key. */
+function orDefaults(wanted: readonly ModelRef[], { providers }: Project): readonly ModelRef[] {
+  if (wanted.length > 0) return wanted;
+  return [...providers.values()].flatMap(({ name: provider, key }) => {
+    const model = key && defaultModel(provider, process.env);
+    return model ? [{ provider, model }] : [];
+  });
+}
+
+function priceOf(model: ModelRef, { config, providers }: Project): Promise<Price | undefined> {
+  return findPrice(model, config.prices, { provider: providers.get(model.provider) });
 }

@@ -19,3 +19,7 @@ export interface RunFlags extends RunOptions {
 export interface ServiceFlags extends WhereOptions {
   listen: ListenAddress;
 }
+
+export interface DoctorFlags extends RunFlags {
+  ping?: boolean;
+}

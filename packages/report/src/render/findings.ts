@@ -1,7 +1,7 @@
 import { caseKey, isCounted, plural, someOf } from '@evalq/core';
 import { groupBy } from '../group-by.ts';
 import type { CaseReport, Estimate, Report, TrialReport } from '../report.ts';
-import { CUT_SHORT, trialError } from './words.ts';
+import { trialError, whyCutShort } from './words.ts';
 
 export interface Reason {
   /** A check's label or an error, and the trials that it happened in. */
@@ -29,7 +29,8 @@ function causesOf(trial: TrialReport): Reason[] {
   const failed = trial.checks
     .filter(({ passed }) => !passed)
     .map(({ label, detail }) => ({ what: label, detail }));
-  return trial.cut_short ? [...failed, { what: CUT_SHORT[trial.cut_short] }] : failed;
+  const cut = whyCutShort(trial);
+  return cut ? [...failed, { what: cut }] : failed;
 }
 
 export function caseTitle(result: CaseReport, { targets }: Report): string {

@@ -34,11 +34,18 @@ const STOPS: Record<StopReason, string> = {
   leak: 'The redaction self-check stopped the run.',
 };
 
-export const CUT_SHORT: Record<CutShort, string> = {
+const CUT_SHORT: Record<CutShort, string> = {
   output_limit: 'cut by the output limit',
   filtered: "refused by the provider's filter",
   max_turns: 'stopped at max_turns',
 };
+
+export function whyCutShort({ cut_short, final, transcript }: TrialReport): string | undefined {
+  const last = transcript?.at(-1);
+  if (cut_short !== 'output_limit' || final !== '' || last?.role === 'tool')
+    return cut_short && CUT_SHORT[cut_short];
+  return `${CUT_SHORT.output_limit} while reasoning, before any answer; raise max_output_tokens`;
+}
 
 const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
 
@@ -191,7 +198,7 @@ export function trialFacts(trial: TrialReport): string {
     `${formatCount(trial.input_tokens)} tokens in, ${formatCount(trial.output_tokens)} out`,
     `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
     trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
-    trial.cut_short && CUT_SHORT[trial.cut_short],
+    whyCutShort(trial),
     trial.skip_reason && `skipped: ${trial.skip_reason}`,
     trial.kept && `kept ${trial.kept.name} on ${trial.kept.host}`,
   ];

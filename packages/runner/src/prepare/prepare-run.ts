@@ -11,6 +11,7 @@ import { gateSettings, readBaseline } from '../gate.ts';
 import type { RunOptions } from '../options.ts';
 import { loadProject, type Project } from '../project.ts';
 import { groupLanes, modelsOf } from './lanes.ts';
+import { modelWarnings } from './model-warnings.ts';
 import { refuseLeaks } from './refuse-leaks.ts';
 
 /** A run with everything decided that does not depend on its workers. */
@@ -64,7 +65,8 @@ export async function prepareRun(
     const price = await findPrice(model, config.prices, { provider: project.providers.get(model.provider) });
     if (price) prices.push([modelName(model), price]);
   }
-  for (const message of warnings) emit({ type: 'warning', message });
+  for (const message of [...warnings, ...modelWarnings({ manifest, lanes }, project)])
+    emit({ type: 'warning', message });
   return { manifest: { ...manifest, prices: Object.fromEntries(prices) }, lanes, blobs, project };
 }
 

@@ -1,0 +1,23 @@
+import type { Case } from '@evalq/core';
+import { requestWarnings } from '@evalq/models/request-warnings';
+import type { Submission } from '@evalq/queue';
+import { firstRequests } from '@evalq/trial/expected-requests';
+import type { Project } from '../project.ts';
+
+/** Settings that are likely to go wrong with the chosen models. Each lane's case with the lowest limit stands for it. */
+export function modelWarnings({ manifest, lanes }: Submission, { providers }: Project): string[] {
+  const warnings = lanes.flatMap((lane) => {
+    const target = manifest.targets[lane.target];
+    const cases = lane.cases.flatMap((index) => manifest.cases[index] ?? []);
+    if (!target || cases.length === 0) return [];
+    return firstRequests(manifest, cases.reduce(lowerLimit), target).flatMap(({ ref, request }, position) => {
+      const role = position > 0 || !target.model ? 'judge' : target.kind === 'agent' ? 'agent' : 'model';
+      return requestWarnings({ ref, provider: providers.get(ref.provider), request, role });
+    });
+  });
+  return [...new Set(warnings)];
+}
+
+function lowerLimit(a: Case, b: Case): Case {
+  return b.max_output_tokens < a.max_output_tokens ? b : a;
+}
