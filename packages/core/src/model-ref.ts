@@ -14,6 +14,8 @@ export interface ProviderLimits {
   requests_per_minute?: number;
   tokens_per_minute?: number;
   max_concurrent?: number;
+  /** Milliseconds that a run waits for the provider to come back. */
+  outage_timeout?: number;
 }
 
 /** One entry of `providers:` in evalq.yaml. For a built-in provider every key is optional. */

@@ -5,7 +5,7 @@ import type { Endpoint } from './endpoint.ts';
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure/read-failure.ts';
 import { backOff } from './failure/retry-delay.ts';
 import { type Json, object, parseJson } from './json.ts';
-import type { Meter, Reply, ReplyUsage, Settlement, Tally } from './model.ts';
+import type { Meter, ProviderHealth, Reply, ReplyUsage, Settlement, Tally } from './model.ts';
 import { costOf, inputTokens, type MaxUsage, maxCostOf, type Usage } from './price/cost.ts';
 import type { LimitField } from './providers.ts';
 import { readReply } from './read-reply.ts';
@@ -71,7 +71,7 @@ export class MeteredSender {
     let fields = endpoint.limitFields;
     for (let retry = 0; ; ) {
       const stream = call.openStream?.();
-      const result = await this.#tryOnce(call, fields, stream);
+      const result = await this.#tryOnce(call, fields, stream, retry);
       if (!(result instanceof RequestFailure)) {
         // Only a success proves that the dropped field was what the server objected to.
         if (fields.length === 1) endpoint.limitFields = fields;
@@ -97,6 +97,7 @@ export class MeteredSender {
     call: SendOptions,
     fields: readonly LimitField[],
     stream: StreamReader | undefined,
+    retry: number,
   ): Promise<SendResult | RequestFailure> {
     const { ref, endpoint, price, capped, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
@@ -108,11 +109,12 @@ export class MeteredSender {
     const post = await endpoint.open(call.api, ref.model);
     call.signal.throwIfAborted();
     const reservation = await meter.reserve(
-      { model: ref, amount, tokens, limits: provider.limits },
+      { model: ref, amount, tokens, limits: provider.limits, retry },
       call.signal,
     );
 
     let settlement = NO_CHARGE;
+    let health: ProviderHealth | undefined;
     try {
       call.signal.throwIfAborted();
       call.onSent?.();
@@ -141,6 +143,7 @@ export class MeteredSender {
           unconfirmed: false,
         };
 
+      if (read) health = { up: true };
       const dropped =
         provider.service === 'ollama' && billed && droppedInput(call.api, request, billed.inputTokens);
       if (dropped) return new RequestFailure('misconfigured', `${modelName(ref)}: ${dropped}`);
@@ -150,11 +153,12 @@ export class MeteredSender {
       if (outcome.error) signal.throwIfAborted();
       const failure = readFailure(outcome, parsed, { provider, model: ref.model, scrub });
       settlement = { ...settlement, ...newsForFleet(failure, outcome) };
+      health = healthAfter(failure, outcome);
       return failure;
     } finally {
       this.tally.cost += settlement.cost;
       if (settlement.unconfirmed) this.tally.unconfirmed += settlement.cost;
-      reservation.settle(settlement);
+      reservation.settle(settlement, health);
     }
   }
 
@@ -192,6 +196,14 @@ export class MeteredSender {
 /** No request holds a billion tokens; such a count would also take the ledger past exact integers. */
 function isTokenCount(value: number): boolean {
   return Number.isInteger(value) && value >= 0 && value < 1e9;
+}
+
+/** These come from a server that is down, overloaded or rate-limiting, whatever it is asked. */
+const UNAVAILABLE = [429, 502, 503, 529];
+
+function healthAfter({ kind, message }: RequestFailure, { sent, status }: HttpResult): ProviderHealth {
+  if (kind !== 'transient') return { up: true };
+  return { up: false, cause: message, mayBeRequestsFault: sent && !UNAVAILABLE.includes(status) };
 }
 
 function newsForFleet(

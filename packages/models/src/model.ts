@@ -72,25 +72,37 @@ export interface Settlement {
   refusal?: string;
 }
 
+/** What a try showed about its provider. Any answer that is final, a rejection too, shows that it is up. */
+export type ProviderHealth =
+  | { up: true }
+  | {
+      up: false;
+      cause: string;
+      /** A request can draw this failure by its content, as it can a 500 or a time-out but not a 503. */
+      mayBeRequestsFault: boolean;
+    };
+
 export interface Reservation {
   /** Called exactly once, also after an abort. Returns at once; the meter sees it through. */
-  settle(settlement: Settlement): void;
+  settle(settlement: Settlement, health?: ProviderHealth): void;
 }
 
-export interface Claim {
+export interface ReservationRequest {
   model: ModelRef;
   /** The worst case, in money and in tokens. */
   amount: Money;
   tokens: number;
   limits: ProviderLimits;
+  /** How many tries of this request have failed. */
+  retry: number;
 }
 
 export interface Meter {
   /**
-   * Waits for money and provider capacity. Rejects with `TrialSkipped` once the run has stopped, with a
-   * `TrialFault` once the model is halted, or with the signal's reason.
+   * Waits for money, provider capacity and the end of an outage. Rejects with `TrialSkipped` once the run has
+   * stopped, with a `TrialFault` if the model is halted or the request too dear, or with the signal's reason.
    */
-  reserve(claim: Claim, signal: AbortSignal): Promise<Reservation>;
+  reserve(request: ReservationRequest, signal: AbortSignal): Promise<Reservation>;
 }
 
 /** One request of an agent that the provider answered, read from the wire. */

@@ -92,7 +92,7 @@ function resolveProvider(name: string, settings: ProviderSettings, env: Environm
   const url = parseBaseUrl(baseUrl, settings.base_url ? `base_url of provider "${name}"` : urlEnv);
   const keyEnv = settings.api_key_env ?? (builtIn && variable(name, 'API_KEY'));
   const key = keyEnv && read(env, keyEnv);
-  const { requests_per_minute, tokens_per_minute, max_concurrent } = settings;
+  const { requests_per_minute, tokens_per_minute, max_concurrent, outage_timeout } = settings;
   return {
     name,
     api,
@@ -100,7 +100,7 @@ function resolveProvider(name: string, settings: ProviderSettings, env: Environm
     key,
     keyEnv,
     ready: Boolean(key || !keyEnv || (builtIn?.keyOptional && !settings.api_key_env)),
-    limits: { requests_per_minute, tokens_per_minute, max_concurrent },
+    limits: { requests_per_minute, tokens_per_minute, max_concurrent, outage_timeout },
     limitFields: limitFields(settings.output_limit_field ?? builtIn?.output_limit_field, url),
     service: serviceOf(name, url),
     toolsViaResponses: !settings.api && api === 'openai-chat' && /(^|\.)api\.openai\.com$/.test(url.hostname),

@@ -8,6 +8,7 @@ export * from './jobs/enqueue.ts';
 export * from './jobs/lane-queue.ts';
 export * from './ledger/admit.ts';
 export * from './ledger/attempt-meter.ts';
+export * from './ledger/back-pressure.ts';
 export * from './ledger/conclude.ts';
 export * from './ledger/control.ts';
 export * from './redis/connect.ts';

@@ -18,6 +18,8 @@ export interface RunView extends Record<TrialStatus, number> {
   spent_usd: number;
   reserved_usd: number;
   unconfirmed_usd: number;
+  /** The models whose provider is down, each with the cause. */
+  paused: Record<string, string>;
   notices: string[];
 }
 
@@ -65,6 +67,7 @@ export function liveRunView(status: RunStatus, notices: string[]): RunView {
     spent_usd: toUsd(status.spent),
     reserved_usd: toUsd(status.reserved),
     unconfirmed_usd: toUsd(status.unconfirmed),
+    paused: going ? status.paused : {},
     notices,
   };
 }
@@ -87,6 +90,7 @@ export function storedRunView({ report, finished }: Results): RunView {
     spent_usd: budget.spent_usd,
     reserved_usd: 0,
     unconfirmed_usd: budget.unconfirmed_usd,
+    paused: {},
     notices: report.unfinished
       ? [`it never finished, so this is only what its stored trials spent; ${advice}`]
       : [],

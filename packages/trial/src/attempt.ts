@@ -1,4 +1,4 @@
-import { AttemptAbandoned, judgeFor } from '@evalq/core';
+import { AttemptAbandoned, judgeFor, TrialFault } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 import { blame, type Ending, type Phase } from './blame.ts';
@@ -9,6 +9,8 @@ import type { Role, TrialInput, TrialServices } from './trial.ts';
 export class Attempt {
   phase: Phase = 'setup';
   sandbox?: Sandbox;
+  /** It ended in an error that evalq does not expect. */
+  hitBug = false;
   readonly models: Partial<Record<Role, Model>> = {};
 
   constructor(
@@ -38,6 +40,7 @@ export class Attempt {
       ending = await steps();
     } catch (error) {
       // Whatever fails while a trial is being stopped fails because of that.
+      this.hitBug = !this.signal.aborted && !(error instanceof TrialFault);
       ending = blame(this.signal.aborted ? this.signal.reason : error, this.phase);
     }
     const closed = await this.sandbox?.close();

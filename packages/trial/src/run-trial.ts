@@ -36,5 +36,5 @@ export async function runTrial(
 
   const evidence = recorder.evidence();
   const result = buildResult(ending, attempt, evidence, recorder.claimed);
-  return { result, evidence, grading: grader.grading(), snapshot };
+  return { result, evidence, grading: grader.grading(), snapshot, hitBug: attempt.hitBug };
 }

@@ -39,6 +39,8 @@ export interface TrialContents {
 
 export interface TrialOutput extends TrialContents {
   result: TrialResult;
+  /** Its `harness` error is an exception in evalq, which another attempt would meet again. */
+  hitBug?: boolean;
 }
 
 export interface StoredTrial extends TrialContents {

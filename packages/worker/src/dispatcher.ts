@@ -102,6 +102,7 @@ export class Dispatcher {
     const attempt: TrialAttempt = { id, run: spec.run_id, generation, lane, trial: taken.trial };
     const admission = await admitTrial(redis, attempt, lockTimeoutMs);
     if (admission.status === 'obsolete') return taken.complete().then(() => 'gone');
+    if (admission.status === 'running') return taken.postpone().then(() => 'gone');
     if (admission.status !== 'admitted') return taken.handBack().then(() => 'deferred');
 
     const job = new TrialJob(this.services, slot, taken, attempt, admission, this.fill);

@@ -1,6 +1,6 @@
 import type { RunSpec } from '@evalq/core';
 import { keyScrubber, leakCheck } from '@evalq/core';
-import { type Lane, LaneSource, type Plan, type Redis, readBlob } from '@evalq/queue';
+import { type Lane, LaneSource, type Plan, type Redis } from '@evalq/queue';
 import { LanePace } from './lane-pace.ts';
 
 export interface ServedLane extends Lane {
@@ -19,10 +19,9 @@ export class ServedRun {
   readonly checkForLeaks: (text: string, where: string) => void;
   /** What its trials on this worker are aborted with, once they are. */
   ended?: Error;
-  private readonly blobs = new Map<string, Promise<Buffer>>();
 
   constructor(
-    private readonly redis: Redis,
+    redis: Redis,
     { spec, lanes }: Plan,
     readonly generation: number,
     { lockTimeoutMs, keys }: { lockTimeoutMs: number; keys: readonly string[] },
@@ -38,17 +37,6 @@ export class ServedRun {
       provider: lane.models[0]?.provider ?? '',
     }));
   }
-
-  /** Each blob crosses the network once for a run. */
-  readonly readBlob = (hash: string): Promise<Buffer> => {
-    let blob = this.blobs.get(hash);
-    if (!blob) {
-      blob = readBlob(this.redis, hash);
-      this.blobs.set(hash, blob);
-      blob.catch(() => this.blobs.delete(hash));
-    }
-    return blob;
-  };
 
   async close(): Promise<void> {
     await Promise.all(this.lanes.map(({ source }) => source.close()));

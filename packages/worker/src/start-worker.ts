@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { type Log, messageOf, repeat, type TrialStatus, Wakeup } from '@evalq/core';
 import { createModels, type Provider } from '@evalq/models';
 import { announceWorker, deploymentId, type Events, type Redis, withdrawWorker } from '@evalq/queue';
+import { cachedBlobs } from './blob-cache.ts';
 import { capabilitiesOf } from './capabilities-of.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
@@ -31,7 +32,15 @@ export async function startWorker(
   const { providers, concurrency, lockTimeoutMs } = settings;
   const id = randomBytes(5).toString('hex');
   const engines = await Engines.open(settings, { deployment: await deploymentId(redis), owner: id }, log);
-  const services = { redis, events, log, engines, lockTimeoutMs, models: createModels(providers) };
+  const services = {
+    redis,
+    events,
+    log,
+    engines,
+    lockTimeoutMs,
+    models: createModels(providers),
+    readBlob: cachedBlobs(redis),
+  };
   const capabilities = () => capabilitiesOf(providers, engines.available, settings.allowNetwork);
   const dispatcher = new Dispatcher(services, id, concurrency);
   const keys = [...providers.values()].flatMap(({ key }) => key ?? []);

@@ -17,6 +17,7 @@ import {
   AttemptMeter,
   abandonAttempt,
   type Events,
+  endCleanup,
   publishRecord,
   type Redis,
   stopRun,
@@ -24,6 +25,7 @@ import {
   type TrialAttempt,
   trialId,
 } from '@evalq/queue';
+import type { ReadBlob } from '@evalq/sandbox';
 import { runTrial } from '@evalq/trial';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
@@ -36,6 +38,7 @@ export interface WorkerServices {
   events: Events;
   models: Models;
   engines: Engines;
+  readBlob: ReadBlob;
   log: Log;
   lockTimeoutMs: number;
 }
@@ -54,6 +57,8 @@ export class TrialJob {
   private readonly loan: SlotLoan;
   private readonly meter: AttemptMeter;
   private readonly ids: Record<string, string>;
+  /** False where another attempt would pay again for the same harness error. */
+  private mayRetry = false;
 
   constructor(
     private readonly services: WorkerServices,
@@ -79,8 +84,7 @@ export class TrialJob {
       leaseMs: lockTimeoutMs,
       watch: this.loan,
       onLost: (reason) => this.abort(reason),
-      // A provider's error can quote the prompt.
-      redactRefusal: (refusal) => (run.spec.redact ? 'the provider refuses the key or the model' : refusal),
+      redact: run.spec.redact,
       onError: (error) => log.error(this.ids, `could not settle a request: ${messageOf(error)}`),
     });
   }
@@ -90,8 +94,7 @@ export class TrialJob {
   }
 
   async renew(): Promise<void> {
-    const [locked] = await Promise.all([this.job.renew(), this.meter.renew()]);
-    if (!locked) this.abort(new AttemptAbandoned('its lock was lost'));
+    await Promise.all([this.job.renew(), this.meter.renew()]);
   }
 
   async postpone(): Promise<void> {
@@ -132,21 +135,19 @@ export class TrialJob {
   async conclude(result: TrialResult | undefined): Promise<boolean> {
     const { redis, engines, log } = this.services;
     const { run, sandbox } = this.slot.lane;
-    // The slot has gone to the next trial already. A run is reported only once its containers are gone.
-    if (sandbox === 'docker') await engines.whenRemoved();
+    // A run is reported only once its containers are gone, but its records do not wait for that.
+    const removed = sandbox === 'docker' ? engines.whenRemoved() : undefined;
     const why = run.spec.redact || !result?.error ? {} : { error: run.scrub(result.error) };
-    if (
-      result?.error_source === 'harness' &&
-      this.job.retries < MAX_RETRIES &&
-      this.job.workerCrashes < MAX_WORKER_CRASHES
-    ) {
+    if (result?.error_source === 'harness' && this.mayRetry && this.job.retries < MAX_RETRIES) {
       log.warn({ ...this.ids, ...why }, 'the harness failed; the trial will be tried again');
+      await removed;
       if (sandbox === 'docker') await engines.checkDocker();
       await abandonAttempt(redis, this.attempt);
       await this.job.retry();
       return false;
     }
     if (!result || !(await this.publish(result))) {
+      await removed;
       await abandonAttempt(redis, this.attempt);
       await this.job.handBack();
       return false;
@@ -156,16 +157,16 @@ export class TrialJob {
       { ...this.ids, status, error_source, ...why, cost_usd: toUsd(cost + judge_cost) },
       'trial recorded',
     );
-    await this.job.complete();
+    await Promise.all([this.job.complete(), removed?.then(() => endCleanup(redis, this.attempt))]);
     return true;
   }
 
   private async runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
-    const { spec, readBlob } = run;
+    const { spec } = run;
     const { testCase, target, meter } = this;
-    const { models, engines } = this.services;
+    const { models, engines, readBlob } = this.services;
     const terms = { capped: spec.max_cost !== null, meter, caseTimeoutMs: testCase.timeout_ms };
-    const { result } = await runTrial(
+    const { result, hitBug } = await runTrial(
       { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) },
       {
         engine: engines.of(sandbox),
@@ -174,12 +175,15 @@ export class TrialJob {
       },
       this.controller.signal,
     );
+    // What cost nothing may as well be tried again.
+    this.mayRetry = !hitBug || !hasUsedModel(result);
     return result;
   }
 
   private async publish(result: TrialResult): Promise<boolean> {
-    const { redis, log } = this.services;
+    const { redis, log, lockTimeoutMs } = this.services;
     const { attempt } = this;
+    const cleanupMs = this.slot.lane.sandbox === 'docker' ? lockTimeoutMs : undefined;
     const identity = {
       key: caseKey(this.testCase),
       target: this.target.name,
@@ -187,7 +191,13 @@ export class TrialJob {
       attempt: attempt.id,
     };
     try {
-      return await publishRecord(redis, attempt, result, writeRecord(this.slot.lane.run, identity, result));
+      return await publishRecord(
+        redis,
+        attempt,
+        result,
+        writeRecord(this.slot.lane.run, identity, result),
+        cleanupMs,
+      );
     } catch (error) {
       if (!(error instanceof LeakError)) throw error;
       log.error(this.ids, error.message);
@@ -195,4 +205,8 @@ export class TrialJob {
       return false;
     }
   }
+}
+
+function hasUsedModel({ cost, judge_cost, input_tokens }: TrialResult): boolean {
+  return cost + judge_cost + input_tokens > 0;
 }

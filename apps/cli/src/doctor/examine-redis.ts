@@ -10,6 +10,7 @@ import {
   missingInFleet,
   type Needs,
   type Redis,
+  readBackPressure,
   readCollector,
 } from '@evalq/queue';
 import { startPrivateRedis } from '@evalq/queue/private-redis';
@@ -18,9 +19,11 @@ import { type Finding, finding } from './finding.ts';
 export async function examineFleet(address: string, lanes: readonly Needs[]): Promise<Finding[]> {
   const redis = await connectRedis(address);
   const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
+  const backPressure = await readBackPressure(redis);
   const lacks = new Set(lanes.flatMap((lane) => missingInFleet(workers, lane)?.message ?? []));
   return [
     ...(await examineServer(redis, `at ${describeAddress(address)}`)),
+    ...(backPressure ? [finding('fail', 'redis', backPressure)] : []),
     workers.length > 0
       ? finding('ok', 'workers', plural(workers.length, 'live worker'))
       : finding('warn', 'workers', 'none is running; start `evalq worker`'),

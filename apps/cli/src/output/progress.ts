@@ -1,15 +1,18 @@
-import { formatUsd } from '@evalq/core';
+import { clip, formatUsd, printable } from '@evalq/core';
 import type { RunView } from '@evalq/runner/run-view';
 import { isLive, say, showInPlace } from './terminal.ts';
 
 const PLAIN_LINE_EVERY_MS = 5000;
+const MAX_CAUSE_CHARS = 50;
 
 function describeProgress(status: RunView): string {
   const counts = (['pass', 'fail', 'error', 'skipped', 'running'] as const)
     .filter((name) => status[name] > 0 || name === 'pass' || name === 'fail')
     .map((name) => `${status[name]} ${name}`);
   const cap = status.max_cost_usd === null ? '' : ` of ${formatUsd(status.max_cost_usd)}`;
-  return `${status.done}/${status.total} trials: ${counts.join(', ')}; spent ${formatUsd(status.spent_usd)}${cap}`;
+  const causes = Object.values(status.paused).map((cause) => printable(clip(cause, MAX_CAUSE_CHARS)));
+  const paused = causes.length > 0 ? `, paused (${causes.join('; ')})` : '';
+  return `${status.done}/${status.total} trials${paused}: ${counts.join(', ')}; spent ${formatUsd(status.spent_usd)}${cap}`;
 }
 
 /** One line that rewrites itself on a terminal; elsewhere, a plain line now and then. */

@@ -14,7 +14,7 @@ export interface Metric {
 
 export interface Probes {
   /** What is wrong, if anything is. */
-  problem(): string | undefined;
+  problem(): Promise<string | undefined>;
   metrics(): Promise<Metric[]>;
 }
 
@@ -23,7 +23,7 @@ export async function serveEndpoints({ host, port }: ListenAddress, probes: Prob
   const answer = async (path: string | undefined): Promise<[number, string]> => {
     if (path === '/metrics') return [200, (await probes.metrics()).map(exposition).join('')];
     if (path !== '/healthz') return [404, 'Try /healthz or /metrics.\n'];
-    const problem = probes.problem();
+    const problem = await probes.problem();
     return problem ? [503, `${problem}\n`] : [200, 'ok\n'];
   };
   const server = createServer(async (request, response) => {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keyScrubber, type Log } from '@evalq/core';
-import { describeAddress, watchRedis } from '@evalq/queue';
+import { describeAddress, readBackPressure, watchRedis } from '@evalq/queue';
 import { type Fleet, fleetAddress, joinFleet } from '@evalq/runner/fleet/with-fleet';
 import pino from 'pino';
 import { EXIT } from '../exit-codes.ts';
@@ -30,6 +30,9 @@ interface ServiceSettings {
 
 const STOP_MARGIN_MS = 10_000;
 
+/** A Redis that has only just fallen silent must not make /healthz hang. */
+const HEALTH_WAIT_MS = 1000;
+
 /** Runs a service until SIGTERM or Ctrl+C. It outlasts any outage of Redis. */
 export async function runService(
   { name, flags, keys = [], graceMs = 0 }: ServiceSettings,
@@ -54,7 +57,13 @@ export async function runService(
   // Before the start, so that a port that is taken costs no trial.
   let service: Service | undefined;
   const url = await serveEndpoints(flags.listen, {
-    problem: () => (service ? (redisUp() ? service.problem?.() : 'Redis does not answer') : 'starting'),
+    async problem() {
+      if (!service) return 'starting';
+      if (!redisUp()) return 'Redis does not answer';
+      return (
+        service.problem?.() ?? Promise.race([readBackPressure(fleet.redis), sleep(HEALTH_WAIT_MS, undefined)])
+      );
+    },
     metrics: async () => [...ownMetrics(redisUp()), ...((await service?.metrics(redisUp())) ?? [])],
   });
 

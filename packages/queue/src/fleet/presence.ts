@@ -19,17 +19,14 @@ export interface CollectorPresence {
   troubles: Record<string, string>;
 }
 
-export async function announceWorker(redis: Redis, worker: WorkerPresence, ttlMs: number): Promise<void> {
-  await execute(
-    redis
-      .multi()
-      .set(keys.worker(worker.id), JSON.stringify(worker), 'PX', ttlMs)
-      .sadd(keys.workers, worker.id),
-  );
+const announceScript = script<{ id: string; presence: string; ttlMs: number }>('fleet/announce-worker.lua');
+
+export function announceWorker(redis: Redis, worker: WorkerPresence, ttlMs: number): Promise<void> {
+  return announceScript(redis, { id: worker.id, presence: JSON.stringify(worker), ttlMs });
 }
 
 export async function withdrawWorker(redis: Redis, id: string): Promise<void> {
-  await execute(redis.multi().del(keys.worker(id)).srem(keys.workers, id));
+  await execute(redis.pipeline().del(keys.worker(id)).srem(keys.workers, id));
 }
 
 export async function liveWorkers(redis: Redis): Promise<WorkerPresence[]> {

@@ -75,13 +75,15 @@ export class TakenJob {
     return this.job.attemptsMade;
   }
 
-  async renew(): Promise<boolean> {
-    return (await this.job.extendLock(this.token, this.lockMs)) === 1;
+  /** A lost lock is no failure: the ledger decides who runs a trial, and a full Redis refuses the renewal. */
+  async renew(): Promise<void> {
+    await this.job.extendLock(this.token, this.lockMs).catch(() => {});
   }
 
+  /** A job whose lock was lost comes back, and is completed by the worker that finds it recorded. */
   async complete(): Promise<void> {
     this.job.opts.removeOnComplete = true;
-    await this.job.moveToCompleted(undefined, this.token, false);
+    await this.job.moveToCompleted(undefined, this.token, false).catch(() => {});
   }
 
   /** Back to the front of its lane. */

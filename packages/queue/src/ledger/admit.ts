@@ -21,8 +21,11 @@ export interface Admitted {
   halted?: { model: string; cause: string };
 }
 
-/** `deferred`: not yet. `obsolete`: recorded already, or its run has ended. `stopped`: its run takes no more. */
-export type Admission = Admitted | { status: 'deferred' | 'obsolete' | 'stopped' };
+/**
+ * `deferred`: not yet. `running`: another attempt is at it, though that one lost the job's lock. `obsolete`: recorded
+ * already, or its run has ended. `stopped`: its run takes no more.
+ */
+export type Admission = Admitted | { status: 'deferred' | 'running' | 'obsolete' | 'stopped' };
 
 const admitScript = script<object, Admission>('ledger/lua/admit.lua');
 

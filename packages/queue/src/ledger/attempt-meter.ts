@@ -1,9 +1,20 @@
-import { AttemptAbandoned, modelName, TrialFault, TrialSkipped, Wakeup } from '@evalq/core';
-import type { Claim, Meter, Reservation, Settlement } from '@evalq/models';
+import {
+  AttemptAbandoned,
+  formatUsd,
+  type Money,
+  modelName,
+  TrialFault,
+  TrialSkipped,
+  toUsd,
+  Wakeup,
+} from '@evalq/core';
+import type { Meter, ProviderHealth, Reservation, ReservationRequest, Settlement } from '@evalq/models';
 import type { Redis } from 'ioredis';
 import type { Events } from '../redis/events.ts';
+import { trialId } from '../runs/plan.ts';
+import type { TrialAttempt } from './admit.ts';
 import { renew } from './renew.ts';
-import { type ReservationRequest, reserve } from './reserve.ts';
+import { type LedgerRequest, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
 /** Hears how an attempt's provider is treating it. */
@@ -17,15 +28,15 @@ export interface ProviderWatch {
 export interface MeterOptions {
   redis: Redis;
   events: Events;
-  attempt: { run: string; id: string };
+  attempt: TrialAttempt;
   /** The ledger's time when the attempt was admitted. */
   admittedAt: number;
   leaseMs: number;
   watch: ProviderWatch;
   /** Told when the ledger has given the attempt up, which must then end. */
   onLost(reason: AttemptAbandoned): void;
-  /** What may be stored of a provider's refusal. */
-  redactRefusal(refusal: string): string;
+  /** Keeps the provider's own words out of Redis: they can quote the prompt. */
+  redact: boolean;
   onError(error: unknown): void;
 }
 
@@ -39,35 +50,42 @@ export class AttemptMeter implements Meter {
   private readonly open = new Set<string>();
   private sequence = 0;
   private begun = false;
+  private answered = false;
 
   constructor(private readonly options: MeterOptions) {}
 
-  async reserve({ model, amount, tokens, limits }: Claim, signal: AbortSignal): Promise<Reservation> {
+  async reserve(
+    { model, amount, tokens, limits, retry }: ReservationRequest,
+    signal: AbortSignal,
+  ): Promise<Reservation> {
     const { attempt, watch } = this.options;
-    const request: ReservationRequest = {
+    const request: LedgerRequest = {
       id: `${attempt.id}.${this.sequence++}`,
       run: attempt.run,
       attempt: attempt.id,
+      trial: trialId(attempt.trial),
+      case: attempt.trial.case,
       provider: model.provider,
       model: modelName(model),
       amount,
       tokens,
+      retry,
+      judges: this.answered ? undefined : judgesOf(attempt, modelName(model)),
       ...limits,
     };
     signal.throwIfAborted();
     watch.asked();
     this.open.add(request.id);
-    try {
-      await this.untilGranted(request, signal);
-    } catch (error) {
+    const grantedAt = await this.untilGranted(request, signal).catch((error: unknown) => {
       this.settle(request, NOTHING);
       throw error;
-    }
+    });
     this.begun = true;
     watch.waiting(false);
     return {
-      settle: (settlement) => {
-        this.settle(request, settlement);
+      settle: (settlement, health) => {
+        this.answered ||= health?.up === true;
+        this.settle(request, settlement, grantedAt, health);
         if (settlement.tokens === 0) watch.waiting(true);
         else if (!settlement.unconfirmed) watch.answered();
       },
@@ -80,12 +98,13 @@ export class AttemptMeter implements Meter {
   }
 
   private lose(): AttemptAbandoned {
-    const reason = new AttemptAbandoned('its lease in the ledger ran out');
+    const reason = new AttemptAbandoned('its lease ran out, and its trial was taken over or its run ended');
     this.options.onLost(reason);
     return reason;
   }
 
-  private async untilGranted(request: ReservationRequest, signal: AbortSignal): Promise<void> {
+  /** Gives the ledger's time of the grant. */
+  private async untilGranted(request: LedgerRequest, signal: AbortSignal): Promise<number> {
     const { redis, events, admittedAt, leaseMs, watch } = this.options;
     const turn = new Wakeup();
     const stopListening = events.on(`turn:${request.id}`, turn.notify);
@@ -93,9 +112,11 @@ export class AttemptMeter implements Meter {
       for (;;) {
         const result = await reserve(redis, request, admittedAt + (this.begun ? 0 : NOT_BEGUN), leaseMs);
         signal.throwIfAborted();
-        if (result.status === 'granted') return;
+        if (result.status === 'granted') return result.at;
         if (result.status === 'stopped') throw new TrialSkipped(result.reason);
-        if (result.status === 'halted') throw new TrialFault('provider', result.cause);
+        if (result.status === 'halted')
+          throw new TrialFault(result.byJudge ? 'judge' : 'provider', result.cause);
+        if (result.status === 'oversized') throw oversizedFault(request, result.left);
         if (result.status === 'lost') throw this.lose();
         watch.waiting(true);
         await turn.wait(result.ms, signal);
@@ -106,10 +127,39 @@ export class AttemptMeter implements Meter {
   }
 
   /** Should this fail, the lease runs out and the request is charged in full. */
-  private settle(request: ReservationRequest, settlement: Settlement): void {
-    const { redis, redactRefusal, onError } = this.options;
+  private settle(
+    request: LedgerRequest,
+    settlement: Settlement,
+    grantedAt = 0,
+    health?: ProviderHealth,
+  ): void {
+    const { redis, redact, onError } = this.options;
     this.open.delete(request.id);
-    const refusal = settlement.refusal && redactRefusal(settlement.refusal);
-    settle(redis, request, { ...settlement, refusal }).catch(onError);
+    // Redis's JSON parser refuses half a surrogate pair, which clipped provider text can hold.
+    const storable = (said: string, instead: string) => (redact ? instead : Buffer.from(said).toString());
+    const refusal =
+      settlement.refusal && storable(settlement.refusal, 'the provider refuses the key or the model');
+    const seen =
+      health?.up === false
+        ? { ...health, cause: storable(health.cause, `${request.model}: its requests fail`) }
+        : health;
+    settle(redis, request, { ...settlement, refusal }, { health: seen, grantedAt }).catch(onError);
   }
+}
+
+/** A lane lists the candidate's model first, if it has one. */
+function judgesOf({ lane }: TrialAttempt, requested: string): LedgerRequest['judges'] {
+  const [first, ...others] = lane.models.map((model) => ({
+    provider: model.provider,
+    name: modelName(model),
+  }));
+  return first?.name === requested ? others.filter(({ name }) => name !== requested) : undefined;
+}
+
+function oversizedFault({ model, amount }: LedgerRequest, left: Money): TrialFault {
+  return new TrialFault(
+    'setup',
+    `one request of this trial to ${model} must reserve ${formatUsd(toUsd(amount))}, and ` +
+      `${formatUsd(toUsd(left))} of --max-cost was left. Shorten what the case sends, or resume with a higher cap.`,
+  );
 }

@@ -5,14 +5,19 @@ import { trialId } from '../runs/plan.ts';
 import type { TrialAttempt } from './admit.ts';
 
 const publishScript = script<object, boolean>('ledger/lua/publish.lua');
-const abandonScript = script<{ run: string; attempt: string }>('ledger/lua/abandon.lua');
+const abandonScript = script<{ run: string; attempt: string; trial: string }>('ledger/lua/abandon.lua');
+const endCleanupScript = script<{ run: string; attempt: string }>('ledger/lua/end-cleanup.lua');
 
-/** Ends the attempt and queues its record for the collector. False if the trial still needs a record. */
+/**
+ * Ends the attempt and queues its record for the collector. False if the trial still needs a record.
+ * With `cleanupMs`, the run is not sealed until `endCleanup` is called or that time has passed.
+ */
 export function publishRecord(
   redis: Redis,
   { id, run, generation, lane, trial }: TrialAttempt,
   result: TrialResult,
   record: string,
+  cleanupMs?: number,
 ): Promise<boolean> {
   return publishScript(redis, {
     run,
@@ -21,11 +26,16 @@ export function publishRecord(
     trial: trialId(trial),
     lane: lane.index,
     record,
+    cleanupMs,
     status: result.status,
     cost: isCounted(result) ? result.cost + result.judge_cost : undefined,
   });
 }
 
 export function abandonAttempt(redis: Redis, attempt: TrialAttempt): Promise<void> {
-  return abandonScript(redis, { run: attempt.run, attempt: attempt.id });
+  return abandonScript(redis, { run: attempt.run, attempt: attempt.id, trial: trialId(attempt.trial) });
+}
+
+export function endCleanup(redis: Redis, attempt: TrialAttempt): Promise<void> {
+  return endCleanupScript(redis, { run: attempt.run, attempt: attempt.id });
 }

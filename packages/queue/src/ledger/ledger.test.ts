@@ -91,8 +91,10 @@ test('under repeated and reordered calls each trial gets one record, and nothing
     for (const [name, index, copy] of steps) {
       const attempt = run.attempt(index, copy);
       if (name === 'admit') {
-        expect(await run.admit(attempt)).toBe(expected.has(index) ? 'obsolete' : 'admitted');
-        if (!expected.has(index)) holding.add(attempt.id);
+        const isTaken = holding.has(run.attempt(index, 1 - copy).id);
+        const status = expected.has(index) ? 'obsolete' : isTaken ? 'running' : 'admitted';
+        expect(await run.admit(attempt)).toBe(status);
+        if (status === 'admitted') holding.add(attempt.id);
         continue;
       }
       if (name === 'abandon') await abandonAttempt(redis, attempt);
@@ -171,9 +173,10 @@ test('a missing ledger refuses, and a late settlement does not bring it back', a
   expect([await run.reserve(run.request('next', 1)), await run.status()]).toEqual(['lost', undefined]);
 });
 
-test('an attempt that outlived its lease may neither spend nor publish', async () => {
+test('an attempt whose trial was taken over may neither spend nor publish', async () => {
   const run = await openRun(held.redis, { cap: 100 });
   await run.admit(run.attempt(0), 0);
+  await run.admit(run.attempt(0, 1));
 
   expect(await run.reserve(run.request('late', 1))).toBe('lost');
   expect(await publishRecord(held.redis, run.attempt(0), emptyResult({ status: 'fail' }), '{}')).toBe(false);

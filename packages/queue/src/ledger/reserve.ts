@@ -2,30 +2,38 @@ import type { Money, ProviderLimits, StopReason } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { script } from '../redis/script.ts';
 
-export interface ReservationRequest extends ProviderLimits {
+export interface LedgerRequest extends ProviderLimits {
   id: string;
   run: string;
   attempt: string;
+  /** The trial's id. */
+  trial: string;
+  /** The case's index. */
+  case: number;
   provider: string;
   /** `provider/model` */
   model: string;
   amount: Money;
   tokens: number;
+  retry: number;
+  /** The other models that the trial will need. Given only until it has had its first answer. */
+  judges?: { provider: string; name: string }[];
 }
 
-/** `lost`: the ledger, the attempt or this id is gone, so nothing may be sent. `wait` says for how long. */
+/** `lost`: the ledger, the attempt or this id is gone, so nothing may be sent. `oversized`: it cannot fit the cap, though others do. */
 export type ReserveResult =
-  | { status: 'granted' }
+  | { status: 'granted'; at: number }
   | { status: 'wait'; ms: number }
   | { status: 'stopped'; reason: StopReason }
-  | { status: 'halted'; cause: string }
+  | { status: 'halted'; cause: string; byJudge?: true }
+  | { status: 'oversized'; left: Money }
   | { status: 'lost' };
 
 const reserveScript = script<object, ReserveResult>('ledger/lua/reserve.lua');
 
 export function reserve(
   redis: Redis,
-  request: ReservationRequest,
+  request: LedgerRequest,
   place: number,
   leaseMs: number,
 ): Promise<ReserveResult> {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isIP } from 'node:net';
 import { messageOf, UsageError } from '@evalq/core';
 import { Redis } from 'ioredis';
-import { keys } from './keys.ts';
+import { script } from './script.ts';
 
 export type { Redis };
 
@@ -73,9 +73,9 @@ export async function connectRedis(address: string): Promise<Redis> {
   return redis;
 }
 
+const deploymentScript = script<{ fresh: string }, string>('redis/deployment-id.lua');
+
 /** Names everything that shares this Redis, so that workers reap only their own fleet's containers. */
-export async function deploymentId(redis: Redis): Promise<string> {
-  const fresh = randomUUID();
-  await redis.set(keys.deployment, fresh, 'NX');
-  return (await redis.get(keys.deployment)) ?? fresh;
+export function deploymentId(redis: Redis): Promise<string> {
+  return deploymentScript(redis, { fresh: randomUUID() });
 }

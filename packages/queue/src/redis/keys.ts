@@ -2,7 +2,6 @@
 export const PREFIX = 'evalq:';
 
 export const keys = {
-  deployment: `${PREFIX}deployment`,
   events: `${PREFIX}events`,
   bull: `${PREFIX}bull`,
   activeRuns: `${PREFIX}runs`,
@@ -14,6 +13,7 @@ export const keys = {
   blob: (hash: string) => `${PREFIX}blob:${hash}`,
   payload: (id: string) => `${PREFIX}parcel:${id}`,
   schedule: (name: string) => `${PREFIX}schedule:${name}`,
+  breaker: (provider: string) => `${PREFIX}provider:${provider}:breaker`,
   /** The run's ledger and counters. */
   run: (id: string) => `${PREFIX}run:${id}`,
   runPart: (id: string, part: RunPart) => `${PREFIX}run:${id}:${part}`,
@@ -30,6 +30,9 @@ export const RUN_PARTS = [
   'leases',
   'lapsed',
   'halts',
+  'owners',
+  'backlog',
+  'cleanups',
 ] as const;
 
 type RunPart = (typeof RUN_PARTS)[number];

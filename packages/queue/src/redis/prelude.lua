@@ -6,6 +6,10 @@ local args = cjson.decode(ARGV[1])
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
+-- At `maxmemory` Redis refuses a script only if its first write could use memory. This write uses none, so that
+-- a full Redis can still settle requests, take finished trials, cancel a run and be drained.
+call('DEL', PREFIX .. 'nothing')
+
 local function runKey(id) return PREFIX .. 'run:' .. id end
 
 -- `names` are events, with spaces between them.

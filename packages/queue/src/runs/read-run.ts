@@ -26,6 +26,8 @@ export interface RunStatus extends Record<TrialStatus, number> {
   /** Epoch milliseconds. */
   finishedAt: number;
   halted: Record<string, string>;
+  /** The models whose provider is down, each with the cause. */
+  paused: Record<string, string>;
 }
 
 export function activeRunIds(redis: Redis): Promise<string[]> {
@@ -69,7 +71,20 @@ export async function readStatus(redis: Redis, id: string): Promise<RunStatus | 
     queuing: figure('queuing_until') > Number(seconds) * 1000,
     finishedAt: figure('finished_at'),
     halted,
+    paused: ledger.state === 'running' ? await readPaused(redis, ledger, halted) : {},
   };
+}
+
+/** The ledger names each model that the run has waited for; its provider's breaker says whether that goes on. */
+async function readPaused(redis: Redis, ledger: Record<string, string>, halted: RunStatus['halted']) {
+  const paused: RunStatus['paused'] = {};
+  for (const [field, provider] of Object.entries(ledger)) {
+    const model = field.slice('paused:'.length);
+    if (!field.startsWith('paused:') || model in halted) continue;
+    const [isOpen, cause] = await redis.hmget(keys.breaker(provider), 'probe_at', `cause:${model}`);
+    if (isOpen && cause) paused[model] = cause;
+  }
+  return paused;
 }
 
 export async function readPlan(redis: Redis, id: string): Promise<Plan | undefined> {

@@ -54,7 +54,7 @@ export async function openRun(redis, { cap = null, trials = 8, guess = 0, provid
   });
   const request = (name, amount, more = {}) => ({
     ...{ id: `${id}.${name}`, run: id, attempt: attempt(0).id, provider: model.provider },
-    ...{ model: `${model.provider}/m`, amount, tokens: 1, ...more },
+    ...{ model: `${model.provider}/m`, amount, tokens: 1, trial: 'c0-t0-n1', case: 0, retry: 0, ...more },
   });
   return {
     id,

@@ -5,6 +5,7 @@ import {
   type Needs,
   type Redis,
   type RunStatus,
+  readBackPressure,
   readCollector,
 } from '@evalq/queue';
 
@@ -33,7 +34,11 @@ export async function findBlockers(
   status: RunStatus,
   lanes: readonly Needs[],
 ): Promise<Blockers> {
-  const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
+  const [workers, collector, backPressure] = await Promise.all([
+    liveWorkers(redis),
+    readCollector(redis),
+    readBackPressure(redis),
+  ]);
   const serving = workers.filter(({ draining }) => !draining);
   const needsWorkers = !status.stop && status.done < status.total;
   const missing = (needsWorkers ? lanes : []).flatMap((lane) => {
@@ -49,6 +54,11 @@ export async function findBlockers(
   ]);
   const notices = distinct([
     ...Object.entries(status.halted).map(([model, cause]) => `gave up on ${model}: ${cause}`),
+    ...Object.entries(status.paused).map(
+      ([model, cause]) =>
+        `paused ${model} until its provider answers again, probing one request at a time: ${cause}`,
+    ),
+    backPressure,
     status.stop
       ? `stopping: ${STOPS[status.stop]}`
       : status.unconfirmed > 0 &&

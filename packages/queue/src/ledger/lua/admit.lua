@@ -1,14 +1,19 @@
 -- Decides whether a trial may start, and if so leases an attempt at it.
 --
--- Keys:      run:<run> and its :attempts, :leases, :lanes, :cases, :done, :halts; provider:<name> and its :line
+-- Keys:      run:<run> and its :attempts, :leases, :owners, :lanes, :cases, :done, :halts; provider:<name> and its
+--            :line, :breaker; what backlog.lua reads
 -- Arguments: run, generation, attempt, trial (its id), lane, case (its index), n, leaseMs, models (a list of
 --            {provider, name})
 -- Result:    an Admission (see admit.ts)
 
 -- @include ledger/lua/shared.lua
+-- @include ledger/lua/breaker.lua
+-- @include ledger/lua/backlog.lua
 
 -- Once this many requests of a run wait for a provider, more trials would only hold slots.
 local MAX_WAITING = 2
+-- Under a deadline, how many trials the other lanes may be behind.
+local MAX_LEAD = 2
 
 local run, attempt, lane = runKey(args.run), args.attempt, args.lane
 local lanes = run .. ':lanes'
@@ -18,6 +23,7 @@ local function admit(expected, halted)
   if call('HSETNX', run .. ':attempts', attempt, expected) == 1 then
     if expected > 0 then call('HINCRBY', run, 'committed', expected) end
     call('ZADD', run .. ':leases', now + args.leaseMs, attempt)
+    call('HSET', run .. ':owners', args.trial, attempt)
     call('HINCRBY', lanes, lane .. ':started', 1)
   end
   return {status = 'admitted', caseJson = call('HGET', run .. ':cases', args.case), admittedAt = now, halted = halted}
@@ -29,6 +35,12 @@ if ledger.state ~= 'running' or tonumber(ledger.generation) ~= args.generation
 end
 if call('HEXISTS', run .. ':attempts', attempt) == 1 then return admit(0) end
 if stopReason(run, ledger.stop, ledger.deadline_at) then return {status = 'stopped'} end
+local owner = call('HGET', run .. ':owners', args.trial)
+if owner and holdsLease(run, owner) then return {status = 'running'} end
+
+local position = string.format('%.8f', args.n - 1 + args.case / ledger.cases)
+call('HSET', lanes, lane .. ':position', position)
+if mustHoldBack(backlogBytes()) then return {status = 'deferred'} end
 if ledger.concurrency and call('ZCOUNT', run .. ':leases', now, '+inf') >= tonumber(ledger.concurrency) then
   return {status = 'deferred'}
 end
@@ -36,10 +48,14 @@ end
 for _, model in ipairs(args.models) do
   local cause = call('HGET', run .. ':halts', model.name)
   if cause then return admit(0, {model = model.name, cause = cause}) end
+end
+
+for _, model in ipairs(args.models) do
   local provider, waiting = providerKey(model.provider), 0
+  if not mayStart(run, attempt, model.provider, model.name) then return {status = 'deferred'} end
   if (tonumber(call('HGET', provider, 'paused_until')) or 0) > now then return {status = 'deferred'} end
   for _, waiter in ipairs(waitersBefore(provider)) do
-    if waiter.run == args.run then waiting = waiting + 1 end
+    if waiter.run == args.run and not waiter.paused then waiting = waiting + 1 end
   end
   if waiting >= MAX_WAITING then return {status = 'deferred'} end
 end
@@ -50,28 +66,32 @@ local function usualCost(of)
   return count and math.ceil((sum / count + most) / 2)
 end
 
--- What the lanes behind this one need to catch up. Leaving it to them keeps targets level when money runs out.
-local function catchUpCost(position, ownCost)
-  local total = 0
+-- How many trials a lane must start to be as far into the run as this trial.
+local function trialsBehind(other)
+  local at, cases, trials, started = unpack(call('HMGET', lanes,
+    other .. ':position', other .. ':cases', other .. ':trials', other .. ':started'))
+  if tonumber(at) >= tonumber(position) then return 0 end
+  return math.max(0, math.floor(math.min(trials, cases * position) - started))
+end
+
+-- A deadline can cut the run at any moment, so a fast target keeps to the pace of the slowest.
+if ledger.deadline_at then
   for other = 0, ledger.lanes - 1 do
-    local at, cases, trials, started = unpack(call('HMGET', lanes,
-      other .. ':position', other .. ':cases', other .. ':trials', other .. ':started'))
-    if tonumber(at) < position then
-      local behind = math.floor(math.min(trials, cases * position) - started)
-      if behind > 0 then total = total + behind * (usualCost(other) or ownCost) end
-    end
+    if trialsBehind(other) > MAX_LEAD then return {status = 'deferred'} end
   end
-  return total
 end
 
 if not ledger.cap or #args.models == 0 then return admit(0) end
 expireReservations(now)
 expireAttempts(run, now)
-local position = string.format('%.8f', args.n - 1 + args.case / ledger.cases)
-call('HSET', lanes, lane .. ':position', position)
 local expected = usualCost(lane) or tonumber(call('HGET', lanes, lane .. ':guess'))
 local money = readFields(run, 'spent', 'committed', 'largest')
-local catchUp = catchUpCost(tonumber(position), expected)
+-- Leaving the lanes behind this one what they need to catch up keeps targets level when money runs out.
+local catchUp = 0
+for other = 0, ledger.lanes - 1 do
+  local behind = trialsBehind(other)
+  if behind > 0 then catchUp = catchUp + behind * (usualCost(other) or expected) end
+end
 -- With nothing under way, the trial furthest behind gets whatever is left.
 local alone = catchUp == 0 and call('EXISTS', run .. ':attempts') == 0
 if not alone and expected > 0 and ledger.cap - money.spent < money.committed + catchUp + expected + money.largest then

@@ -1,24 +1,28 @@
--- Ends an attempt and queues its record, unless the trial has one in this generation. An attempt that outlived its
--- lease is not believed: its worker was frozen or cut off, and that may be what it took for a time-out.
+-- Ends an attempt and queues its record, unless the trial has one in this generation or another attempt took it.
 --
--- Keys:      run:<run> and its :records, :done, :attempts, :leases, :lanes
--- Arguments: run, generation, attempt, trial (its id), lane, record (JSON), status, cost (only if the trial counts)
+-- Keys:      run:<run> and its :records, :done, :attempts, :leases, :owners, :lanes, :backlog, :cleanups
+-- Arguments: run, generation, attempt, trial (its id), lane, record (JSON), status, cost (only if the trial counts),
+--            cleanupMs (optional: how long at most the run is not sealed, while a container is removed)
 -- Result:    false if the trial still needs a record
 
 -- @include ledger/lua/shared.lua
+-- @include ledger/lua/backlog.lua
 
 local run, lane = runKey(args.run), args.lane
 local lanes = run .. ':lanes'
 local ledger = readFields(run, 'state', 'generation', 'stop', 'total', 'cap')
 if ledger.state ~= 'running' or tonumber(ledger.generation) ~= args.generation then return true end
 local done = call('SISMEMBER', run .. ':done', args.trial) == 1
-if done or not holdsLease(run, args.attempt) then
+if done or not keepsLease(run, args.attempt, args.trial, 0) then
   abandonAttempt(run, args.attempt)
   return done
 end
 
 call('XADD', run .. ':records', '*', 'record', args.record)
+addToBacklog(run, #args.record)
 call('SADD', run .. ':done', args.trial)
+call('HDEL', run .. ':owners', args.trial)
+if args.cleanupMs then call('ZADD', run .. ':cleanups', now + args.cleanupMs, args.attempt) end
 endAttempt(run, args.attempt)
 call('HINCRBY', run, args.status, 1)
 if ledger.cap and args.cost then

@@ -1,13 +1,13 @@
 -- Extends an attempt's lease and those of its open reservations.
 --
--- Keys:      run:<run>:leases, leases
--- Arguments: run, attempt, reservations (their ids), leaseMs
--- Result:    false if the attempt's lease has expired
+-- Keys:      run:<run> and its :leases, :owners, :attempts, :lanes; leases
+-- Arguments: run, attempt, trial (its id), reservations (their ids), leaseMs
+-- Result:    false if the attempt has lost its trial
 
 -- @include ledger/lua/shared.lua
 
 local run, lease = runKey(args.run), now + args.leaseMs
 for _, id in ipairs(args.reservations) do call('ZADD', PREFIX .. 'leases', 'XX', lease, id) end
-if not holdsLease(run, args.attempt) then return false end
+if not keepsLease(run, args.attempt, args.trial, args.leaseMs) then return false end
 call('ZADD', run .. ':leases', lease, args.attempt)
 return true

@@ -1,11 +1,12 @@
 -- Closes a reservation at its real price, corrects one that expired, or withdraws one that still waits.
 --
 -- Keys:      run:<run> and its :attempts, :lapsed, :halts; reservations, leases, closed:<id>; provider:<name> and its
---            :line, :waiting, :window, :tokens
--- Arguments: id, run, provider, settlement (a Settlement)
+--            :line, :waiting, :window, :tokens, :breaker
+-- Arguments: id, run, provider, settlement (a Settlement); if it was sent, health (a ProviderHealth) and grantedAt
 -- Result:    none
 
 -- @include ledger/lua/shared.lua
+-- @include ledger/lua/breaker.lua
 
 -- Refusals in a row, with no answer between them, that halt a model.
 local REFUSALS_TO_HALT = 3
@@ -42,6 +43,9 @@ end
 close(id, request, bill.cost, bill.tokens, bill.unconfirmed)
 if not running then return end
 noteOverrun(request.amount)
+if args.health then
+  if args.health.up then noteAnswer(run, request, args.grantedAt) else noteFailure(run, request, args.health) end
+end
 if bill.refusal then
   if call('HINCRBY', run, 'refusals:' .. request.model, 1) >= REFUSALS_TO_HALT then
     call('HSETNX', run .. ':halts', request.model, bill.refusal)

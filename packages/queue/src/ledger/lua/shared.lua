@@ -3,6 +3,8 @@
 --   run:<id>                hash  state, generation, stop, cap, spent, reserved, open, committed, counters
 --   run:<id>:attempts       hash  attempt -> what it is still expected to spend
 --   run:<id>:leases         zset  attempt by the end of its lease
+--   run:<id>:owners         hash  trial -> its latest attempt, until that publishes or is handed back
+--   run:<id>:cleanups       zset  published attempt whose container is being removed, by when to stop waiting
 --   run:<id>:lanes          hash  "<lane>:<figure>", for admission
 --   run:<id>:halts          hash  model -> why the run no longer calls it
 --   run:<id>:lapsed         hash  reservation -> amount charged when its lease expired
@@ -96,14 +98,28 @@ local function endAttempt(run, attempt)
 end
 
 -- An attempt's id starts with its lane.
+local function laneOf(attempt) return string.match(attempt, '^%d+') end
+
 local function abandonAttempt(run, attempt)
   if endAttempt(run, attempt) then
-    call('HINCRBY', run .. ':lanes', string.match(attempt, '^%d+') .. ':started', -1)
+    call('HINCRBY', run .. ':lanes', laneOf(attempt) .. ':started', -1)
   end
 end
 
 local function holdsLease(run, attempt)
   return (tonumber(call('ZSCORE', run .. ':leases', attempt)) or 0) > now
+end
+
+-- As holdsLease, but an attempt whose lease expired, as while Redis was away, gets it back if no other attempt
+-- has taken its trial. What it has paid for is then not bought again.
+local function keepsLease(run, attempt, trial, leaseMs)
+  if holdsLease(run, attempt) then return true end
+  if call('HGET', run .. ':owners', trial) ~= attempt or call('HGET', run, 'state') ~= 'running' then return false end
+  if call('HSETNX', run .. ':attempts', attempt, 0) == 1 then
+    call('HINCRBY', run .. ':lanes', laneOf(attempt) .. ':started', 1)
+  end
+  call('ZADD', run .. ':leases', now + leaseMs, attempt)
+  return true
 end
 
 local function expireAttempts(run, before)
