@@ -106,7 +106,7 @@ test('under repeated and reordered calls each trial gets one record, and nothing
       }
       holding.delete(attempt.id);
     }
-    expect((await pendingRecords(redis, run.id)).lines).toEqual([...expected.values()]);
+    expect((await pendingRecords(redis, { run: run.id })).lines).toEqual([...expected.values()]);
     expect(await run.status()).toMatchObject({
       done: expected.size,
       pass: expected.size,
