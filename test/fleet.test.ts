@@ -288,11 +288,11 @@ test('a worker refuses a run of a newer format, and says so', async ({ scene }) 
   scene.write('suites/s.yaml', chatSuite(1));
   const redis = await scene.startRedis();
   const id = (await scene.evalq('submit', ...MODEL, '--detach')).stdout.trim();
-  await redis.client.hset(`evalq:run:${id}`, 'format', 2);
+  await redis.client.hset(`evalq:run:${id}`, 'format', 3);
 
   const worker = await scene.worker();
 
-  await worker.says(/format 2 and this worker knows 1. Upgrade evalq/);
+  await worker.says(/format 3 and this worker knows 2. Upgrade evalq/);
   expect(provider.requests).toEqual([]);
 });
 

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { viewOf } from '@evalq/checks';
 import { APIS } from '@evalq/core';
 
 export const KEY = 'sk-live-4f9a7c21d8e05b36';
@@ -26,5 +27,9 @@ export async function runAgents(scene, { script = () => 'Hello.', targets, cases
   if (cases) scene.write('suites/suite.yaml', { cases });
 
   const result = await scene.report('run', '--deadline', '4m', ...args, { env: { SCRIPTED_KEY: KEY } });
-  return { ...result, records: scene.records(result.report.run_id), provider };
+  const records = (await scene.trials(result.report.run_id)).map(({ record, evidence }) => {
+    const view = evidence && viewOf(evidence);
+    return { ...record, transcript: view?.transcript, tool_calls: view?.toolCalls };
+  });
+  return { ...result, records, provider };
 }

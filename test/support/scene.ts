@@ -9,7 +9,11 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { startScripted } from '@evalq/scripted';
+import { RunReader } from '@evalq/store/run-reader';
+import { DiskSource } from '@evalq/store/run-source';
+import { StoredRun } from '@evalq/store/stored-run';
 import { stringify } from 'yaml';
 import { Child } from './child.ts';
 import { RedisServer } from './redis-server.ts';
@@ -22,6 +26,8 @@ export const PRICES = { input: 1, output: 2 };
 
 // No real key, Redis address or proxy of the developer's reaches the command.
 const INHERITED = /^(PATH|HOME|TMPDIR|DOCKER_.*|EVALQ_BASE_IMAGE|EVALQ_DEBUG)$/;
+
+const textOf = (path) => String(path.endsWith('.pack') ? gunzipSync(readFileSync(path)) : readFileSync(path));
 
 /** An empty project for the built command, which owns every server and process that is started for it. */
 export class Scene {
@@ -56,15 +62,21 @@ export class Scene {
     return JSON.parse(this.read(name));
   }
 
-  /** Every file of the project by its name, as text. */
+  /** Every file of the project by its name, as text; stored evidence is decompressed. */
   files(under = '.') {
     const entries = readdirSync(this.path(under), { recursive: true, withFileTypes: true });
     const paths = entries
       .filter((entry) => entry.isFile())
       .map((entry) => join(entry.parentPath, entry.name));
-    return Object.fromEntries(
-      paths.map((path) => [path.slice(this.directory.length + 1), readFileSync(path, 'utf8')]),
-    );
+    return Object.fromEntries(paths.map((path) => [path.slice(this.directory.length + 1), textOf(path)]));
+  }
+
+  /** Each stored trial's `{ record, evidence, outputs }`. */
+  async trials(runId, dataDir = '.evalq') {
+    const trials = [];
+    const reader = new RunReader(new DiskSource(new StoredRun(this.path(dataDir), runId)));
+    for await (const trial of reader.trials()) trials.push(trial);
+    return trials;
   }
 
   records(runId, dataDir = '.evalq') {

@@ -93,9 +93,12 @@ export class CollectedRun {
     const records = await this.writer.records();
     let stored = 0;
     for (let batch = 0; batch < mostBatches; batch++) {
-      const { lines, more, acknowledge } = await pendingRecords(this.services.redis, this.fence);
+      const { lines, contents, more, acknowledge } = await pendingRecords(this.services.redis, this.fence);
       const fresh = lines.slice(lines.indexOf(this.lastLine ?? '') + 1);
-      if (fresh.length > 0) await records.append(fresh);
+      if (fresh.length > 0) {
+        await this.writer.saveContents(contents);
+        await records.append(fresh);
+      }
       if (lines.length === 0) break;
       this.lastLine = lines.at(-1);
       await acknowledge();

@@ -1,19 +1,21 @@
 import {
   caseKey,
   emptyResult,
+  FORMAT,
   LeakError,
   leakCheck,
   type Manifest,
-  RECORD_SCHEMA,
   type RunOutcome,
   type TrialRecord,
   UsageError,
 } from '@evalq/core';
 import { batches, type RunStatus, type Submission, trialsInOrder } from '@evalq/queue';
 import { applyGate, buildReport, historyEntry, type RecordSet, type Report } from '@evalq/report';
+import { addLongAnswers } from '@evalq/store/add-evidence';
 import { previousRun } from '@evalq/store/history';
 import { jsonPieces } from '@evalq/store/json-pieces';
 import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from '@evalq/store/read-results';
+import { DiskSource } from '@evalq/store/run-source';
 import type { RunWriter } from '@evalq/store/run-writer';
 import type { StoredRun } from '@evalq/store/stored-run';
 
@@ -41,6 +43,7 @@ export async function finishRun(
       await log.append(lines);
       for (const record of batch) records.add(record);
     }
+    await addLongAnswers(new DiskSource(run), records.values());
     const report = buildReport(manifest, records, outcome);
     const { gated, baseline } = await gateRun(run, manifest, report);
     if (manifest.redact) for (const piece of jsonPieces(gated)) check(piece, 'the report');
@@ -63,7 +66,7 @@ function outcomeOf(status: RunStatus): RunOutcome {
   const stop_reason = stopReasonOf(status);
   const finished_at = new Date(status.finishedAt).toISOString();
   return {
-    schema: 2,
+    schema: FORMAT,
     generation,
     finished_at,
     max_cost: cap,
@@ -98,7 +101,7 @@ function* missingRecords(
     if (!testCase || !target) continue;
     const identity = { key: caseKey(testCase), target, n: trial.n };
     if (records.get(identity.key, target, trial.n)) continue;
-    yield { schema: RECORD_SCHEMA, run_id, generation, ...identity, attempt: 'none', finished_at, ...result };
+    yield { schema: FORMAT, run_id, generation, ...identity, attempt: 'none', finished_at, ...result };
   }
 }
 

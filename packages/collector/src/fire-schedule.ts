@@ -1,4 +1,5 @@
 import { UsageError } from '@evalq/core';
+import { upgradeFile } from '@evalq/core/format-1';
 import { activeRuns, createRun, enqueueTrials, readSchedule, readStatus } from '@evalq/queue';
 import { newRunId } from '@evalq/store/run-id';
 import type { LeaderServices } from './collected-run.ts';
@@ -20,7 +21,7 @@ export async function fireSchedule(
 
   const submission = {
     ...frozen,
-    manifest: { ...frozen.manifest, run_id, created_at: new Date().toISOString() },
+    manifest: { ...upgradeFile(frozen.manifest), run_id, created_at: new Date().toISOString() },
   };
   await enqueueTrials(redis, submission, await createRun(redis, submission, { term }));
   return { started: run_id };

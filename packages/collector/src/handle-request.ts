@@ -7,8 +7,10 @@ import { fireSchedule } from './fire-schedule.ts';
 import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
 import type { RunCollection } from './run-collection.ts';
+import type { StoredRead } from './stored-reads.ts';
 
 export type CollectorRequest =
+  | StoredRead
   | { type: 'results'; run: string; transcripts: Transcripts }
   | { type: 'history'; query: HistoryQuery }
   | { type: 'resume'; run: string; maxCost?: Money }
@@ -31,6 +33,11 @@ export async function handleRequest(
       return { head: null, rows: [] };
     case 'trigger':
       return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
+    case 'manifest':
+    case 'records':
+    case 'contents':
+    case 'storedTrial':
+      return runs.reads.answer(request);
     default:
       throw new Error('the collector is older than this command; upgrade evalq there');
   }

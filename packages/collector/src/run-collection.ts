@@ -2,6 +2,7 @@ import { messageOf } from '@evalq/core';
 import { activeRunIds, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
 import { CollectedRun, type LeaderServices } from './collected-run.ts';
 import { oneAtATime } from './one-at-a-time.ts';
+import { StoredReads } from './stored-reads.ts';
 
 /**
  * Follows every unfinished run, for one term as the leader. A run that cannot be stored holds up no other, and
@@ -13,7 +14,11 @@ export class RunCollection {
   private readonly runs = new Map<string, CollectedRun>();
   private readonly inTurn = oneAtATime();
 
-  constructor(readonly services: LeaderServices) {}
+  readonly reads: StoredReads;
+
+  constructor(readonly services: LeaderServices) {
+    this.reads = new StoredReads(services.dataDir);
+  }
 
   /** Gives how many records it stored. */
   async step(): Promise<number> {

@@ -2,8 +2,6 @@ import type { z } from 'zod';
 import type { ModelRef } from './model-ref.ts';
 import type * as schemas from './schemas/manifest.ts';
 
-export { FORMAT as MANIFEST_SCHEMA } from './format.ts';
-
 /** A run as it is frozen before it starts. */
 export type Manifest = z.infer<typeof schemas.manifestSchema>;
 

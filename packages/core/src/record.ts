@@ -1,14 +1,12 @@
 import type { z } from 'zod';
+import type { Money } from './money.ts';
 import type * as schemas from './schemas/record.ts';
-import type { TranscriptEntry } from './transcript.ts';
-
-export { FORMAT as RECORD_SCHEMA } from './format.ts';
 
 /** What one attempt at a trial came to. Redaction leaves the optional text fields out. */
-export type TrialResult = z.infer<typeof schemas.resultSchema> & { transcript?: TranscriptEntry[] };
+export type TrialResult = z.infer<typeof schemas.resultSchema>;
 
 /** One line of records.jsonl. */
-export type TrialRecord = z.infer<typeof schemas.recordSchema> & TrialResult;
+export type TrialRecord = z.infer<typeof schemas.recordSchema>;
 
 export type CheckResult = z.infer<typeof schemas.checkResultSchema>;
 export type TrialStatus = TrialResult['status'];
@@ -21,11 +19,21 @@ export type StopReason = NonNullable<TrialResult['skip_reason']>;
 export type SkipReason = StopReason;
 
 /** How much of the answer a record holds. */
-export const FINAL_EXCERPT_CHARS = 32_000;
+export const FINAL_EXCERPT_CHARS = 2000;
 
 /** Whether a trial says something about the candidate, and so enters the rates. */
 export function isCounted({ status, error_source }: Pick<TrialResult, 'status' | 'error_source'>): boolean {
   return status === 'pass' || status === 'fail' || (status === 'error' && error_source === 'candidate');
+}
+
+/** The candidate had answered when the judge failed or the run stopped, so `resume` need only grade it. */
+export function awaitsJudge({ status, error_source, contents, truncated }: TrialRecord): boolean {
+  return contents?.grading !== undefined && !truncated && (status === 'skipped' || error_source === 'judge');
+}
+
+/** What the attempt itself was charged. */
+export function paidFor({ cost, judge_cost, reused_cost = 0 }: TrialResult): Money {
+  return cost + judge_cost - reused_cost;
 }
 
 /** A result for a trial in which nothing ran. */

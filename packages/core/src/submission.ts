@@ -17,6 +17,10 @@ export interface Lane extends Needs {
   cases: number[];
   /** The most that one trial should cost; admission goes by it until some have finished. */
   guess: Money;
+  /** The ids of its trials that are graded from stored evidence, in place of running the candidate. */
+  stored?: string[];
+  /** Every trial of it is in `stored`, so `models` has at most the judge. */
+  gradesOnly?: true;
 }
 
 /** A run ready to be queued. */

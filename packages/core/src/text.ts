@@ -8,9 +8,12 @@ export function tail(text: string, limit: number): string {
   return text.length <= limit ? text : `…${text.slice(1 - limit).replace(/^[\udc00-\udfff]/, '')}`;
 }
 
+/** Room for the note in an excerpt, so that an excerpt is never cut again to the same limit. */
+const NOTE_CHARS = 40;
+
 /** The start and the end, about `limit` characters in all, and how much lay between. */
 export function excerpt(text: string, limit: number): string {
-  if (text.length <= limit) return text;
+  if (text.length <= limit + NOTE_CHARS) return text;
   const half = Math.floor(limit / 2);
   const start = text.slice(0, half).replace(/[\ud800-\udbff]$/, '');
   const end = text.slice(text.length - half).replace(/^[\udc00-\udfff]/, '');

@@ -2,6 +2,7 @@
 
 export { buildReport } from './build/build-report.ts';
 export { RecordSet } from './build/record-set.ts';
+export type { DetailedRecord } from './build/report-trial.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
 export { checkGate } from './gate/check-gate.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';

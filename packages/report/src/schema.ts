@@ -27,6 +27,7 @@ export const checkResult = z.object({
   score: z.number(),
   weight: z.number(),
   detail: z.string().optional(),
+  output: z.string().optional().describe('What the check printed; present only beside a transcript'),
   failed_samples: count.optional(),
 });
 
@@ -215,6 +216,8 @@ export const reportSchema = z.object({
   generator: z.literal('evalq'),
   run_id: z.string(),
   schedule: z.string().optional(),
+  regraded_from: z.string().optional().describe('The run whose stored answers were graded'),
+  reused_from: z.string().optional().describe('The run that --reuse named'),
   suites: z.array(z.string()),
   started_at: z.string(),
   finished_at: z.string(),

@@ -1,4 +1,5 @@
 import type { Results, Transcripts } from '@evalq/store/read-results';
+import type { RunReader } from '@evalq/store/run-reader';
 import type { RunEvent } from './context.ts';
 import type { ResumeOptions } from './options.ts';
 import type { RunView } from './run-view.ts';
@@ -19,6 +20,8 @@ export interface RunHandle {
   events(listener: (event: RunEvent) => void): Promise<void>;
   /** What is stored so far, before any gate. */
   results(transcripts: Transcripts): Promise<Results>;
+  /** Its manifest, and its trials with their evidence. */
+  reader(): RunReader;
   /** False if the run was not going. */
   cancel(): Promise<boolean>;
   /** Runs the trials that do not count yet, and resolves when the run has ended again. */

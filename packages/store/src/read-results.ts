@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
-import { LeakError, type TrialRecord } from '@evalq/core';
+import { caseKey, FORMAT, LeakError, paidFor, type TrialRecord } from '@evalq/core';
 import { buildReport, RecordSet, type Report } from '@evalq/report';
-import { readRecords } from './record-log.ts';
+import { addLongAnswers, addTranscripts } from './add-evidence.ts';
+import { readRecords } from './read-records.ts';
+import { DiskSource } from './run-source.ts';
 import { StoredRun } from './stored-run.ts';
 
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
@@ -17,23 +19,21 @@ export interface Results {
   baseline?: Report;
 }
 
-/** Which trials keep their transcripts: all, none, or those of the case with this id or key. */
+/** Which trials get transcripts: excerpts for all, none, or whole ones for the case with this id or key. */
 export type Transcripts = boolean | string;
 
 /** `billed` is a lower bound of the spend: what the latest `resume` carried over, and the records since. */
-export async function loadRecords(run: StoredRun, transcripts: Transcripts = false) {
+export async function loadRecords(run: StoredRun, keyEnding?: string) {
   const records = new RecordSet();
-  const wanted = ({ key }: TrialRecord) =>
-    transcripts === true || (transcripts !== false && `/${key}`.endsWith(`/${transcripts}`));
   const resumed = await run.resumption();
   const billed = { spent: resumed?.spent ?? 0, unconfirmed: resumed?.unconfirmed ?? 0 };
-  await readRecords(run.recordsPath, (record) => {
-    if (!wanted(record)) record.transcript = undefined;
+  const take = (record: TrialRecord) => {
     records.add(record);
     if (resumed && record.generation < resumed.generation) return;
-    billed.spent += record.cost + record.judge_cost;
+    billed.spent += paidFor(record);
     billed.unconfirmed += record.unconfirmed;
-  });
+  };
+  await readRecords(run.recordsPath, take, { keyEnding });
   return { records, billed, resumed };
 }
 
@@ -44,12 +44,20 @@ export function resultsOf(manifest: Manifest, report: Report, baseline?: Report)
 
 /** The report of a run that has not finished says so, and its spend is a lower bound. */
 export async function readReport(run: StoredRun, transcripts: Transcripts = false) {
-  const manifest = await run.manifest();
+  const caseName = typeof transcripts === 'string' ? transcripts : undefined;
+  const manifest = narrowedTo(caseName, await run.manifest());
   // First, or a run that finishes meanwhile would seem finished with only some of its records.
   const saved = await run.outcome();
-  const { records, billed, resumed } = await loadRecords(run, transcripts);
+  const { records, billed, resumed } = await loadRecords(run, caseName);
+  const source = new DiskSource(run);
+  if (transcripts === false) await addLongAnswers(source, records.values());
+  else {
+    const keys = new Set(manifest.cases.map(caseKey));
+    const shown = [...records.values()].filter(({ key }) => keys.has(key));
+    await addTranscripts(source, shown, { excerpts: transcripts === true });
+  }
   const outcome: RunOutcome = saved ?? {
-    schema: 2,
+    schema: FORMAT,
     generation: 0,
     finished_at: lastRecordTime(manifest, records),
     max_cost: resumed?.max_cost ?? manifest.max_cost,
@@ -73,6 +81,7 @@ export async function readResults(run: StoredRun, transcripts: Transcripts = fal
         'so it has no report. Keep them out of suite, case, check and target names.',
     );
   }
+  if (typeof transcripts === 'string') return { ...resultsOf(manifest, report), finished };
   const baseline = (await frozenBaseline(run, manifest)) ?? (await comparedRun(run, manifest));
   return { ...resultsOf(manifest, report, baseline), finished };
 }
@@ -85,6 +94,14 @@ async function comparedRun(run: StoredRun, { schedule }: Manifest): Promise<Repo
   const id = schedule === undefined ? undefined : (await run.summary())?.baseline_run;
   const previous = id === undefined ? undefined : new StoredRun(run.dataDir, id);
   return previous?.exists ? (await readReport(previous)).report : undefined;
+}
+
+/** With no such case, all of them stay, so that the caller can suggest one. */
+function narrowedTo(caseName: string | undefined, manifest: Manifest): Manifest {
+  const cases = caseName
+    ? manifest.cases.filter((each) => each.id === caseName || caseKey(each) === caseName)
+    : [];
+  return cases.length > 0 ? { ...manifest, cases } : manifest;
 }
 
 function lastRecordTime(manifest: Manifest, records: RecordSet): string {

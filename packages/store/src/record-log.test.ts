@@ -2,7 +2,8 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { RecordLog, readRecords } from './record-log.ts';
+import { readRecords } from './read-records.ts';
+import { RecordLog } from './record-log.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'evalq-log-'));
 const path = join(directory, 'records.jsonl');

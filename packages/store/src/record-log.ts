@@ -1,7 +1,4 @@
-import { createReadStream } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { RECORD_SCHEMA, type TrialRecord } from '@evalq/core';
-import { requireKnownSchema } from './known-schema.ts';
 
 const NEWLINE = 0x0a;
 
@@ -65,27 +62,4 @@ async function lineStartBefore(file: FileHandle, end: number): Promise<number> {
     if (at >= 0) return from + at + 1;
   }
   return 0;
-}
-
-/** Hands over every whole line of records.jsonl, in order. */
-export async function readRecords(path: string, take: (record: TrialRecord) => void): Promise<void> {
-  let rest = '';
-  let number = 0;
-  for await (const chunk of createReadStream(path, { encoding: 'utf8', highWaterMark: 1 << 20 })) {
-    const lines = (rest + chunk).split('\n');
-    rest = lines.pop() ?? '';
-    for (const line of lines) take(parseRecord(line, `${path}:${++number}`));
-  }
-}
-
-function parseRecord(line: string, where: string): TrialRecord {
-  let record: TrialRecord;
-  try {
-    record = JSON.parse(line);
-  } catch {
-    throw new Error(`${where} is not a record. Restore the file, or delete that line and resume the run.`);
-  }
-  requireKnownSchema(record, RECORD_SCHEMA, where);
-  const { tool_calls: calls } = record as { tool_calls?: { name: string }[] };
-  return calls?.length ? { ...record, tools: [...new Set(calls.map(({ name }) => name))] } : record;
 }

@@ -2,11 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import { access, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { RunOutcome, Submission } from '@evalq/core';
+import { FORMAT, type RunOutcome, type Submission } from '@evalq/core';
+import type { Compressed } from '@evalq/core/contents';
 import type { Report } from '@evalq/report';
+import { ContentLog } from './content-log.ts';
 import { jsonPieces } from './json-pieces.ts';
 import { RecordLog } from './record-log.ts';
-import { type Resumption, type RunSummary, SCHEMA, type StoredRun } from './stored-run.ts';
+import type { Resumption, RunSummary, StoredRun } from './stored-run.ts';
 import { type FileContent, syncPath, writeDurably } from './write-durably.ts';
 
 const PREFIX = '.writer-';
@@ -19,9 +21,11 @@ const PREFIX = '.writer-';
  *   it in. Its successor removes that directory, after which the kernel refuses both.
  * - It appends records through an open file. Its successor puts a copy in that file's place, after which they go
  *   to a file that has no name.
+ * - It appends evidence to files of its own, in which everything is named by its hash.
  */
 export class RunWriter {
   private log?: RecordLog;
+  private contents?: ContentLog;
 
   private constructor(
     readonly run: StoredRun,
@@ -54,7 +58,7 @@ export class RunWriter {
       if (!existsSync(path)) await this.write(path, await readBlob(hash));
     }
     await this.write(this.run.recordsPath, '');
-    await this.write(this.run.path('lanes.json'), JSON.stringify({ schema: SCHEMA, lanes }));
+    await this.write(this.run.path('lanes.json'), JSON.stringify({ schema: FORMAT, lanes }));
     await this.write(this.run.path('manifest.json'), jsonPieces(manifest));
   }
 
@@ -64,18 +68,26 @@ export class RunWriter {
     return this.log;
   }
 
+  /** Must come before the records that name them. */
+  async saveContents(contents: readonly Compressed[]): Promise<void> {
+    if (contents.length === 0) return;
+    await access(this.directory);
+    this.contents ??= await ContentLog.create(this.run.evidencePath);
+    await this.contents.append(contents);
+  }
+
   saveOutcome(outcome: RunOutcome): Promise<void> {
     return this.writeJson('outcome.json', outcome);
   }
 
   async saveReport(report: Report, summary: Omit<RunSummary, 'schema'>): Promise<void> {
     await this.write(this.run.path('report.json'), jsonPieces(report));
-    await this.writeJson('summary.json', { schema: SCHEMA, ...summary });
+    await this.writeJson('summary.json', { schema: FORMAT, ...summary });
   }
 
   /** Must come before a resumed run spends anything, or its old outcome would be taken for its whole spend. */
   async reopen(resumption: Omit<Resumption, 'schema'>): Promise<void> {
-    await this.writeJson('resumed.json', { schema: SCHEMA, ...resumption });
+    await this.writeJson('resumed.json', { schema: FORMAT, ...resumption });
     for (const name of ['summary.json', 'report.json', 'outcome.json']) {
       if (existsSync(this.run.path(name))) await rename(this.run.path(name), join(this.directory, name));
     }
@@ -83,7 +95,7 @@ export class RunWriter {
   }
 
   async close(): Promise<void> {
-    await this.log?.close();
+    await Promise.all([this.log?.close(), this.contents?.close()]);
     await removeDirectory(this.directory);
   }
 

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
-import { messageOf, UsageError } from '@evalq/core';
+import { messageOf, refuseNewerFormat, UsageError } from '@evalq/core';
+import { upgradeFile } from '@evalq/core/format-1';
 import type { HistoryEntry } from '@evalq/report';
-import { requireKnownSchema } from './known-schema.ts';
 import { isRunId } from './run-id.ts';
 
 /** What `history` and a schedule's next run need of a finished run, without opening its records. */
@@ -26,14 +26,13 @@ export interface Resumption
   deployment: string;
 }
 
-export const SCHEMA = 2;
-
 /** `<data>/runs/<id>/`. Blobs are shared between runs, in `<data>/blobs/`. `RunWriter` changes it. */
 export class StoredRun {
   readonly directory: string;
   readonly recordsPath: string;
   /** Where `evalq run` keeps its Redis's files, and so the ledger, until the run is finished. */
   readonly privateRedisPath: string;
+  readonly evidencePath: string;
 
   constructor(
     readonly dataDir: string,
@@ -43,6 +42,7 @@ export class StoredRun {
     this.directory = join(dataDir, 'runs', id);
     this.recordsPath = join(this.directory, 'records.jsonl');
     this.privateRedisPath = join(this.directory, 'private', 'redis');
+    this.evidencePath = join(this.directory, 'evidence');
   }
 
   /** Newest first. */
@@ -67,7 +67,7 @@ export class StoredRun {
 
   async submission(): Promise<Submission> {
     const manifest = await this.manifest();
-    const stored = await this.read<{ schema: 1; lanes: Lane[] }>('lanes.json');
+    const stored = await this.read<{ schema: number; lanes: Lane[] }>('lanes.json');
     if (!stored) throw new Error(`${this.directory} has lost lanes.json`);
     return { manifest, lanes: stored.lanes };
   }
@@ -106,6 +106,7 @@ export class StoredRun {
       if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
       throw new Error(`${path} cannot be read: ${messageOf(error)}. Restore it from a backup.`);
     }
-    return requireKnownSchema(stored, SCHEMA, path);
+    refuseNewerFormat(stored, path);
+    return upgradeFile(stored);
   }
 }

@@ -1,14 +1,6 @@
-import {
-  clip,
-  type Evidence,
-  excerpt,
-  FINAL_EXCERPT_CHARS,
-  type TrialResult,
-  transcriptOf,
-} from '@evalq/core';
+import { clip, type Evidence, excerpt, FINAL_EXCERPT_CHARS, type TrialResult } from '@evalq/core';
 import type { Attempt } from './attempt.ts';
 import type { Ending } from './blame.ts';
-import { boundTranscript } from './bound-text.ts';
 import type { ClaimedUsage } from './candidates/evidence-recorder.ts';
 
 const MAX_TOOL_NAMES = 100;
@@ -39,7 +31,6 @@ export function buildResult(
     final: excerpt(evidence.final, FINAL_EXCERPT_CHARS),
     sandbox: sandbox?.kind ?? 'none',
   };
-  result.transcript = boundTranscript(transcriptOf(evidence.messages));
   if (names.length > 0) result.tools = [...new Set(names)].slice(0, MAX_TOOL_NAMES);
   if (modelId) result.model_id = clip(modelId, MAX_NAME_CHARS);
   if (sandbox?.imageId) result.image_id = sandbox.imageId;

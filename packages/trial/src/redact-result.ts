@@ -11,6 +11,7 @@ const RESULT_FIELDS = [
   'duration_ms',
   'cost',
   'judge_cost',
+  'reused_cost',
   'unconfirmed',
   'unpriced',
   'self_reported',

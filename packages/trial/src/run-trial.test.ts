@@ -165,11 +165,12 @@ describe('a trial', () => {
     expect(result.status).not.toBe('pass');
   });
 
-  it('stores an excerpt of an answer that the checks saw whole', async () => {
+  it('keeps a long answer whole in the evidence, and an excerpt in the record', async () => {
     const model = scriptedModel(`${'a'.repeat(1e5)}needle${'b'.repeat(1e5)}`);
     const result = await play({ checks: [{ contains: 'needle' }] }, { model });
     expect(result.status).toBe('pass');
-    expect(result.final).toMatch(/^a+\n\[168,006 characters left out\]\nb+$/);
+    expect(result.final).toMatch(/^a+\n\[198,006 characters left out\]\nb+$/);
+    expect(result.evidence.final).toHaveLength(200_006);
   });
 });
 

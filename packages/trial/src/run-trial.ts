@@ -1,3 +1,4 @@
+import type { Archive } from '@evalq/sandbox';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { Attempt } from './attempt.ts';
 import { buildResult } from './build-result.ts';
@@ -7,6 +8,7 @@ import { Grader } from './grading/grader.ts';
 import { systemPrompt } from './setup/system-prompt.ts';
 import { prepareWorkspace, sealWorkspace } from './setup/workspace.ts';
 import type { TrialInput, TrialOutput, TrialServices } from './trial.ts';
+import { truncateEvidence } from './truncate-evidence.ts';
 
 /** Rejects only with `AttemptAbandoned`. Anything else that goes wrong becomes a result, with its costs. */
 export async function runTrial(
@@ -18,7 +20,7 @@ export async function runTrial(
   const attempt = new Attempt(input, services, signal);
   const recorder = new EvidenceRecorder(attempt);
   const grader = new Grader(attempt);
-  let snapshot: Buffer | undefined;
+  let snapshot: Archive | undefined;
 
   const ending = await attempt.run(async () => {
     const model = attempt.openModel('candidate');
@@ -34,7 +36,8 @@ export async function runTrial(
     return grader.grade(evidence, workspace);
   });
 
-  const evidence = recorder.evidence();
+  const evidence = truncateEvidence(recorder.evidence());
   const result = buildResult(ending, attempt, evidence, recorder.claimed);
-  return { result, evidence, grading: grader.grading(), snapshot, hitBug: attempt.hitBug };
+  if (snapshot?.problem) result.snapshot_problem = snapshot.problem;
+  return { result, evidence, grading: grader.grading(), snapshot: snapshot?.tar, hitBug: attempt.hitBug };
 }

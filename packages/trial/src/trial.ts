@@ -1,13 +1,5 @@
-import type {
-  Case,
-  Evidence,
-  ModelRef,
-  RunSpec,
-  StoredGrading,
-  Target,
-  TrialRecord,
-  TrialResult,
-} from '@evalq/core';
+import type { Case, ModelRef, RunSpec, Target, TrialRecord, TrialResult } from '@evalq/core';
+import type { TrialContents } from '@evalq/core/contents';
 import type { Model } from '@evalq/models';
 import type { ReadBlob, SandboxEngine } from '@evalq/sandbox';
 
@@ -26,15 +18,6 @@ export interface TrialServices {
   engine?: SandboxEngine;
   readBlob: ReadBlob;
   openModel(ref: ModelRef, role: Role): Model;
-}
-
-/** What a trial leaves beside its result. */
-export interface TrialContents {
-  evidence?: Evidence;
-  /** Present where the trial can be graded again without its candidate. */
-  grading?: StoredGrading;
-  /** A tar of the workspace as the candidate left it. */
-  snapshot?: Buffer;
 }
 
 export interface TrialOutput extends TrialContents {

@@ -7,6 +7,7 @@ export interface ServedLane extends Lane {
   run: ServedRun;
   source: LaneSource;
   pace: LanePace;
+  storedIds: ReadonlySet<string>;
   /** Whose capacity its trials use; empty where they call no model. */
   provider: string;
 }
@@ -34,6 +35,7 @@ export class ServedRun {
       run: this,
       source: new LaneSource(redis, { run: spec.run_id, generation, lane: lane.index }, lockTimeoutMs),
       pace: new LanePace(),
+      storedIds: new Set(lane.stored),
       provider: lane.models[0]?.provider ?? '',
     }));
   }

@@ -7,7 +7,9 @@ import {
   type Log,
   messageOf,
   modelName,
+  paidFor,
   type Target,
+  TrialFault,
   type TrialResult,
   toUsd,
 } from '@evalq/core';
@@ -26,12 +28,13 @@ import {
   trialId,
 } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
-import { runTrial } from '@evalq/trial';
+import { regradeTrial, runTrial, type TrialServices } from '@evalq/trial';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
+import { fetchStoredTrial } from './fetch-stored-trial.ts';
 import type { ServedLane } from './served-run.ts';
 import { SlotLoan } from './slot-loan.ts';
-import { writeRecord } from './write-record.ts';
+import { type CompressedContents, compressContents, writeRecord } from './write-record.ts';
 
 export interface WorkerServices {
   redis: Redis;
@@ -59,6 +62,7 @@ export class TrialJob {
   private readonly ids: Record<string, string>;
   /** False where another attempt would pay again for the same harness error. */
   private mayRetry = false;
+  private contents: CompressedContents = {};
 
   constructor(
     private readonly services: WorkerServices,
@@ -106,7 +110,8 @@ export class TrialJob {
   async run(): Promise<TrialResult | undefined> {
     const { lane } = this.slot;
     const { halted } = this.admission;
-    if (halted) {
+    // A stored trial goes on, so that its record keeps the answer even if its judge is refused.
+    if (halted && !this.isStored) {
       const isCandidate = this.target.model && modelName(this.target.model) === halted.model;
       return emptyResult({
         status: 'error',
@@ -122,7 +127,11 @@ export class TrialJob {
       return await this.runTrial(lane);
     } catch (error) {
       if (!(error instanceof AttemptAbandoned)) {
-        return emptyResult({ status: 'error', error_source: 'harness', error: messageOf(error) });
+        return emptyResult({
+          status: 'error',
+          error_source: error instanceof TrialFault ? error.source : 'harness',
+          error: messageOf(error),
+        });
       }
       this.services.log.warn(this.ids, `gave the attempt up: ${error.message}`);
       return undefined;
@@ -152,29 +161,44 @@ export class TrialJob {
       await this.job.handBack();
       return false;
     }
-    const { status, error_source, cost, judge_cost } = result;
+    const { status, error_source } = result;
     log.info(
-      { ...this.ids, status, error_source, ...why, cost_usd: toUsd(cost + judge_cost) },
+      { ...this.ids, status, error_source, ...why, cost_usd: toUsd(paidFor(result)) },
       'trial recorded',
     );
     await Promise.all([this.job.complete(), removed?.then(() => endCleanup(redis, this.attempt))]);
     return true;
   }
 
+  private get isStored(): boolean {
+    return this.slot.lane.storedIds.has(trialId(this.attempt.trial));
+  }
+
+  private get identity() {
+    return { key: caseKey(this.testCase), target: this.target.name, n: this.attempt.trial.n };
+  }
+
   private async runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
     const { spec } = run;
     const { testCase, target, meter } = this;
     const { models, engines, readBlob } = this.services;
+    const { signal } = this.controller;
     const terms = { capped: spec.max_cost !== null, meter, caseTimeoutMs: testCase.timeout_ms };
-    const { result, hitBug } = await runTrial(
-      { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) },
-      {
-        engine: engines.of(sandbox),
-        readBlob,
-        openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
-      },
-      this.controller.signal,
-    );
+    const input = { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) };
+    const services: TrialServices = {
+      engine: engines.of(sandbox),
+      readBlob,
+      openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
+    };
+    const { result, hitBug, ...contents } = this.isStored
+      ? await regradeTrial(input, await fetchStoredTrial(this.services, run, this.identity), services, signal)
+      : await runTrial(input, services, signal);
+    try {
+      this.contents = await compressContents(run, contents);
+    } catch (cause) {
+      const error = `its evidence could not be stored: ${messageOf(cause)}`;
+      return { ...result, status: 'error', error_source: 'harness', error };
+    }
     // What cost nothing may as well be tried again.
     this.mayRetry = !hitBug || !hasUsedModel(result);
     return result;
@@ -182,22 +206,19 @@ export class TrialJob {
 
   private async publish(result: TrialResult): Promise<boolean> {
     const { redis, log, lockTimeoutMs } = this.services;
-    const { attempt } = this;
+    const { attempt, contents } = this;
     const cleanupMs = this.slot.lane.sandbox === 'docker' ? lockTimeoutMs : undefined;
-    const identity = {
-      key: caseKey(this.testCase),
-      target: this.target.name,
-      n: attempt.trial.n,
-      attempt: attempt.id,
-    };
     try {
-      return await publishRecord(
-        redis,
-        attempt,
+      const line = writeRecord(
+        this.slot.lane.run,
+        { ...this.identity, attempt: attempt.id },
         result,
-        writeRecord(this.slot.lane.run, identity, result),
-        cleanupMs,
+        contents,
       );
+      return await publishRecord(redis, attempt, result, line, {
+        contents: Object.values(contents),
+        cleanupMs,
+      });
     } catch (error) {
       if (!(error instanceof LeakError)) throw error;
       log.error(this.ids, error.message);

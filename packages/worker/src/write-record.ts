@@ -1,32 +1,51 @@
-import { RECORD_SCHEMA, type TrialRecord, type TrialResult } from '@evalq/core';
+import { FORMAT, type TrialRecord, type TrialResult } from '@evalq/core';
+import { type Compressed, compress, type TrialContents, withoutRepeatedAnswer } from '@evalq/core/contents';
 import { redactResult } from '@evalq/trial';
 import type { ServedRun } from './served-run.ts';
 
+// What may leave this worker: no provider key, and in a redacted run no text.
+
 type Identity = Pick<TrialRecord, 'key' | 'target' | 'n' | 'attempt'>;
 
-/** The line that may leave this worker: no provider key, and in a redacted run no text. Throws `LeakError`. */
-export function writeRecord(run: ServedRun, identity: Identity, result: TrialResult): string {
-  const { spec, generation, scrub } = run;
-  const finished_at = new Date().toISOString();
-  const write = (body: TrialResult) =>
-    JSON.stringify({
-      schema: RECORD_SCHEMA,
-      run_id: spec.run_id,
-      generation,
-      ...identity,
-      finished_at,
-      ...body,
-    } satisfies TrialRecord);
+export type CompressedContents = Partial<Record<keyof TrialContents, Compressed>>;
 
-  if (spec.redact) {
-    const line = write(redactResult(result));
-    run.checkForLeaks(line, "a trial's record");
-    return line;
-  }
-  const line = write(result);
-  if (scrub(line) === line) return line;
+export async function compressContents(
+  run: ServedRun,
+  { evidence, grading, snapshot }: TrialContents,
+): Promise<CompressedContents> {
+  if (run.spec.redact) return {};
+  return {
+    ...(evidence && { evidence: await compress(scrubbedJson(run, withoutRepeatedAnswer(evidence))) }),
+    ...(grading && { grading: await compress(scrubbedJson(run, grading)) }),
+    ...(snapshot && { snapshot: await compress(snapshot) }),
+  };
+}
+
+/** Throws `LeakError`. */
+export function writeRecord(
+  run: ServedRun,
+  identity: Identity,
+  result: TrialResult,
+  compressed: CompressedContents,
+): string {
+  const { spec, generation } = run;
+  const hashes = Object.entries(compressed).map(([kind, { hash }]) => [kind, hash]);
+  const line = JSON.stringify({
+    schema: FORMAT,
+    run_id: spec.run_id,
+    generation,
+    ...identity,
+    finished_at: new Date().toISOString(),
+    ...(spec.redact ? redactResult(result) : (JSON.parse(scrubbedJson(run, result)) as TrialResult)),
+    contents: hashes.length > 0 ? Object.fromEntries(hashes) : undefined,
+  } satisfies TrialRecord);
+  if (spec.redact) run.checkForLeaks(line, "a trial's record");
+  return line;
+}
+
+function scrubbedJson({ scrub }: ServedRun, value: object): string {
+  const json = JSON.stringify(value);
+  if (scrub(json) === json) return json;
   // Value by value, since a key may happen to read like part of a name or of JSON itself.
-  return write(
-    JSON.parse(JSON.stringify(result), (_, value) => (typeof value === 'string' ? scrub(value) : value)),
-  );
+  return JSON.stringify(value, (_, field) => (typeof field === 'string' ? scrub(field) : field));
 }

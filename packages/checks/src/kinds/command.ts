@@ -41,11 +41,12 @@ export const command = defineKind({
       const advice = 'Choose an image that has it, with --image or `image:`';
       return undecided('setup', `the image has no "${lacking}", which a command check runs. ${advice}`);
     }
-    const failWith = (why: string) => fail(why + report(result));
+    const output = outputOf(result);
+    const failWith = (why: string) => ({ ...fail(why + report(result)), output });
     if (result.timedOut) return failWith(`still running after ${formatDuration(timeout)}`);
     if (result.exitCode !== expect_exit) return failWith(`exit ${result.exitCode}, expected ${expect_exit}`);
     if (contains === undefined || keptParts(result).some((part) => includes(part, contains, matching)))
-      return pass();
+      return { ...pass(), output };
     const where = result.truncated
       ? 'the start or end of the output, whose middle was dropped'
       : 'the output';
@@ -68,6 +69,13 @@ function keptParts({ stdout, stderr, truncated }: CommandResult): string[] {
   return [stdout, stderr]
     .map((text) => Buffer.from(text))
     .flatMap((bytes) => [bytes.subarray(0, half).toString(), bytes.subarray(-half).toString()]);
+}
+
+function outputOf({ stdout, stderr }: CommandResult): string | undefined {
+  return (
+    [stdout.trimEnd(), stderr.trim() && `stderr:\n${stderr.trimEnd()}`].filter(Boolean).join('\n') ||
+    undefined
+  );
 }
 
 function report({ stdout, stderr, exhausted }: CommandResult): string {

@@ -28,7 +28,7 @@ export const checkOutcomeSchema = z.object({
   score: z.number().optional(),
   /** A few lines that explain the outcome. */
   detail: z.string().optional(),
-  /** What the check printed, or the judge replied. */
+  /** What the check printed. Its start and end are stored, up to 64 KB. */
   output: z.string().optional(),
   failedSamples: count.optional(),
   /** Why the check could go either way, through no fault of the candidate. Only with `passed: false`. */

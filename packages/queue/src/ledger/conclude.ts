@@ -1,4 +1,5 @@
-import { isCounted, type TrialResult } from '@evalq/core';
+import { isCounted, paidFor, type TrialResult } from '@evalq/core';
+import type { Compressed } from '@evalq/core/contents';
 import type { Redis } from 'ioredis';
 import { script } from '../redis/script.ts';
 import { trialId } from '../runs/plan.ts';
@@ -17,9 +18,11 @@ export function publishRecord(
   { id, run, generation, lane, trial }: TrialAttempt,
   result: TrialResult,
   record: string,
-  cleanupMs?: number,
+  { contents = [], cleanupMs }: { contents?: readonly Compressed[]; cleanupMs?: number } = {},
 ): Promise<boolean> {
-  return publishScript(redis, {
+  // Admission learns a lane's usual cost from these, so a reused answer must not pass for a cheap one.
+  const isTypical = isCounted(result) && (result.reused_cost === undefined || lane.gradesOnly);
+  const args = {
     run,
     generation,
     attempt: id,
@@ -28,8 +31,9 @@ export function publishRecord(
     record,
     cleanupMs,
     status: result.status,
-    cost: isCounted(result) ? result.cost + result.judge_cost : undefined,
-  });
+    cost: isTypical ? paidFor(result) : undefined,
+  };
+  return publishScript(redis, args, ...contents.flatMap(({ hash, bytes }) => [hash, bytes]));
 }
 
 export function abandonAttempt(redis: Redis, attempt: TrialAttempt): Promise<void> {

@@ -15,6 +15,8 @@ function readLua(path: string): string {
  * `args` (leave one out rather than pass null) and may use what prelude.lua defines. What it returns comes back
  * through JSON, where nil is undefined and an empty list is `{}`.
  *
+ * Bytes cannot pass through JSON. Give them as further arguments, which the script finds in ARGV from 2 on.
+ *
  * ioredis sends a call again when its reply was lost, so every script must be idempotent.
  */
 export function script<Args extends object, Result = void>(path: string) {
@@ -25,9 +27,9 @@ ${readLua(path)}
 end
 return cjson.encode({result = main()})`;
   const name = `evalq${createHash('sha1').update(lua).digest('hex')}`;
-  return async (redis: Redis, args: Args): Promise<Result> => {
+  return async (redis: Redis, args: Args, ...raw: (string | Buffer)[]): Promise<Result> => {
     if (!(name in redis)) redis.defineCommand(name, { numberOfKeys: 0, lua });
-    return JSON.parse(await Reflect.get(redis, name).call(redis, JSON.stringify(args))).result;
+    return JSON.parse(await Reflect.get(redis, name).call(redis, JSON.stringify(args), ...raw)).result;
   };
 }
 

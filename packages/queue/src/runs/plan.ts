@@ -3,7 +3,7 @@ import type { Lane, Needs, RunSpec, Submission } from '@evalq/core';
 export type { Lane, Needs, Submission };
 
 /** Of a run's keys and jobs in Redis. A worker or collector leaves a run of a higher one alone. */
-export const QUEUE_FORMAT = 1;
+export const QUEUE_FORMAT = 2;
 
 /** A run as workers read it: the cases come one at a time, with admission. */
 export interface Plan {

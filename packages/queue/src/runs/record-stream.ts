@@ -1,12 +1,20 @@
+import type { Compressed } from '@evalq/core/contents';
 import type { Redis } from 'ioredis';
 import { fencedWrite, type RunFence } from '../fleet/fence.ts';
 import { keys } from '../redis/keys.ts';
+import { script } from '../redis/script.ts';
 
-const BATCH = 250;
+// An entry of the stream has the field `record`, then a field for each of the trial's contents, named by its hash.
+
+const BATCH = { maxEntries: 250, maxBytes: 8 << 20 };
+
+const countBatch = script<{ run: string } & typeof BATCH, number>('runs/count-batch.lua');
 
 export interface RecordBatch {
   /** Each a record as one line of JSON. */
   lines: string[];
+  /** What those records name in their `contents`. */
+  contents: Compressed[];
   more: boolean;
   /** Drops them from Redis: call it only once they are on disk. */
   acknowledge(): Promise<void>;
@@ -15,10 +23,16 @@ export interface RecordBatch {
 /** The oldest records that the collector has not acknowledged. */
 export async function pendingRecords(redis: Redis, fence: RunFence): Promise<RecordBatch> {
   const key = keys.runPart(fence.run, 'records');
-  const entries = await redis.xrange(key, '-', '+', 'COUNT', BATCH);
+  const count = await countBatch(redis, { run: fence.run, ...BATCH });
+  const entries = count > 0 ? await redis.xrangeBuffer(key, '-', '+', 'COUNT', count) : [];
+  const contents = entries.flatMap(([, fields]) =>
+    fields.flatMap((bytes, at) => (at > 1 && at % 2 === 1 ? { hash: String(fields[at - 1]), bytes } : [])),
+  );
+  const size = entries.flatMap(([, fields]) => fields).reduce((sum, { length }) => sum + length, 0);
   return {
-    lines: entries.map(([, [, line = '']]) => line),
-    more: entries.length === BATCH,
-    acknowledge: () => fencedWrite(redis, fence, ['XDEL', key, ...entries.map(([id]) => id)]),
+    lines: entries.map(([, [, line]]) => String(line)),
+    contents,
+    more: count === BATCH.maxEntries || size >= BATCH.maxBytes,
+    acknowledge: () => fencedWrite(redis, fence, ['XDEL', key, ...entries.map(([id]) => String(id))]),
   };
 }

@@ -42,6 +42,8 @@ export function buildReport(
     generator: 'evalq',
     run_id: manifest.run_id,
     ...(manifest.schedule && { schedule: manifest.schedule }),
+    ...(manifest.regraded_from && { regraded_from: manifest.regraded_from }),
+    ...(manifest.reused_from && { reused_from: manifest.reused_from }),
     suites: manifest.suites,
     started_at: manifest.created_at,
     finished_at: outcome.finished_at,

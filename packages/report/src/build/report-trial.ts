@@ -1,5 +1,11 @@
-import { type CheckResult, type TrialResult, toUsd } from '@evalq/core';
+import { type CheckResult, type TranscriptEntry, type TrialResult, toUsd } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
+
+/** A record, with what the store may have added from its evidence. */
+export interface DetailedRecord extends TrialResult {
+  checks: (CheckResult & { output?: string })[];
+  transcript?: TranscriptEntry[];
+}
 
 export interface TrialView {
   redact: boolean;
@@ -10,7 +16,7 @@ export interface TrialView {
 }
 
 /** Shares its checks and texts with the record. Optional fields stay absent, which keeps large runs small. */
-export function reportTrial(n: number, record: TrialResult, view: TrialView): TrialReport {
+export function reportTrial(n: number, record: DetailedRecord, view: TrialView): TrialReport {
   const judgeCostUnknown = view.unpricedJudge && record.checks.length > 0;
   // A record is marked unpriced for its judge's sake too.
   const costUnknown = record.unpriced && !(view.pricedCandidate && view.unpricedJudge);

@@ -1,7 +1,7 @@
 import { caseKey, clip, isCounted, printable, tail } from '@evalq/core';
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { groupBy } from '../group-by.ts';
-import { conversationOf, type Turn } from '../render/conversation.ts';
+import { checkDetail, conversationOf, type Turn } from '../render/conversation.ts';
 import { trialTally } from '../render/findings.ts';
 import { checkFacts, trialError, trialFacts } from '../render/words.ts';
 import type { CaseChange, CaseReport, CaseStatus, Report, TrialReport } from '../report.ts';
@@ -112,7 +112,7 @@ export function trialDetails({ cases, redacted }: Report): string {
         passed: check.passed,
         label: printable(check.label),
         facts: checkFacts(check) || undefined,
-        detail: fits && check.detail ? fitted(check.detail) : undefined,
+        detail: (fits && fitted(checkDetail(check))) || undefined,
       })),
       turns: (fits ? conversationOf(trial) : []).map(({ role, heading, args, text }) => ({
         role,

@@ -1,7 +1,7 @@
 import { caseKey, someOf, UsageError } from '@evalq/core';
 import { isRunnable } from '../build/verdict.ts';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
-import { conversationOf } from './conversation.ts';
+import { checkDetail, conversationOf } from './conversation.ts';
 import { trialTally } from './findings.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import { checkFacts, trialError, trialFacts } from './words.ts';
@@ -50,6 +50,7 @@ function writeTrial(screen: Screen, trial: TrialReport): void {
       `  ${check.passed ? '✓' : '✗'} ${check.label}${facts && ` (${facts})`}`,
       check.passed ? 'green' : 'red',
     );
-    if (check.detail) screen.quote(check.detail, 4, 'dim');
+    const detail = checkDetail(check);
+    if (detail) screen.quote(detail, 4, 'dim');
   }
 }

@@ -42,6 +42,12 @@ export function conversationOf({ transcript = [], final }: TrialReport): Turn[] 
   return final && !repeated ? [...turns, { role: 'assistant', heading: 'answer', text: final }] : turns;
 }
 
+/** A failed command's detail ends with the end of its output, which the whole output then replaces. */
+export function checkDetail({ kind, detail = '', output }: TrialReport['checks'][number]): string {
+  if (!output) return detail;
+  return [kind === 'command' ? detail.split('\n', 1)[0] : detail, output].filter(Boolean).join('\n');
+}
+
 /** A line for each argument, with text unquoted so that a command or a file reads as it was written. */
 function argumentLines(args: unknown): string {
   if (!isObject(args)) return asText(args);

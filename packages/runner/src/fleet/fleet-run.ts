@@ -2,6 +2,7 @@ import { raisedCap } from '@evalq/collector';
 import { type Money, UsageError } from '@evalq/core';
 import { type Redis, type RunStatus, raiseCap, readPlan, readStatus, stopRun } from '@evalq/queue';
 import type { Results, Transcripts } from '@evalq/store/read-results';
+import { RunReader } from '@evalq/store/run-reader';
 import type { Context } from '../context.ts';
 import { afterSpending } from '../errors.ts';
 import { gateResults, readBaseline } from '../gate.ts';
@@ -11,6 +12,7 @@ import type { Resumed, RunHandle } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
 import { findBlockers } from './blockers.ts';
 import { fleetResults, sendRequest } from './fleet-results.ts';
+import { fleetSource } from './fleet-source.ts';
 import { followRun } from './follow-run.ts';
 import type { Fleet } from './with-fleet.ts';
 
@@ -37,6 +39,10 @@ export class FleetRun implements RunHandle {
 
   results(transcripts: Transcripts): Promise<Results> {
     return fleetResults(this.fleet, this.id, transcripts);
+  }
+
+  reader(): RunReader {
+    return new RunReader(fleetSource(this.fleet, this.id));
   }
 
   async cancel(): Promise<boolean> {

@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Results, readResults, type Transcripts } from '@evalq/store/read-results';
+import { RunReader } from '@evalq/store/run-reader';
+import { DiskSource } from '@evalq/store/run-source';
 import type { Context } from '../context.ts';
 import type { ResumeOptions } from '../options.ts';
 import type { Resumed, RunHandle } from '../run-handle.ts';
@@ -41,6 +43,10 @@ export class LocalRun implements RunHandle {
 
   results(transcripts: Transcripts): Promise<Results> {
     return readResults(this.directory.stored, transcripts);
+  }
+
+  reader(): RunReader {
+    return new RunReader(new DiskSource(this.directory.stored));
   }
 
   async cancel(): Promise<boolean> {

@@ -1,9 +1,9 @@
 import { needsJudge } from '@evalq/checks/needs';
 import {
   type Case,
+  FORMAT,
   formatCount,
   imageFor,
-  MANIFEST_SCHEMA,
   type Manifest,
   type SandboxMode,
   type Target,
@@ -68,7 +68,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const used = blobsUsed(runnable, targets, options.sandbox);
   const blobs = new Map([...loaded.blobs, ...store.blobs].filter(([hash]) => used.has(hash)));
   const plan: PlannedRun['plan'] = {
-    schema: MANIFEST_SCHEMA,
+    schema: FORMAT,
     suites: suites.map(({ name }) => name),
     targets: JSON.parse(JSON.stringify(targets)),
     ...(judging?.judge && { judge: judging.judge }),

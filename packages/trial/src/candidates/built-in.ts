@@ -1,4 +1,4 @@
-import { TrialFault } from '@evalq/core';
+import { exactJsonText, TrialFault } from '@evalq/core';
 import type { ToolSet } from '../tools/tool-set.ts';
 import type { CandidateContext } from './context.ts';
 
@@ -8,7 +8,7 @@ export async function playSolution(context: CandidateContext, tools: ToolSet): P
   if (!solution) throw new TrialFault('setup', 'the case has no solution to play; give it a solution: key');
   start(context);
   for (const [index, { tool, args }] of solution.steps.entries()) {
-    const call = { id: `step-${index + 1}`, name: tool, arguments: JSON.stringify(args) };
+    const call = { id: `step-${index + 1}`, name: tool, arguments: exactJsonText(args) };
     context.recorder.add({ role: 'assistant', text: '', calls: [call] });
     await tools.call(call);
   }

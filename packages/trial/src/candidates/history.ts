@@ -1,4 +1,4 @@
-import type { Case } from '@evalq/core';
+import { type Case, exactJsonText } from '@evalq/core';
 import type { Message } from '@evalq/models';
 import { withExitCode } from '../tools/run-command.ts';
 
@@ -13,7 +13,7 @@ export function givenMessages({ history = [] }: Case): Message[] {
       const { tool: name, args, result, exit_code } = entry;
       // Nine letters and digits: the strictest form that a provider asks of a call's id.
       const id = `given${String(index).padStart(4, '0')}`;
-      const call = { id, name, arguments: JSON.stringify(args) };
+      const call = { id, name, arguments: exactJsonText(args) };
       const last = messages.at(-1);
       if (last?.role === 'assistant') last.calls.push(call);
       else messages.push({ role: 'assistant', text: '', calls: [call], given: true });

@@ -42,3 +42,8 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
     fingerprint: fingerprintOf([testCase.checks.map(checkFingerprint), [...checks.values()]]),
   };
 }
+
+/** Where it cannot, setup alone makes the workspace again, and no snapshot is needed. */
+export function canChangeWorkspace({ mode }: Case, { kind }: Target): boolean {
+  return kind === 'agent' || (mode === 'coder' && kind !== 'nothing');
+}

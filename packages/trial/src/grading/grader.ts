@@ -3,6 +3,7 @@ import {
   type Check,
   type CheckOutcome,
   type Evidence,
+  excerpt,
   FORMAT,
   type Money,
   type StoredGrading,
@@ -12,6 +13,8 @@ import type { Attempt } from '../attempt.ts';
 import type { Ending } from '../blame.ts';
 import type { GradingWorkspace } from '../setup/workspace.ts';
 import { fingerprintChecks, type GradedCheck } from './fingerprints.ts';
+
+const MAX_OUTPUT_CHARS = 64_000;
 
 /** Grades one trial, and keeps each check's outcome as it comes, so that an interruption loses none. */
 export class Grader {
@@ -78,6 +81,13 @@ export class Grader {
     const judge_cost = (this.attempt.models.judge?.tally.cost ?? 0) - this.judgeCostSoFar;
     this.judgeCostSoFar += judge_cost;
     const { fingerprint, index: check } = graded;
-    this.outcomes.set(leaf, { ...outcome, fingerprint, check, ...(judge_cost > 0 && { judge_cost }) });
+    const output = outcome.output && excerpt(outcome.output, MAX_OUTPUT_CHARS);
+    this.outcomes.set(leaf, {
+      ...outcome,
+      output,
+      fingerprint,
+      check,
+      ...(judge_cost > 0 && { judge_cost }),
+    });
   }
 }

@@ -1,11 +1,14 @@
 import { type Grading, surveyPrograms } from '@evalq/checks';
 import { type Case, clip, formatDuration, imageFor, TrialFault, tail } from '@evalq/core';
-import type { ReadBlob, Sandbox, SandboxFile } from '@evalq/sandbox';
+import type { Archive, ReadBlob, Sandbox, SandboxFile } from '@evalq/sandbox';
+import { canChangeWorkspace } from '../grading/fingerprints.ts';
 import type { TrialInput, TrialServices } from '../trial.ts';
 import { pinSetupPrograms } from './pin-setup-programs.ts';
 
 /** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */
 export const WAITING_ALLOWANCE_MS = 24 * 3_600_000;
+
+const MAX_SNAPSHOT_BYTES = 64 << 20;
 
 export function openSandbox(
   { run, case: testCase, target, trialId }: TrialInput,
@@ -45,10 +48,29 @@ export async function prepareWorkspace(
 }
 
 /** In this order, so that nothing of the candidate's can see or change a grade file. Gives the snapshot, if any. */
-export async function sealWorkspace(sandbox: Sandbox, input: TrialInput): Promise<Buffer | undefined> {
+export async function sealWorkspace(
+  sandbox: Sandbox,
+  { run, case: testCase, target }: TrialInput,
+): Promise<Archive | undefined> {
   await sandbox.killProcesses();
-  await placeInWorkspace(sandbox, input.case.grade_files);
-  return undefined;
+  const isKept = run.snapshot && !run.redact && canChangeWorkspace(testCase, target);
+  const snapshot = isKept ? await sandbox.snapshot(MAX_SNAPSHOT_BYTES) : undefined;
+  await placeInWorkspace(sandbox, testCase.grade_files);
+  return snapshot;
+}
+
+/** Setup runs again, since what it installs outside the workspace is in no snapshot. */
+export async function restoreWorkspace(
+  sandbox: Sandbox,
+  testCase: Case,
+  snapshot: Buffer | undefined,
+  readBlob: ReadBlob,
+): Promise<GradingWorkspace> {
+  const workspace = await prepareWorkspace(sandbox, testCase, readBlob);
+  await sandbox.killProcesses();
+  if (snapshot) await sandbox.restore(snapshot);
+  await placeInWorkspace(sandbox, testCase.grade_files);
+  return workspace;
 }
 
 async function placeInWorkspace(sandbox: Sandbox, contents: Record<string, string> = {}): Promise<void> {

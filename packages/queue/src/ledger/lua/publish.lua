@@ -3,6 +3,7 @@
 -- Keys:      run:<run> and its :records, :done, :attempts, :leases, :owners, :lanes, :backlog, :cleanups
 -- Arguments: run, generation, attempt, trial (its id), lane, record (JSON), status, cost (only if the trial counts),
 --            cleanupMs (optional: how long at most the run is not sealed, while a container is removed)
+--            ARGV from 2 on: the hash and the bytes of each of the trial's contents
 -- Result:    false if the trial still needs a record
 
 -- @include ledger/lua/shared.lua
@@ -18,8 +19,10 @@ if done or not keepsLease(run, args.attempt, args.trial, 0) then
   return done
 end
 
-call('XADD', run .. ':records', '*', 'record', args.record)
-addToBacklog(run, #args.record)
+call('XADD', run .. ':records', '*', 'record', args.record, unpack(ARGV, 2))
+local bytes = #args.record
+for i = 2, #ARGV do bytes = bytes + #ARGV[i] end
+addToBacklog(run, bytes)
 call('SADD', run .. ':done', args.trial)
 call('HDEL', run .. ':owners', args.trial)
 if args.cleanupMs then call('ZADD', run .. ':cleanups', now + args.cleanupMs, args.attempt) end

@@ -1,0 +1,54 @@
+import { excerpt, FINAL_EXCERPT_CHARS, type TrialRecord, transcriptOf } from '@evalq/core';
+import type { DetailedRecord } from '@evalq/report';
+import { excerptTranscript } from './excerpt-transcript.ts';
+import { readDetails } from './run-reader.ts';
+import type { RunSource } from './run-source.ts';
+
+// A record is small. These fill in from the evidence what one kind of output shows, within a bound for the whole
+// run. Trials that did not pass come first, since those are the ones that people read.
+
+const REPORT_FINAL_CHARS = 32_000;
+const ALL_FINALS_CHARS = 16_000_000;
+
+/** A little more than a page holds, so that it is the page which says that it is full. */
+const ALL_TRANSCRIPTS_CHARS = 32_000_000;
+
+/** For a report's `final`. A run whose evidence is damaged still has a report, with the records' excerpts. */
+export async function addLongAnswers(source: RunSource, records: Iterable<TrialRecord>): Promise<void> {
+  const cut = [...records].filter(({ final = '' }) => final.length > FINAL_EXCERPT_CHARS);
+  let room = ALL_FINALS_CHARS;
+  try {
+    for await (const { record, evidence } of readDetails(source, failuresFirst(cut))) {
+      if (evidence) record.final = structuredClone(excerpt(evidence.final, REPORT_FINAL_CHARS));
+      room -= record.final?.length ?? 0;
+      if (room <= 0) return;
+    }
+  } catch {}
+}
+
+/** For `show`, which prints everything, or with `excerpts` for the page. */
+export async function addTranscripts(
+  source: RunSource,
+  records: Iterable<TrialRecord>,
+  { excerpts }: { excerpts: boolean },
+): Promise<void> {
+  let room = excerpts ? ALL_TRANSCRIPTS_CHARS : Number.POSITIVE_INFINITY;
+  for await (const { record, evidence, outputs } of readDetails(source, failuresFirst([...records]))) {
+    if (!evidence) continue;
+    const whole = { final: evidence.final, transcript: transcriptOf(evidence.messages) };
+    const checks = record.checks.map((check, index) => ({ ...check, output: outputs[index] }));
+    const details = {
+      ...(excerpts ? excerptTranscript(whole) : whole),
+      checks,
+    } satisfies Partial<DetailedRecord>;
+    // An excerpt is a view into its string, and would keep all of that in memory.
+    Object.assign(record, excerpts ? structuredClone(details) : details);
+    if (excerpts) room -= JSON.stringify([details.transcript, outputs]).length;
+    if (room <= 0) return;
+  }
+}
+
+function failuresFirst(records: TrialRecord[]): TrialRecord[] {
+  const passed = ({ status }: TrialRecord) => Number(status === 'pass');
+  return records.sort((a, b) => passed(a) - passed(b));
+}

@@ -1,0 +1,23 @@
+import { type Evidence, excerpt, fairLimit, MAX_EVIDENCE_CHARS, type Message } from '@evalq/core';
+
+/** The evidence as it is if it fits. Otherwise its longest texts lose their middles, and it is marked. */
+export function truncateEvidence(evidence: Evidence, maxChars = MAX_EVIDENCE_CHARS): Evidence {
+  const lengths: number[] = [];
+  const measure = (text: string) => {
+    lengths.push(text.length);
+    return text;
+  };
+  for (const message of evidence.messages) mapTexts(message, measure);
+  const limit = fairLimit(lengths, maxChars);
+  if (limit === Number.POSITIVE_INFINITY) return evidence;
+  const cut = (text: string) => excerpt(text, limit);
+  const messages = evidence.messages.map((message) => mapTexts(message, cut));
+  return { ...evidence, messages, final: cut(evidence.final), truncated: true };
+}
+
+function mapTexts(message: Message, change: (text: string) => string): Message {
+  const text = change(message.text);
+  if (message.role !== 'assistant') return { ...message, text };
+  const calls = message.calls.map((call) => ({ ...call, arguments: change(call.arguments) }));
+  return { ...message, text, calls, reasoning: message.reasoning && change(message.reasoning) };
+}
