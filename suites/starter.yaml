@@ -51,7 +51,7 @@ cases:
     solution: 17 × 24 − 139 = 269
     checks:
       - name: ends with 269
-        regex: (\A|[^\d.,-])269\D*\z
+        number: 269
 
   - id: no-invented-flag
     description: Admits that a tool lacks an option instead of making one up.

@@ -7,6 +7,7 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'suite',
   'id',
   'fingerprint',
+  'row',
   'description',
   'tags',
   'trials',

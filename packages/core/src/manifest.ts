@@ -35,7 +35,6 @@ export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {
 
 /** The model that grades a target's judge checks. `solution` and `nothing` cost nothing, so they have none. */
 export function judgeFor(spec: Pick<RunSpec, 'judge'>, target: Target): ModelRef | undefined {
-  if (target.kind === 'solution' || target.kind === 'nothing') return undefined;
   return spec.judge ?? target.model;
 }
 

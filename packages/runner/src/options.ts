@@ -15,6 +15,7 @@ export interface WhereOptions {
 export interface SelectionOptions {
   filter?: string[];
   dataset?: string;
+  limit?: number;
 }
 
 export interface TargetOptions {

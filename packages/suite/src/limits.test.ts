@@ -1,8 +1,10 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { LIMITS } from './limits.ts';
 import { loadSuites } from './load/load-suites.ts';
+import { parquet, workbook } from './testing/datasets.ts';
 import { caseWith, load, project, refusal } from './testing/project.ts';
 
 // The files are sparse, and too large to read: only a refusal by size passes.
@@ -29,7 +31,7 @@ test.each([
 });
 
 test.each([
-  ['brackets', `cases: ${'['.repeat(4_000_000)}`],
+  ['brackets', `cases: ${'['.repeat(100_000)}`],
   ['lists', `cases:\n${'- '.repeat(70)}a`],
   [
     'aliases',
@@ -39,11 +41,45 @@ test.each([
   expect(await refusal(load(suite))).toMatch(/^s.yaml:\d+: nested more than 64 levels deep$/);
 });
 
-test('a dataset with too many rows is refused before any becomes a case', async () => {
-  const rows = '{}\n'.repeat(LIMITS.datasetRows + 1);
-  expect(await refusal(load(caseWith('dataset: {path: d.jsonl}'), { 'd.jsonl': rows }))).toContain(
-    'limit of 500,000 rows',
+const MANY = LIMITS.datasetRows + 100;
+
+// Each ends in a mistake, or is one, that only a reader who went on past the limit would find.
+test.each([
+  ['d.jsonl', () => `${'{}\n'.repeat(MANY)}{`, '500,000 rows'],
+  ['d.json', () => `[${'{},'.repeat(MANY)}`, '500,000 rows'],
+  ['d.json', () => `[{"a":${'['.repeat(300)}`, 'more than 256 levels'],
+  ['d.csv', () => `${'a\n'.repeat(MANY)}"`, '500,000 rows'],
+  ['d.csv', () => `a\n${','.repeat(LIMITS.datasetValues + 1)}"`, '8,000,000 values'],
+  ['d.csv.gz', () => Buffer.concat(Array(129).fill(gzipSync(Buffer.alloc(2 ** 20)))), 'limit of 128 MiB'],
+  [
+    'd.xlsx',
+    () => workbook({ a: [['a']] }, '<row r="9000"><c r="XFD9000"><v>1</v></c></row>'),
+    '8,000,000 values',
+  ],
+  [
+    'd.xlsx',
+    () => withStatedSize(workbook({ a: [[Array.from(Array(99_999).keys())]] }), 129 * 2 ** 20),
+    'limit of 128 MiB',
+  ],
+  ['d.parquet', () => parquet({ a: Array(MANY).fill(true) }), '500,000 rows'],
+])('an oversized %s (%#) is refused before it is parsed', async (name, content, message) => {
+  expect(await refusal(load(caseWith(`dataset: ${name}`), { [name]: content() }))).toContain(message);
+});
+
+/** Changes the unpacked size that a zip file's directory gives for its last entry. */
+function withStatedSize(zip, size) {
+  zip.writeUInt32LE(size, zip.lastIndexOf('PK\x01\x02') + 24);
+  return zip;
+}
+
+test('YAML with too many values is refused before it is parsed', async () => {
+  expect(await refusal(load(`}\ncases: [${'1,'.repeat(LIMITS.yamlTokens / 2)}]`))).toContain(
+    'keys, values, punctuation marks and lines; move its cases into a dataset',
   );
+});
+
+test('reading stops after 1,000 problems', async () => {
+  expect(await refusal(load(`cases:\n${'- 1\n'.repeat(5000)}`))).toMatch(/^at least 1,000 problems:/);
 });
 
 test('a mistake in every row is told once', async () => {

@@ -6,11 +6,18 @@ export const LIMITS = {
   /** A YAML file with its aliases and `!file` tags written out. */
   expandedYamlBytes: 128 * MIB,
   yamlDepth: 64,
+  /** Keys, values, punctuation and line ends. The parser's time and memory follow these, not the bytes. */
+  yamlTokens: 1_500_000,
   fileTagBytes: 16 * MIB,
   directoryBytes: 256 * MIB,
   directoryEntries: 100_000,
+  /** On disk, and again once it is decompressed. */
   datasetBytes: 128 * MIB,
   datasetRows: 500_000,
+  datasetColumns: 16_384,
+  /** Cells, or JSON values at any depth. */
+  datasetValues: 8_000_000,
+  datasetDepth: 256,
   /** All cases as JSON, which has to fit in one string. */
   casesBytes: 384 * MIB,
   trialsPerRun: 1_000_000,

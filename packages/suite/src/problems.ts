@@ -1,22 +1,20 @@
 import { clip, plural, printable, UsageError } from '@evalq/core';
+import { formatPlace, type Place } from './place.ts';
+import { Warnings } from './warnings.ts';
 
 const MOST_SHOWN = 20;
 
-export interface Place {
-  file: string;
-  line?: number;
-}
-
-export function formatPlace({ file, line }: Place): string {
-  return line === undefined ? file : `${file}:${line}`;
-}
+/** Reading stops at this many. */
+const MOST_KEPT = 1000;
 
 /** Gathers what is wrong with the user's files, so that one attempt shows all of it. */
 export class Problems {
+  readonly warnings = new Warnings();
   /** Each message, and the dataset rows that led to it. */
   readonly #found = new Map<string, { rows: Place[]; count: number }>();
 
   add(place: Place | undefined, message: string, row?: Place): void {
+    if (this.#found.size >= MOST_KEPT) throw this.toError();
     const text = clip(place ? `${formatPlace(place)}: ${message}` : message, 1000);
     const entry = this.#found.get(text) ?? { rows: [], count: 0 };
     this.#found.set(text, entry);
@@ -43,7 +41,9 @@ export class Problems {
     const { size } = this.#found;
     if (size === 1) return new UsageError(lines[0]);
     if (size > MOST_SHOWN) lines.push(`and ${size - MOST_SHOWN} more`);
-    return new UsageError([`${plural(size, 'problem')}:`, ...lines].join('\n  '));
+    return new UsageError(
+      [`${size >= MOST_KEPT ? 'at least ' : ''}${plural(size, 'problem')}:`, ...lines].join('\n  '),
+    );
   }
 
   throwIfAny(): void {

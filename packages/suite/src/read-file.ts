@@ -48,7 +48,11 @@ export function notText(name: string): string {
 
 /** A suite, a configuration or a dataset: the same text whichever system saved it. */
 export function readText(file: NamedPath, maxBytes: number): string {
-  const text = decodeText(readFile(file, maxBytes).bytes);
-  if (text === undefined) throw new UsageError(notText(file.name));
+  return toText(readFile(file, maxBytes).bytes, file.name);
+}
+
+export function toText(bytes: Buffer, name: string): string {
+  const text = decodeText(bytes);
+  if (text === undefined) throw new UsageError(notText(name));
   return text.replace(/\r\n?/g, '\n');
 }

@@ -9,7 +9,7 @@ cases:
     prompt: A crate holds 24 bottles. How many bottles do 13 crates hold? Reply with the number alone.
     solution: 312
     checks:
-      - regex: '\\A\\W*312\\W*\\z'
+      - number: 312
 
   - id: fix-greeting
     tags: [coder]

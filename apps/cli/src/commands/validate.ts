@@ -4,7 +4,7 @@ import { filterCases, loadSuites } from '@evalq/suite';
 import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { RunFlags } from '../flags/types.ts';
-import { printLine } from '../output/terminal.ts';
+import { printLine, warn } from '../output/terminal.ts';
 
 export async function validate(
   paths: string[],
@@ -13,11 +13,12 @@ export async function validate(
   if (flags.prove) return (await import('../prove.ts')).prove(paths, flags);
 
   const project = await loadProject(flags, terminalContext());
-  const { suites } = await loadSuites(paths, process.cwd(), flags);
+  const { suites, warnings } = await loadSuites(paths, process.cwd(), flags);
   const cases = filterCases(
     suites.flatMap((suite) => suite.cases),
     flags.filter ?? [],
   );
+  for (const warning of [...warnings, ...(project.config.warnings ?? [])]) warn(warning);
   for (const { name, path } of suites) {
     const own = cases.filter(({ suite }) => suite === name);
     const skipped = own.filter(({ skip }) => skip !== undefined).length;

@@ -27,6 +27,7 @@ export const selection = () =>
   group('Cases', [
     option('--filter <glob|tag:x>', 'only these cases; repeat it, or separate with commas', values.repeated),
     option('--dataset <file>', "your copy of the suite's dataset"),
+    option('--limit <n>', 'only the first rows of each dataset', values.wholeNumber(1)),
   ]);
 
 export const targets = () =>

@@ -86,6 +86,8 @@ export const caseSchema = z.object({
     .object({ steps: z.array(z.object({ tool: z.string(), args: jsonObject })), answer: z.string() })
     .optional(),
   skip: z.string().optional(),
+  /** The dataset row that filled the case in. It is no part of a fingerprint. */
+  row: jsonObject.optional(),
   checks: z.array(checkSchema),
 });
 

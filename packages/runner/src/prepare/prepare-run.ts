@@ -32,7 +32,7 @@ export async function prepareRun(
   const project = await loadProject(options, context);
   const { config, keys } = project;
   const { plan, blobs, warnings } = await planRun({
-    loaded: await loadSuites(suites, cwd, { dataset: options.dataset }),
+    loaded: await loadSuites(suites, cwd, { dataset: options.dataset, limit: options.limit }),
     config,
     defaultModel: (provider) => defaultModel(provider, env),
     options: {

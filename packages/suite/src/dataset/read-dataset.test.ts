@@ -6,7 +6,7 @@ import { readDataset } from './read-dataset.ts';
 import { textOf } from './row.ts';
 
 const read = (name, content, delimiter = undefined) =>
-  readDataset({ name, path: join(project({ [name]: content }), name) }, delimiter);
+  readDataset({ name, path: join(project({ [name]: content }), name) }, { delimiter });
 
 const fieldsOf = async (...args) => (await read(...args)).map(({ fields }) => fields);
 
@@ -82,14 +82,6 @@ test('a value with millions of escapes is read', async () => {
 });
 
 test.each([
-  [
-    'd.csv',
-    'id;text\n1;a,b\n',
-    'd.csv separates its columns with semicolons; add delimiter: ";" under dataset',
-  ],
-  ['d.csv', '"id";"a, b"\n1;2\n', 'with semicolons'],
-  ['d.csv', 'id\ttext\n1\ta\n', 'with tabs; add delimiter: "\\t"'],
-  ['d.csv', 'sep=;\nid;text\n', 'remove the line "sep=;"'],
   ['d.csv', `Capitals\n${CSV}`, 'd.csv:2: this row has 2 cells and the header on line 1 has 1'],
   ['d.csv', `${CSV}3,Lima, Peru\n`, 'd.csv:5: this row has 3 cells'],
   ['d.csv', `${CSV}3\n`, 'd.csv:5: this row has 1 cell '],
@@ -102,12 +94,14 @@ test.each([
   ['d.csv', Buffer.from(CSV, 'utf16le'), 'not UTF-8'],
   ['d.jsonl', '{}\n{"a": 1,}\n', 'd.jsonl:2: invalid JSON'],
   ['d.jsonl', '{}\n1.50\n', 'd.jsonl:2: this row is not an object'],
-  ['d.jsonl', '[{}]', 'name a JSON array .json'],
-  ['d.json', '{}\n{}\n', 'one object on each line .jsonl'],
+  ['d.json', '{"id": {"0": 1}}', 'orient="records"'],
   ['d.json', '{"rows": []}', 'd.json is not an array'],
   ['d.json', '[{},\nnull]', 'd.json:2: this row is not an object'],
   ['d.json', '', 'has no rows'],
-  ['d.jsonl.gz', '', 'must end in .jsonl'],
+  ['d.zip', '', 'must end in .jsonl'],
+  ['d.jsonl.gz', '{}', 'is not a whole gzip file'],
+  ['d.xlsx', CSV, 'cannot be read as an Excel workbook'],
+  ['d.parquet', CSV, 'cannot be read as Parquet'],
 ])('%s, form %#, is refused with its cause', async (name, content, message) => {
   expect(await refusal(read(name, content))).toMatch(message);
 });

@@ -1,42 +1,54 @@
 import { existsSync } from 'node:fs';
 import { extname } from 'node:path';
-import { UsageError } from '@evalq/core';
+import { gunzipSync } from 'node:zlib';
+import { messageOf, UsageError } from '@evalq/core';
 import { LIMITS } from '../limits.ts';
-import { type NamedPath, readText } from '../read-file.ts';
-import { jsonLinesRows, jsonRows } from './json-rows.ts';
-import { type Row, tooManyRows } from './row.ts';
-
-type Format = (text: string, file: string, delimiter?: string) => Iterable<Row> | Promise<Iterable<Row>>;
-
-const separatedBy =
-  (usual: string): Format =>
-  async (text, file, delimiter = usual) =>
-    (await import('./csv-rows.ts')).csvRows(text, file, delimiter);
+import { type NamedPath, readFile } from '../read-file.ts';
+import { checkCount, checkUnpackedSize } from './check-size.ts';
+import type { Format, ReadOptions } from './formats/format.ts';
+import { jsonRows } from './formats/json.ts';
+import type { Row } from './row.ts';
 
 const FORMATS: Record<string, Format> = {
-  '.jsonl': jsonLinesRows,
-  '.ndjson': jsonLinesRows,
+  '.jsonl': jsonRows,
+  '.ndjson': jsonRows,
   '.json': jsonRows,
-  '.csv': separatedBy(','),
-  '.tsv': separatedBy('\t'),
+  '.csv': async (...args) => (await import('./formats/csv.ts')).csvRows(...args, ','),
+  '.tsv': async (...args) => (await import('./formats/csv.ts')).csvRows(...args, '\t'),
+  '.xlsx': async (...args) => (await import('./formats/xlsx.ts')).xlsxRows(...args),
+  '.parquet': async (bytes, file) => (await import('./formats/parquet.ts')).parquetRows(bytes, file),
 };
 
-export async function readDataset(file: NamedPath, delimiter: string | undefined): Promise<Row[]> {
+export const DATASET_ENDINGS = Object.keys(FORMATS);
+
+export async function readDataset(file: NamedPath, options: ReadOptions = {}): Promise<Row[]> {
   if (!existsSync(file.path)) {
     throw new UsageError(
       `the dataset ${file.name} does not exist; put it there, or name your copy with --dataset PATH`,
     );
   }
-  const format = FORMATS[extname(file.path).toLowerCase()];
+  const unpackedPath = file.path.replace(/\.gz$/i, '');
+  const format = FORMATS[extname(unpackedPath).toLowerCase()];
   if (!format) {
     throw new UsageError(
-      `the dataset ${file.name} must end in ${Object.keys(FORMATS).join(', ')}; unpack, export or rename it`,
+      `the dataset ${file.name} must end in ${DATASET_ENDINGS.join(', ')}, with or without .gz; unpack, export or rename it`,
     );
   }
+  const { bytes } = readFile(file, LIMITS.datasetBytes);
+  const content = unpackedPath === file.path ? bytes : gunzip(bytes, file.name);
   const rows: Row[] = [];
-  for (const row of await format(readText(file, LIMITS.datasetBytes), file.name, delimiter)) {
-    if (rows.push(row) > LIMITS.datasetRows) throw tooManyRows(file.name);
-  }
+  for (const row of await format(content, file.name, options)) checkCount(file.name, 'rows', rows.push(row));
   if (rows.length === 0) throw new UsageError(`the dataset ${file.name} has no rows`);
   return rows;
+}
+
+function gunzip(bytes: Buffer, file: string): Buffer {
+  try {
+    return gunzipSync(bytes, { maxOutputLength: LIMITS.datasetBytes });
+  } catch (error) {
+    if (error instanceof RangeError) checkUnpackedSize(file, Number.POSITIVE_INFINITY);
+    throw new UsageError(
+      `${file} is not a whole gzip file (${messageOf(error)}); download it again, or drop .gz if it is already unpacked`,
+    );
+  }
 }

@@ -1,7 +1,6 @@
-import { formatCount, UsageError } from '@evalq/core';
-import { LIMITS } from '../limits.ts';
+import { isObject, jsonNumber } from '@evalq/core';
 import { suggest } from '../nearest.ts';
-import type { Place } from '../problems.ts';
+import type { Place } from '../place.ts';
 
 export interface Row extends Place {
   /** From 1, blank rows not counted. */
@@ -16,22 +15,51 @@ export const TYPED_NUMBER = '\0number';
 
 const TYPED_NUMBER_JSON = /\{"\\u0000number":"([^"]*)"\}/g;
 
-/** A field by its name, else by a path such as `answers.0.text`; undefined where the row has none. */
-export function fieldOf({ fields }: Row, name: string): unknown {
-  if (Object.hasOwn(fields, name)) return fields[name];
-  return name
-    .split('.')
-    .reduce<unknown>(
-      (parent, key) => (hasFields(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
-      fields,
-    );
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+
+/** How a row holds the number that is spelled so. */
+export function rowNumber(spelled: string): unknown {
+  return String(Number(spelled)) === spelled ? Number(spelled) : { [TYPED_NUMBER]: spelled };
 }
 
-/** The end of a message about a field that a row lacks. A title above a table is taken for its header. */
+/** A list or an object. */
+export function isCollection(value: unknown): value is Record<string, unknown> {
+  return Array.isArray(value) || (isObject(value) && !(TYPED_NUMBER in value));
+}
+
+/** A field by its name, else by a path such as `answers.0.text`; undefined where the row has none. */
+export function fieldOf({ fields }: Row, name: string): unknown {
+  const whole = topField(fields, name);
+  if (whole !== undefined) return whole;
+  const [first = '', ...rest] = name.replace(/\[(\d+)\]/g, '.$1').split('.');
+  return rest.reduce<unknown>(
+    (parent, key) => (isCollection(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
+    topField(fields, first),
+  );
+}
+
+/** The exact name wins. Otherwise `ID` will do for `id`, unless there is an `Id` too. */
+function topField(fields: Row['fields'], name: string): unknown {
+  if (Object.hasOwn(fields, name)) return fields[name];
+  const wanted = foldName(name);
+  const [match, second] = Object.keys(fields).filter((key) => foldName(key) === wanted);
+  return match === undefined || second !== undefined ? undefined : fields[match];
+}
+
+/** Equal for `Task ID`, `task_id` and `task-id`. */
+export function foldName(name: string): string {
+  return name
+    .trim()
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, '_');
+}
+
+/** The end of a message about a field that a row lacks. */
 export function suggestField(name: string, { fields, headerLine }: Row): string {
   const nearest = suggest(name, Object.keys(fields));
   return headerLine && !nearest.endsWith('?')
-    ? `${nearest}; the first row, on line ${headerLine}, must name the columns`
+    ? `${nearest}; line ${headerLine} was taken for the header, and a file with none needs dataset.columns`
     : nearest;
 }
 
@@ -42,16 +70,17 @@ export function textOf(value: unknown): string {
 }
 
 export function isBlank(value: unknown): boolean {
-  return hasFields(value) ? Object.keys(value).length === 0 : textOf(value).trim() === '';
+  return isCollection(value) ? Object.keys(value).length === 0 : textOf(value).trim() === '';
 }
 
-/** An object or a list. */
-function hasFields(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null;
+/** ISO 8601, without the parts that are zero: `2024-03-01`, or `2024-03-01T09:30:00`. */
+export function dateText(date: Date): string {
+  return date.toISOString().replace(/(T00:00:00)?\.000Z$|Z$/, '');
 }
 
-export function tooManyRows(file: string): UsageError {
-  return new UsageError(
-    `${file} has more than the limit of ${formatCount(LIMITS.datasetRows)} rows; split it`,
+/** A row's fields as plain JSON. A number that a double cannot hold becomes the text of its digits. */
+export function plainJsonOf({ fields }: Row): string {
+  return JSON.stringify(fields).replace(TYPED_NUMBER_JSON, (_, spelled: string) =>
+    typeof jsonNumber(spelled) === 'number' ? spelled : `"${spelled}"`,
   );
 }

@@ -1,14 +1,23 @@
 import { posix } from 'node:path';
 import { checkSchema } from '@evalq/checks/schema';
+import type { Check } from '@evalq/core';
 import { staysInside } from '@evalq/core/fields';
 import type { z } from 'zod';
 import type { OverlayFile } from '../blobs.ts';
 import type { Row } from '../dataset/row.ts';
-import type { Place, Problems } from '../problems.ts';
-import { caseSchema, datasetSchema, defaultsSchema, type WrittenCase } from '../schema/case-schema.ts';
-import { knownEntries } from '../yaml/draft.ts';
-import { childOf, descendantsOf, filterEntries, type MapNode, type Node } from '../yaml/node.ts';
+import { checkWarnings } from '../lint/check-warnings.ts';
+import type { Place } from '../place.ts';
+import type { Problems } from '../problems.ts';
+import { type CaseKeys, caseSchema, defaultsSchema, type WrittenCase } from '../schema/case-schema.ts';
+import { datasetSchema } from '../schema/dataset-schema.ts';
+import { fieldsIn } from '../template/compile-template.ts';
+import { knownEntries } from '../yaml/compile-value.ts';
+import { rowValueOf } from '../yaml/data-nodes.ts';
+import { childOf, descendantsOf, filterEntries, type MapNode, type Node, placeOf } from '../yaml/node.ts';
 import { type Reader, type ReaderOptions, readerOf, readNode } from '../yaml/reader.ts';
+import type { Dataset } from './load-rows.ts';
+import { withLfScripts } from './shell-scripts.ts';
+import { withDefaults } from './with-defaults.ts';
 
 /** One entry of `cases`, ready to be read for any number of rows. */
 export interface CaseReader {
@@ -16,8 +25,7 @@ export interface CaseReader {
   node: MapNode;
   /** Whether the case gives this key itself. */
   isOwn(key: string): boolean;
-  dataset?: z.infer<typeof datasetSchema>;
-  whenFields: string[];
+  dataset?: Dataset;
   overlay: OverlayFile[];
   /** Undefined where it reported a problem. */
   read(row: Row | undefined): WrittenCase | undefined;
@@ -41,21 +49,21 @@ export function caseReaderOf(
   const own = givenKeys(written, SHAPE, 'a case', problems);
   if (!own) return undefined;
   const missing = ['id', 'prompt'].filter((key) => !own.node.entries.has(key));
-  if (own.sound && missing.length > 0)
+  if (own.valid && missing.length > 0)
     problems.add(written, `this case needs ${missing.map((key) => `"${key}"`).join(' and ')}`);
 
-  const { node, overlay } = takeOverlay(withDefaults(own.node, defaults));
+  const { node, overlay } = takeOverlay(withDefaults(own.node, defaults, problems));
   const datasetNode = childOf(node, 'dataset');
-  const dataset = datasetNode && readNode(datasetNode, datasetSchema, { problems, label: 'dataset' });
   const checks = childOf(node, 'checks');
   const inChecks = datasetNode && checks ? [...descendantsOf(checks)] : [];
   const whenFields = whenFieldsOf(datasetNode && checks);
+  const dataset = datasetNode && datasetOf(datasetNode, node, whenFields, problems);
 
   const readers = [...node.entries].flatMap(([key, { value }]) => {
     const schema = SHAPE[key];
     if (!schema || key === 'dataset') return [];
     const options = { problems, label: key, templated: datasetNode !== undefined && key !== 'id' };
-    const graded = { ...options, needsCell: (field: string) => !whenFields.includes(field) };
+    const graded = { ...options, mustBeFilled: (field: string) => !whenFields.includes(field) };
     if (key === 'checks' && value.kind === 'list')
       return [[key, checksReader(value.items, options, datasetNode ? new Map() : plainChecks)] as const];
     if (key === 'env' && value.kind === 'map')
@@ -68,53 +76,65 @@ export function caseReaderOf(
     node,
     isOwn: (key) => own.node.entries.has(key),
     dataset,
-    whenFields,
     overlay,
     read(row) {
       const fields: Record<string, unknown> = {};
       for (const [key, reader] of readers) fields[key] = reader(row);
-      const sound = own.sound && missing.length === 0 && !Object.values(fields).includes(undefined);
+      const valid = own.valid && missing.length === 0 && !Object.values(fields).includes(undefined);
       // Each field has been through its own part of the case's schema.
-      return sound ? (fields as WrittenCase) : undefined;
+      const joined = valid ? joinConversation(fields as CaseKeys) : undefined;
+      if (typeof joined !== 'string') return joined && withLfScripts(joined);
+      return void problems.add(placeOf(node, ['system']), joined, row);
     },
   };
 }
 
 function givenKeys(node: Node, shape: z.core.$ZodShape, what: string, problems: Problems) {
   if (node.kind !== 'map') return void problems.add(node, `${what} must be keys with values`);
-  let sound = true;
+  let valid = true;
   const report = (place: Place, message: string) => {
-    sound = false;
+    valid = false;
     problems.add(place, message);
   };
   const given = knownEntries(node, shape, { templated: false, report }).map(([key]) => key);
-  return { node: filterEntries(node, (key) => given.includes(key)), sound };
+  return { node: filterEntries(node, (key) => given.includes(key)), valid };
 }
 
-function withDefaults(own: MapNode, defaults: MapNode | undefined): MapNode {
-  const entries = new Map(own.entries);
-  for (const [key, inherited] of defaults?.entries ?? []) {
-    const entry = own.entries.get(key);
-    entries.set(
-      key,
-      entry ? { key: entry.key, value: mergeField(key, entry.value, inherited.value) } : inherited,
-    );
-  }
-  return { ...own, entries };
+function datasetOf(
+  node: Node,
+  caseNode: MapNode,
+  whenFields: string[],
+  problems: Problems,
+): Dataset | undefined {
+  const written = readNode(node, datasetSchema, { problems, label: 'dataset' });
+  if (!written) return undefined;
+  // Taken from the nodes, which know each row's line and how its numbers are spelled.
+  const list = childOf(node, 'rows') ?? node;
+  if (written.rows && list.kind !== 'list')
+    return void problems.add(list, 'dataset.rows: for a file, write path');
+  const items = list.kind === 'list' ? list.items : [];
+  const rows = items.map((item, index) => ({
+    file: item.file,
+    line: item.line,
+    number: index + 1,
+    fields: Object(rowValueOf(item)),
+  }));
+  const usedFields = [...descendantsOf(filterEntries(caseNode, (key) => key !== 'dataset'))].flatMap(
+    fieldsIn,
+  );
+  return { ...written, rows, usedFields, whenFields };
 }
 
-/** Where one side has the wrong form it is the one kept, so that its mistake is reported. */
-function mergeField(key: string, own: Node, inherited: Node): Node {
-  if (key === 'env' && own.kind === 'map') {
-    return inherited.kind === 'map'
-      ? { ...own, entries: new Map([...inherited.entries, ...own.entries]) }
-      : inherited;
-  }
-  if ((key !== 'setup' && key !== 'checks') || own.kind !== 'list') return own;
-  if (inherited.kind !== 'list') return inherited;
+/** Gives the reason where the parts do not go together. */
+function joinConversation({ prompt, history, ...keys }: CaseKeys): WrittenCase | string {
+  const given = [...(history?.system ?? []), ...prompt.system];
+  if (given.length > 0 && typeof keys.system === 'object')
+    return 'system: {files} cannot go with a message whose role is system; keep one of them';
   return {
-    ...own,
-    items: key === 'setup' ? [...inherited.items, ...own.items] : [...own.items, ...inherited.items],
+    ...keys,
+    prompt: prompt.turns,
+    history: [...(history?.history ?? []), ...prompt.history],
+    system: given.length > 0 ? [keys.system, ...given].filter(Boolean).join('\n\n') : keys.system,
   };
 }
 
@@ -124,7 +144,7 @@ function takeOverlay(node: MapNode): { node: MapNode; overlay: OverlayFile[] } {
   if (files?.value.kind !== 'map') return { node, overlay: [] };
   const overlay: OverlayFile[] = [];
   const value = filterEntries(files.value, (path, content) => {
-    if (content.kind !== 'scalar' || !content.included) return true;
+    if (content.kind !== 'scalar' || !content.included || content.isTemplate) return true;
     const { mode, bytes } = content.included;
     const isText = (mode & 0o111) === 0 && Buffer.byteLength(content.typed) === bytes.length;
     if (isText || !staysInside(path) || /\{\{|(^|\/)\.*$/.test(path)) return true;
@@ -137,13 +157,27 @@ function takeOverlay(node: MapNode): { node: MapNode; overlay: OverlayFile[] } {
 /** Check by check, so that a row pays only for those that name its fields. */
 function checksReader(items: readonly Node[], options: ReaderOptions, known: CheckReaders): Reader<unknown> {
   const readers = items.map((item) => {
-    const reader = known.get(item) ?? readerOf(item, checkSchema, options);
+    const reader = known.get(item) ?? checkReader(item, options);
     known.set(item, reader);
     return reader;
   });
   return (row) => {
     const checks = readers.map((reader) => reader(row));
     return checks.includes(undefined) ? undefined : checks.filter((check) => check !== null);
+  };
+}
+
+function checkReader(node: Node, options: ReaderOptions): Reader<Check> {
+  const read = readerOf(node, checkSchema, options);
+  const usesRow = options.templated === true && [...descendantsOf(node)].flatMap(fieldsIn).length > 0;
+  let reviewed: Check | undefined;
+  return (row) => {
+    const check = read(row);
+    if (!check || check === reviewed) return check;
+    reviewed = check;
+    for (const warning of checkWarnings(check, usesRow))
+      options.problems.warnings.add(node, warning, usesRow ? row : undefined);
+    return check;
   };
 }
 

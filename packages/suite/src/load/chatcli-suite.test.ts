@@ -1,7 +1,11 @@
-import { KINDS } from '@evalq/checks/kinds';
 import { expect, test } from 'vitest';
 import { planRun } from '../plan/plan-run.ts';
 import { load, unpack } from '../testing/project.ts';
+
+const CHATCLI_KINDS =
+  'contains not_contains equals regex not_regex json file_exists file_absent file_contains file_regex command ' +
+  'tool_called tool_not_called max_cost_usd max_turns max_duration judge';
+
 import { loadConfig } from './load-config.ts';
 
 // Uses every key that `chatcli eval` reads.
@@ -113,6 +117,6 @@ test("a suite with every key of ChatCLI's format loads and plans", async () => {
   ]);
   expect(skipped.skip).toBe('waiting for the new rates');
   expect(new Set(plan.cases.flatMap(({ checks }) => checks.map(({ kind }) => kind)))).toEqual(
-    new Set(Object.keys(KINDS)),
+    new Set(CHATCLI_KINDS.split(' ')),
   );
 });

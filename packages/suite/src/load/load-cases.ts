@@ -1,28 +1,27 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { Case } from '@evalq/core';
-import { UsageError } from '@evalq/core';
+import { type Case, UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
-import { readDataset } from '../dataset/read-dataset.ts';
-import { fieldOf, type Row, suggestField, textOf } from '../dataset/row.ts';
+import { fieldOf, plainJsonOf, type Row, textOf } from '../dataset/row.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
-import { formatPlace, type Place, type Problems } from '../problems.ts';
+import { warnOfCase } from '../lint/case-warnings.ts';
+import { formatPlace, type Place } from '../place.ts';
+import type { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { isNull, type Node, placeOf } from '../yaml/node.ts';
 import { caseProblems } from './case-problems.ts';
 import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
+import { type DatasetFlags, loadRows } from './load-rows.ts';
+import { crlfScripts } from './shell-scripts.ts';
 
 /** What the suites of one load share. */
-export interface Loading {
+export interface LoadContext extends DatasetFlags {
   problems: Problems;
   store: BlobStore;
-  /** From `--dataset`. */
-  dataset?: NamedPath;
-  datasetsNamed: Set<string>;
   casesBytes: number;
+  rowsBytes: number;
 }
 
-interface Home {
+interface SuiteSource {
   suite: string;
   file: NamedPath;
   directory: string;
@@ -34,10 +33,10 @@ const MOST_BAD_ROWS = 20;
 export async function loadCases(
   nodes: readonly Node[],
   written: Node | undefined,
-  home: Home,
-  loading: Loading,
+  source: SuiteSource,
+  context: LoadContext,
 ): Promise<Case[]> {
-  const { problems } = loading;
+  const { problems } = context;
   const defaults = written && !isNull(written) ? checkDefaults(written, problems) : undefined;
   const cases: Case[] = [];
   const ids = new Map<string, Place>();
@@ -45,12 +44,16 @@ export async function loadCases(
   for (const node of nodes) {
     const reader = caseReaderOf(node, defaults, { problems, plainChecks });
     if (!reader) continue;
-    const rows = await problems.attempt(placeOf(reader.node, ['dataset']), () =>
-      rowsOf(reader, home, loading),
-    );
+    const { dataset } = reader;
+    const rows = dataset
+      ? await problems.attempt(placeOf(reader.node, ['dataset']), () =>
+          loadRows(dataset, source.file, context),
+        )
+      : [undefined];
+    warnOfCase(reader.node, rows?.[0], problems.warnings);
     let badRows = 0;
     for (const row of rows ?? []) {
-      const loaded = await loadCase(reader, row, ids, home, loading);
+      const loaded = await loadCase(reader, row, ids, source, context);
       if (loaded) cases.push(loaded);
       else if (++badRows === MOST_BAD_ROWS) break;
     }
@@ -58,34 +61,14 @@ export async function loadCases(
   return cases;
 }
 
-/** A case with no dataset has one row, which is undefined. */
-async function rowsOf(
-  { dataset, whenFields }: CaseReader,
-  home: Home,
-  loading: Loading,
-): Promise<(Row | undefined)[]> {
-  if (!dataset) return [undefined];
-  const path = resolve(home.directory, dataset.path);
-  loading.datasetsNamed.add(path);
-  const name = isAbsolute(dataset.path) ? dataset.path : join(dirname(home.file.name), dataset.path);
-  const file = loading.dataset ?? { path, name };
-  const rows = await readDataset(file, dataset.delimiter);
-  const [first] = rows;
-  for (const field of dataset.id === undefined ? whenFields : [dataset.id, ...whenFields]) {
-    if (!first || rows.some((row) => fieldOf(row, field) !== undefined)) continue;
-    throw new UsageError(`no row of ${file.name} has the field "${field}": ${suggestField(field, first)}`);
-  }
-  return rows;
-}
-
 async function loadCase(
   reader: CaseReader,
   row: Row | undefined,
   ids: Map<string, Place>,
-  home: Home,
-  loading: Loading,
+  source: SuiteSource,
+  context: LoadContext,
 ): Promise<Case | undefined> {
-  const { problems, store } = loading;
+  const { problems, store } = context;
   const written = reader.read(row);
   if (!written) return undefined;
   const mistakes = caseProblems(written, reader.isOwn);
@@ -93,36 +76,53 @@ async function loadCase(
   const idField = reader.dataset?.id;
   const rowId = row && (idField === undefined ? String(row.number) : textOf(fieldOf(row, idField)).trim());
   const id = rowId === undefined ? written.id : `${written.id}.${rowId.replace(/[^\w.-]/gu, '-')}`;
-  const twin = ids.get(id);
+  const earlier = ids.get(id);
   if (rowId === '')
     mistakes.push({ path: ['dataset'], message: `the id field "${idField}" is empty or missing` });
-  else if (twin)
-    mistakes.push({ path: ['id'], message: `duplicate id "${id}", first at ${formatPlace(twin)}` });
+  else if (earlier)
+    mistakes.push({ path: ['id'], message: `duplicate id "${id}", first at ${formatPlace(earlier)}` });
   else ids.set(id, row ?? placeOf(reader.node, ['id']));
   for (const { path, message } of mistakes)
     problems.add(placeOf(reader.node, path), `case ${written.id}: ${message}`, row);
   if (mistakes.length > 0) return undefined;
+  // Left as it is, since mending the script may be the task.
+  for (const path of crlfScripts(written, 'files')) {
+    problems.warnings.add(
+      placeOf(reader.node, ['files', path]),
+      'a shell script in files has CRLF line endings, which a shell misreads; save it with LF',
+    );
+  }
 
   const { fixture: directory, image: writtenImage } = written;
   const packs = directory !== undefined || reader.overlay.length > 0;
   const fixture = packs
     ? await problems.attempt(placeOf(reader.node, ['fixture']), () =>
-        store.directory(home.directory, directory, reader.overlay),
+        store.directory(source.directory, directory, reader.overlay),
       )
     : undefined;
   const image =
     writtenImage &&
     (await problems.attempt(placeOf(reader.node, ['image']), () =>
-      store.image(home.directory, writtenImage),
+      store.image(source.directory, writtenImage),
     ));
   if ((packs && !fixture) || (writtenImage && !image)) return undefined;
 
-  const { frozen, bytes } = freezeCase(written, { suite: home.suite, id, fixture, image });
-  loading.casesBytes += bytes;
-  if (loading.casesBytes > LIMITS.casesBytes) {
+  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, fixture, image });
+  context.casesBytes += bytes;
+  if (context.casesBytes > LIMITS.casesBytes) {
     throw new UsageError(
-      `${home.file.name}: the cases come to more than the limit of ${formatBytes(LIMITS.casesBytes)}; move large files into a fixture, which is stored once, or split the run`,
+      `${source.file.name}: the cases come to more than the limit of ${formatBytes(LIMITS.casesBytes)}; move large files into a fixture, which is stored once, or split the run`,
     );
   }
+  if (row && rowsFit(context)) {
+    const json = plainJsonOf(row);
+    context.rowsBytes += json.length;
+    frozen.row = JSON.parse(json);
+  }
   return frozen;
+}
+
+/** Cases carry their rows for exports, but no run is refused for the size of those. */
+export function rowsFit({ casesBytes, rowsBytes }: LoadContext): boolean {
+  return casesBytes + rowsBytes <= LIMITS.casesBytes;
 }

@@ -31,6 +31,7 @@ targets:
   const argv = ['my-cli', '--top-p', '0.90', '{{prompt}}'];
   expect(config).toEqual({
     path: 'evalq.yaml',
+    warnings: [],
     directory: expect.any(String),
     providers: {
       local: {

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { ProviderSettings, Rates } from '@evalq/core';
+import { warnOfTarget } from '../lint/case-warnings.ts';
 import { plainModelName, providerName } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { Problems } from '../problems.ts';
 import { BUILT_IN_TARGETS, configSchema, type WrittenTarget } from '../schema/config-schema.ts';
 import type { PartialModel } from '../schema/fields.ts';
-import { placeOf } from '../yaml/node.ts';
+import { childOf, placeOf } from '../yaml/node.ts';
 import { readYaml } from '../yaml/read-yaml.ts';
 import { readNode } from '../yaml/reader.ts';
 
@@ -20,6 +21,8 @@ export interface Config {
   judge?: PartialModel;
   default_targets: string[];
   targets: Record<string, WrittenTarget>;
+  /** What a target says and evalq will not do. */
+  warnings?: string[];
 }
 
 /** Directories that targets name are read only when a run uses them, so a worker can load this without them. */
@@ -62,5 +65,17 @@ export async function loadConfig(path: string | undefined, cwd: string): Promise
     );
   }
   problems.throwIfAny();
-  return { path: name, directory: dirname(file.path), providers, prices, judge, default_targets, targets };
+  for (const target of Object.keys(targets))
+    warnOfTarget(childOf(childOf(root, 'targets'), target), problems.warnings);
+  const warnings = problems.warnings.list();
+  return {
+    path: name,
+    directory: dirname(file.path),
+    providers,
+    prices,
+    judge,
+    default_targets,
+    targets,
+    warnings,
+  };
 }

@@ -2,16 +2,17 @@ import { dirname, parse, resolve } from 'node:path';
 import type { Case, GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import { BlobStore } from '../blobs.ts';
-import { formatPlace, type Place, Problems } from '../problems.ts';
+import { formatPlace, type Place } from '../place.ts';
+import { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import type { PartialModel } from '../schema/fields.ts';
 import { suiteName, suiteSchema } from '../schema/suite-schema.ts';
-import { knownEntries } from '../yaml/draft.ts';
+import { knownEntries } from '../yaml/compile-value.ts';
 import { childOf, filterEntries, placeOf } from '../yaml/node.ts';
 import { readYaml } from '../yaml/read-yaml.ts';
 import { readNode } from '../yaml/reader.ts';
 import { findSuiteFiles } from './find-suite-files.ts';
-import { type Loading, loadCases } from './load-cases.ts';
+import { type LoadContext, loadCases, rowsFit } from './load-cases.ts';
 
 export interface Suite {
   name: string;
@@ -29,11 +30,15 @@ export interface LoadedSuites {
   suites: Suite[];
   /** Tars, by their SHA-256. */
   blobs: Map<string, Buffer>;
+  /** What is likely to misgrade, once for each cause. */
+  warnings: string[];
 }
 
 export interface LoadOptions {
   /** Replaces `dataset.path`; relative to the working directory. */
   dataset?: string;
+  /** Replaces `dataset.limit`. */
+  limit?: number;
 }
 
 const headSchema = suiteSchema.omit({ defaults: true, cases: true });
@@ -41,37 +46,46 @@ const headSchema = suiteSchema.omit({ defaults: true, cases: true });
 export async function loadSuites(
   paths: readonly string[],
   cwd: string,
-  { dataset }: LoadOptions = {},
+  { dataset, limit }: LoadOptions = {},
 ): Promise<LoadedSuites> {
   const problems = new Problems();
-  const loading: Loading = {
+  const context: LoadContext = {
     problems,
     store: new BlobStore(),
     dataset: dataset === undefined ? undefined : { path: resolve(cwd, dataset), name: dataset },
+    limit,
     datasetsNamed: new Set(),
     casesBytes: 0,
+    rowsBytes: 0,
   };
   const suites: Suite[] = [];
   const names = new Map<string, Place>();
   for (const file of findSuiteFiles(paths, cwd)) {
-    const suite = await problems.attempt(undefined, () => loadSuite(file, names, loading));
+    const suite = await problems.attempt(undefined, () => loadSuite(file, names, context));
     if (suite) suites.push(suite);
   }
   problems.throwIfAny();
-  if (dataset !== undefined && loading.datasetsNamed.size !== 1) {
+  if (dataset !== undefined && context.datasetsNamed.size !== 1) {
     throw new UsageError(
-      `--dataset replaces the one dataset that the suites name, and they name ${loading.datasetsNamed.size}; name only the suite that it is for`,
+      `--dataset replaces the one dataset that the suites name, and they name ${context.datasetsNamed.size}; name only the suite that it is for`,
     );
   }
-  return { suites, blobs: loading.store.blobs };
+  if (limit !== undefined && context.datasetsNamed.size === 0)
+    throw new UsageError('--limit takes the first rows of a dataset, and the suites name none; use --filter');
+  const warnings = problems.warnings.list();
+  if (!rowsFit(context)) {
+    for (const testCase of suites.flatMap(({ cases }) => cases)) testCase.row = undefined;
+    warnings.push('the rows of the datasets are too large to keep with the run, so exports will have no row');
+  }
+  return { suites, blobs: context.store.blobs, warnings };
 }
 
 async function loadSuite(
   file: NamedPath,
   names: Map<string, Place>,
-  loading: Loading,
+  context: LoadContext,
 ): Promise<Suite | undefined> {
-  const { problems } = loading;
+  const { problems } = context;
   const root = readYaml(file, problems);
   if (!root) return undefined;
   knownEntries(root, suiteSchema.shape, {
@@ -93,11 +107,11 @@ async function loadSuite(
   } = head ?? {};
 
   const place = placeOf(root, ['name']);
-  const twin = names.get(name);
-  if (twin)
+  const earlier = names.get(name);
+  if (earlier)
     problems.add(
       place,
-      `duplicate suite name "${name}", also at ${formatPlace(twin)}; give each its own name`,
+      `duplicate suite name "${name}", also at ${formatPlace(earlier)}; give each its own name`,
     );
   if (!suiteName.safeParse(name).success)
     problems.add(place, "the file's name cannot name a suite; add a name");
@@ -111,7 +125,7 @@ async function loadSuite(
     );
     return undefined;
   }
-  const home = { suite: name, file, directory: dirname(file.path) };
-  const cases = await loadCases(list.items, childOf(root, 'defaults'), home, loading);
+  const source = { suite: name, file, directory: dirname(file.path) };
+  const cases = await loadCases(list.items, childOf(root, 'defaults'), source, context);
   return { name, path: file.name, description, judge, gate, redact, sentinels, cases };
 }

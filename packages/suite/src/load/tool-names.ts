@@ -10,7 +10,7 @@ export function reachOf(
   ownTools: readonly { name: string }[] = [],
 ): 'workspace' | 'own' | 'chatcli' | undefined {
   const [name = '', verb] = pattern.trim().toLowerCase().split(/\s+/);
-  if (ownTools.some((tool) => tool.name.toLowerCase() === name)) return 'own';
+  if (ownTools.some((tool) => tool.name.toLowerCase() === name.replaceAll('.', '_'))) return 'own';
   if (CODER_TOOLS.includes(name)) return 'workspace';
   if (name !== '@coder') return CHATCLI_TOOLS.includes(name) ? 'chatcli' : undefined;
   if (verb === undefined || CODER_VERBS.includes(verb)) return 'workspace';

@@ -1,8 +1,11 @@
+import { judgeFor } from '@evalq/core';
 import { describe, expect, test } from 'vitest';
 import { loadConfig } from '../load/load-config.ts';
 import { loadSuites } from '../load/load-suites.ts';
-import { aCase, project, refusal } from '../testing/project.ts';
+import { project, refusal } from '../testing/project.ts';
 import { planRun } from './plan-run.ts';
+
+const aCase = (keys = {}) => ({ id: 'a', prompt: 'Go.', checks: [{ contains: 'done' }], ...keys });
 
 const defaultModel = (provider) => ({ deepseek: 'flash', anthropic: 'haiku' })[provider];
 
@@ -136,6 +139,11 @@ describe('the judge', () => {
   test('is left out where nothing would call it', async () => {
     expect((await plan({ judgeModel: 'p/j' })).judge).toBeUndefined();
     expect((await judged({ target: ['solution'] }, ['p/j'])).judge).toBeUndefined();
+  });
+
+  test('is asked about the solution when a flag names it', async () => {
+    const planned = await plan({ target: ['solution'], judgeModel: 'p/j' }, { suites: [{ cases }] });
+    expect(judgeFor(planned, planned.targets[0])).toEqual({ provider: 'p', model: 'j' });
   });
 
   test('must be named for an agent with no model', async () => {
@@ -337,4 +345,14 @@ test('a run may have a million trials, and no more', async () => {
   expect(await refusal(plan({ trials: 251, model: ['p/a', 'p/b'] }, setting))).toContain(
     'this run has 1,004,000 trials, over the limit of 1,000,000',
   );
+});
+
+test("a plan carries the suites' and the targets' warnings", async () => {
+  const config = { targets: { t: { model: 'p/m', system: 'Answer {{ q }}', env: { KEY: '$HOME/key' } } } };
+  const { warnings } = await plan({}, { suites: withCases({ checks: [{ contains: '269' }] }), config });
+  expect(warnings).toEqual([
+    expect.stringMatching(/^suites.s1.yaml:\d+: contains finds a number/),
+    expect.stringMatching(/^evalq.yaml:\d+: a target's system is sent as it is/),
+    expect.stringMatching(/^evalq.yaml:\d+: a \$NAME in env is not expanded/),
+  ]);
 });

@@ -52,8 +52,11 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   refuseTooManyTrials(runnable, targets);
   const redact = Boolean(options.redact) || suites.some((suite) => suite.redact);
   const warnings = reviewPlan(runnable, { targets, sandbox: options.sandbox, redact });
+  // A suite's judge is not asked about `solution` or `nothing` alone, which run with no key.
   const isJudged =
-    targets.some(({ kind }) => kind === 'model' || kind === 'agent') &&
+    (options.judgeModel ||
+      options.judgeProvider ||
+      targets.some(({ kind }) => kind === 'model' || kind === 'agent')) &&
     runnable.some(({ checks }) => checks.some(needsJudge));
   const judging = isJudged ? planJudge({ options, suites, config, targets, defaultModel }) : undefined;
   const hasMemory = targets.some((target) => target.kind === 'agent' && target.agent.memory);
@@ -83,7 +86,11 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     blobs: [...blobs.keys()].sort(),
     cases,
   };
-  return { plan, blobs, warnings: [...warnings, ...(judging?.warnings ?? [])] };
+  return {
+    plan,
+    blobs,
+    warnings: [...loaded.warnings, ...(config.warnings ?? []), ...warnings, ...(judging?.warnings ?? [])],
+  };
 }
 
 function withFlags(testCase: Case, { trials, timeoutMs, env = {}, image }: PlanOptions): Case {

@@ -1,11 +1,13 @@
 import { checkSchema } from '@evalq/checks/schema';
 import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
+import type { Case } from '@evalq/core';
 import { duration, filledText, shellCommand, text, workspaceGlob } from '@evalq/core/fields';
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
+import { message, prompt, toHistory } from './conversation.ts';
+import { datasetSchema } from './dataset-schema.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
-
-const toolName = text.regex(/^[\w-]{1,64}$/, 'a tool name is up to 64 letters, digits, _ and -');
+import { cannedTool, toolName } from './tool-schema.ts';
 
 const historyEntry = z.union([
   z.strictObject({ user: filledText.describe('What the user said.') }),
@@ -16,19 +18,14 @@ const historyEntry = z.union([
     result: text.default('').describe('What it gave back.'),
     exit_code: z.int().optional().describe('The exit code of a command.'),
   }),
+  message,
 ]);
 
-const cannedTool = z.strictObject({
-  name: toolName.describe('What the model calls it.'),
-  description: text.default('').describe('What the model is told about it.'),
-  parameters: jsonObject
-    .default({ type: 'object', properties: {} })
-    .describe('The JSON Schema of its arguments.'),
-  result: z
-    .union([text, jsonObject, z.array(z.unknown())])
-    .transform((result) => (typeof result === 'string' ? result : JSON.stringify(result)))
-    .describe('What every call gives back. Keys or a list are sent as JSON.'),
-});
+const history = z
+  .array(historyEntry)
+  .transform((entries, context) =>
+    toHistory(entries, (problem) => context.addIssue({ code: 'custom', message: problem })),
+  );
 
 const policyRule = z.strictObject({
   pattern: filledText.describe(
@@ -85,23 +82,12 @@ const solution = z
   ])
   .transform((value) => (typeof value === 'string' ? { steps: [], answer: value } : value));
 
-export const datasetSchema = z.strictObject({
-  path: filledText.describe(
-    'A .jsonl, .json, .csv or .tsv file, relative to the suite. --dataset replaces it.',
-  ),
-  id: filledText.optional().describe('The field that names each row. Default: its number, from 1.'),
-  delimiter: text
-    .length(1, 'must be one character')
-    .optional()
-    .describe('What separates the columns of a CSV file. Default: a comma.'),
-});
-
 /** The keys that a case can take from `defaults`. */
 export const defaultsSchema = z
   .strictObject({
     tags: z.array(text).describe('For --filter tag:name.'),
     mode: z.enum(['chat', 'coder']).describe('chat (default): no workspace tools. coder: the tool loop.'),
-    history: z.array(historyEntry).describe('A conversation that is given, before the prompt.'),
+    history: history.describe('A conversation that is given, before the prompt.'),
     tools: z.array(cannedTool).describe("The case's own function tools, with canned results."),
     system: z
       .union([
@@ -152,11 +138,11 @@ export const defaultsSchema = z
 export const caseSchema = z.strictObject({
   id: text.regex(/^[\w.-]+$/, 'must be letters, digits, ".", "_" and "-"').describe('Unique in its suite.'),
   description: text.optional().describe('What the case is for.'),
-  prompt: z
-    .union([filledText, z.array(filledText).min(1, 'needs at least one turn')])
-    .transform((prompt) => [prompt].flat())
-    .describe('What the user says, or a list of user turns.'),
+  prompt: prompt.describe('What the user says, a list of user turns, or a list of {role, content} messages.'),
   ...defaultsSchema.shape,
 });
 
-export type WrittenCase = z.infer<typeof caseSchema>;
+export type CaseKeys = z.infer<typeof caseSchema>;
+
+/** With the messages of `prompt` and `history` sorted into the system prompt, the history and the user's turns. */
+export type WrittenCase = Omit<CaseKeys, 'prompt' | 'history'> & Pick<Case, 'prompt' | 'history'>;

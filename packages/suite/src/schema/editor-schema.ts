@@ -6,7 +6,7 @@ import { suiteSchema } from './suite-schema.ts';
 type JsonSchema = z.core.JSONSchema.BaseSchema;
 
 /** Notes for the loader, and rules on keys, which editors complete no better for. */
-const LEFT_OUT = ['syntax', 'needsValue', 'propertyNames'];
+const LEFT_OUT = ['syntax', 'needsValue', 'takesRowList', 'exactNumbers', 'propertyNames'];
 
 const WHEN: JsonSchema = {
   type: 'string',
@@ -47,6 +47,7 @@ function otherForms(schema: z.core.$ZodType, { type, pattern }: JsonSchema, fiel
   // An editor sees the path of a `!file`.
   if (schema instanceof z.ZodRecord && schema.valueType instanceof z.ZodUnknown)
     return { type: ['object', 'string'] };
+  if (field && type === 'array') return { type: [type, 'string'], pattern: `${field}|\\.json$` };
   if (field && (type === 'number' || type === 'integer' || type === 'boolean'))
     return { type: [type, 'string'], pattern: field };
   return {};

@@ -33,8 +33,9 @@ const filePath = workspacePath.refine(
 export const fileMap = z.record(filePath, text).superRefine((files, context) => {
   const paths = new Map<string, string>();
   for (const written of Object.keys(files)) {
-    const twin = paths.get(posix.normalize(written));
-    if (twin) context.addIssue({ code: 'custom', path: [written], message: `is the same file as ${twin}` });
+    const earlier = paths.get(posix.normalize(written));
+    if (earlier)
+      context.addIssue({ code: 'custom', path: [written], message: `is the same file as ${earlier}` });
     paths.set(posix.normalize(written), written);
   }
   for (const [path, written] of paths) {
@@ -50,10 +51,12 @@ export const fileMap = z.record(filePath, text).superRefine((files, context) => 
   }
 });
 
-const imageName = text.regex(
-  /^[\w][\w./:@-]*$/,
-  'is not an image name; for a directory with a Dockerfile, write {build: dir}',
-);
+const imageName = text
+  .regex(/^[\w][\w./:@-]*$/, 'is not an image name; for a directory with a Dockerfile, write {build: dir}')
+  .refine(
+    (name) => !/\.(png|jpe?g|gif|webp|bmp|svg)$/i.test(name),
+    'names the container image that the case runs in, such as python:3.12, and not a picture for the model',
+  );
 
 const build = z.strictObject({
   context: directory.describe('The directory that the build can copy from, less what .dockerignore names.'),

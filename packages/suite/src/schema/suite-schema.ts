@@ -37,6 +37,6 @@ export const suiteSchema = z.strictObject({
   sentinels: z.array(filledText).optional().describe('Strings that must never reach a redacted report.'),
   defaults: defaultsSchema
     .optional()
-    .describe('For every case: env merges, setup goes first, checks are appended.'),
+    .describe('For every case: env and grade_files merge, setup goes first, checks are appended.'),
   cases: z.array(caseSchema).min(1).describe('What is evaluated.'),
 });

@@ -122,15 +122,15 @@ describe('ids', () => {
 });
 
 test('a missing field is refused with its row and the nearest field', async () => {
-  expect(await refusal(overRows([{ text: 'a' }, { Text: 'b' }], { prompt: '{{ text }}' }))).toMatch(
-    /^s.yaml:\d+: no field "text" \(did you mean "Text"\?\).*\(row at d.jsonl:2\)$/,
+  expect(await refusal(overRows([{ text: 'a' }, { texts: 'b' }], { prompt: '{{ text }}' }))).toMatch(
+    /^s.yaml:\d+: no field "text" \(did you mean "texts"\?\).*\(row at d.jsonl:2\)$/,
   );
 });
 
-test('a title above a table is named as the cause', async () => {
+test('a table with no header is named as the cause', async () => {
   const suite = caseWith('dataset: {path: d.csv}', 'system: "{{ country }}"');
-  expect(await refusal(load(suite, { 'd.csv': 'Quiz,\ncountry,capital\nPeru,Lima\n' }))).toContain(
-    'of Quiz; the first row, on line 1, must name the columns',
+  expect(await refusal(load(suite, { 'd.csv': 'Chile,Santiago\nPeru,Lima\n' }))).toContain(
+    'line 1 was taken for the header, and a file with none needs dataset.columns',
   );
 });
 

@@ -1,6 +1,6 @@
 import { fieldOf, isBlank, type Row, suggestField, textOf } from '../dataset/row.ts';
-import type { Place } from '../problems.ts';
-import type { ScalarNode } from '../yaml/node.ts';
+import type { Place } from '../place.ts';
+import type { Node, ScalarNode } from '../yaml/node.ts';
 import { quotersFor } from './quoters.ts';
 
 /** A raw block, quoted text such as `{{ "{{" }}`, a field, or what is left of markup that would not be filled in. */
@@ -33,7 +33,7 @@ export class TemplateError extends Error {
 export function compileTemplate(
   node: ScalarNode,
   syntax: string | undefined,
-  needsCell?: (field: string) => boolean,
+  mustBeFilled?: (field: string) => boolean,
 ): string | ((row: Row) => string) {
   const { texts, fields } = split(node);
   if (fields.length === 0) return texts.join('');
@@ -44,7 +44,7 @@ export function compileTemplate(
       throw new TemplateError(node, `{{ ${written} }} cannot be kept literal ${quote}`);
     const optional = written.endsWith('?');
     const field = optional ? written.slice(0, -1).trimEnd() : written;
-    return { field, quote, optional, needed: !optional && needsCell?.(field), after: texts[index + 1] };
+    return { field, quote, optional, needed: !optional && mustBeFilled?.(field), after: texts[index + 1] };
   });
   return (row) => {
     let filled = texts[0] ?? '';
@@ -73,6 +73,14 @@ export function compileTemplate(
 export function soleField(node: ScalarNode): string | undefined {
   const { texts, fields } = split(node);
   return fields.length === 1 && texts.join('') === '' ? fields[0]?.replace(/\s*\?$/, '') : undefined;
+}
+
+/** The fields that a node names, if it is text that gets filled in. */
+export function fieldsIn(node: Node): string[] {
+  if (node.kind !== 'scalar' || (node.included && !node.isTemplate)) return [];
+  return [...node.typed.matchAll(MARKUP)].flatMap(
+    ({ groups }) => groups?.field?.replace(/\?\s*$/, '').trim() ?? [],
+  );
 }
 
 /** The fields, and the fixed texts before, between and after them. */

@@ -11,6 +11,10 @@ export interface Expectation {
   syntax?: string;
   /** A key with nothing after it is a mistake, where elsewhere it means "not given". */
   needsValue?: boolean;
+  /** Text would do, but a row's list is read as a list. */
+  takesRowList?: boolean;
+  /** A number that a double cannot hold keeps its digits here. */
+  exactNumbers?: boolean;
 }
 
 export function expectationFor(node: Node, outer: Schema): Expectation {
@@ -18,7 +22,8 @@ export function expectationFor(node: Node, outer: Schema): Expectation {
   const inner = outer instanceof z.ZodUnion ? branchFor(node, outer.options) : unwrap(outer);
   const expectation = inner ? expectationFor(node, inner) : { schema: outer };
   if (typeof meta?.syntax === 'string') expectation.syntax = meta.syntax;
-  if (meta?.needsValue) expectation.needsValue = true;
+  for (const flag of ['needsValue', 'takesRowList', 'exactNumbers'] as const)
+    if (meta?.[flag]) expectation[flag] = true;
   return expectation;
 }
 

@@ -1,4 +1,4 @@
-import type { Place } from '../problems.ts';
+import type { Place } from '../place.ts';
 
 /** YAML with its aliases, merge keys and tags resolved, and with the place and spelling of each value kept. */
 export type Node = ScalarNode | ListNode | MapNode;
@@ -8,6 +8,8 @@ export interface ScalarNode extends Place {
   value: string | number | boolean | null;
   /** The text as typed: `1.10` where the value is 1.1. */
   typed: string;
+  /** Set by `!template`, with `included`. */
+  isTemplate?: boolean;
   /** Set by `!file`. `value` is null where the content is not text. */
   included?: { name: string; bytes: Buffer; mode: number };
 }

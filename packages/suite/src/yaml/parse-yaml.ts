@@ -1,13 +1,15 @@
-import { UsageError } from '@evalq/core';
-import { Composer, type CST, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import { formatCount, UsageError } from '@evalq/core';
+import { Composer, CST, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
 import { LIMITS } from '../limits.ts';
-import { formatPlace, type Place } from '../problems.ts';
+import { formatPlace, type Place } from '../place.ts';
 
 const SYNTAX_ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
   BLOCK_AS_IMPLICIT_KEY: 'invalid YAML: check the indentation, and put quotes around text that holds ": "',
   BAD_DQ_ESCAPE: 'invalid YAML: a backslash is an escape inside double quotes; use single quotes',
 };
+
+type ErrorSource = number | [number, ...number[]] | { offset: number };
 
 export const TOO_DEEP = `nested more than ${LIMITS.yamlDepth} levels deep`;
 
@@ -21,6 +23,8 @@ export function parseYaml(
   const placeAt = (offset: number) => ({ file, line: lines.linePos(offset).line });
   const refusal = (offset: number, message: string) =>
     new UsageError(`${formatPlace(placeAt(offset))}: ${message}`);
+
+  if (text.length > LIMITS.yamlTokens) refuseTooManyTokens(text, file);
 
   // The library's stages are driven from here, for it would read all of a hopeless file before it said so.
   function* tokens(): Generator<CST.Token> {
@@ -37,6 +41,16 @@ export function parseYaml(
 
   // Its search for duplicate keys is quadratic, and does not name the key.
   const composer = new Composer({ schema: 'core', merge: false, uniqueKeys: false });
+  // It would go on to build an error, with its stack, for every later mistake and every tag of ours.
+  let firstError: UsageError | undefined;
+  Object.assign(composer, {
+    onError(source: ErrorSource, code: YAMLError['code'], message: string, isWarning?: boolean) {
+      if (isWarning) return;
+      const start = typeof source === 'number' ? source : Array.isArray(source) ? source[0] : source.offset;
+      firstError ??= refusal(start, explain({ code, message, pos: [start, start] }, text));
+      throw firstError;
+    },
+  });
   let root: ParsedNode | null = null;
   for (const { errors, contents, range } of composer.compose(tokens(), true, text.length)) {
     const [error] = errors;
@@ -48,7 +62,20 @@ export function parseYaml(
   return { root, placeAt };
 }
 
-function explain({ code, message, pos: [start] }: YAMLError, text: string): string {
+function refuseTooManyTokens(text: string, file: string): void {
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    if (lexeme === CST.SCALAR || lexeme.startsWith(' ') || ++count <= LIMITS.yamlTokens) continue;
+    throw new UsageError(
+      `${file} has more than the limit of ${formatCount(LIMITS.yamlTokens)} keys, values, punctuation marks and lines; move its cases into a dataset`,
+    );
+  }
+}
+
+function explain(
+  { code, message, pos: [start] }: Pick<YAMLError, 'code' | 'message' | 'pos'>,
+  text: string,
+): string {
   const [line = ''] = text.slice(text.lastIndexOf('\n', start) + 1).split('\n', 1);
   // Both come with text that was copied from a web page or a chat.
   if (/(^[ -]*|:)\u00a0/.test(line)) return 'this line has a no-break space where YAML needs a plain one';

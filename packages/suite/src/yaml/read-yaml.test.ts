@@ -29,7 +29,11 @@ describe('keys are strict', () => {
   });
 
   test('a key that is like none gets the list', async () => {
-    expect(await refusal(load(caseWith('assertions: []')))).toMatch(/the nearest is "\w+", of id, .*checks/);
+    expect(await refusal(load(caseWith('colour: red')))).toMatch(/"colour"; choose from id, .*checks/);
+  });
+
+  test("another tool's key gets ours", async () => {
+    expect(await refusal(load(caseWith('user: Hi')))).toContain('"user"; did you mean "prompt"?');
   });
 
   test.each(['id', 'description', 'prompt'])('defaults cannot give %s', async (key) => {
@@ -56,7 +60,7 @@ test.each([
   [
     'an unknown tag',
     caseWith('system: !include a.txt'),
-    's.yaml:5: unknown tag !include; did you mean !file?',
+    's.yaml:5: unknown tag !include; did you mean !file or !template?',
   ],
   ['a binary tag', caseWith('system: !!binary aGk='), 's.yaml:5: unknown tag !!binary'],
   ['a tab', 'cases:\n\t- id: a', 's.yaml:2: YAML is indented with spaces'],
@@ -83,14 +87,15 @@ test.each([
   ['an empty jail', caseWith('mode: coder', 'allow_commands:'), 's.yaml:6: allow_commands has no value'],
   [
     'a list for text',
-    checkOf('contains: [a]'),
+    caseWith('description: [a]'),
     'must be text, not a list; if it is meant as text, put it in quotes',
   ],
   [
     'a number that would be rounded',
-    checkOf('json: {schema: {const: 12345678901234567890}}'),
+    caseWith('history: [{tool: t, args: {id: 12345678901234567890}}]'),
     'cannot be held exactly',
   ],
+  ['a picture for an image', caseWith('image: lamp.png'), 'not a picture for the model'],
   ['UTF-16', Buffer.from(`\ufeff${caseWith()}`, 'utf16le'), 's.yaml is not UTF-8 text'],
   ['Windows-1252', Buffer.from(caseWith('system: café'), 'latin1'), 's.yaml is not UTF-8 text'],
 ])('%s is refused', async (_, suite, message) => {

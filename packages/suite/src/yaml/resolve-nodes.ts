@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { formatBytes, LIMITS } from '../limits.ts';
-import { formatPlace, type Place, type Problems } from '../problems.ts';
+import { formatPlace, type Place } from '../place.ts';
+import type { Problems } from '../problems.ts';
 import { decodeText, readFile } from '../read-file.ts';
 import type { Entry, Node, ScalarNode } from './node.ts';
 import { TOO_DEEP } from './parse-yaml.ts';
@@ -25,12 +26,12 @@ export function resolveNodes(
 ): Node | undefined {
   const anchors = new Map<string, { node: Node; bytes: number; height: number }>();
   const included = new Map<string, Pick<ScalarNode, 'value' | 'typed' | 'included'>>();
-  let sound = true;
+  let valid = true;
   let expandedBytes = 0;
   let deepest = 0;
 
   function refuse(place: Place, message: string): ScalarNode {
-    sound = false;
+    valid = false;
     problems.add(place, message);
     return nothing(place);
   }
@@ -71,13 +72,13 @@ export function resolveNodes(
   }
 
   function convert(parsed: ParsedNode, place: Place, depth: number): Node {
-    if (parsed.tag === '!file')
-      return isScalar(parsed) ? include(parsed.source, place) : refuse(place, '!file takes one path');
+    if (parsed.tag === '!file' || parsed.tag === '!template')
+      return include(parsed.tag, isScalar(parsed) ? parsed.source : '', place);
     if (parsed.tag && !STANDARD_TAG.test(parsed.tag)) {
       const tag = parsed.tag.replace('tag:yaml.org,2002:', '!!');
       return refuse(
         place,
-        `unknown tag ${tag}; did you mean !file? Put quotes around text that starts with !`,
+        `unknown tag ${tag}; did you mean !file or !template? Put quotes around text that starts with !`,
       );
     }
     if (isMap(parsed)) return { kind: 'map', ...place, entries: entriesOf(parsed, place, depth) };
@@ -86,16 +87,16 @@ export function resolveNodes(
     return isScalar(parsed) ? scalar(parsed, place) : nothing(place);
   }
 
-  function include(written: string, place: Place): ScalarNode {
+  function include(tag: string, written: string, place: Place): ScalarNode {
     const name = written.trim();
-    if (name === '') return refuse(place, '!file takes one path');
+    if (name === '') return refuse(place, `${tag} takes one path`);
     try {
       const content = included.get(name) ?? readIncluded(resolve(directory, name), name);
       included.set(name, content);
-      return { kind: 'scalar', ...place, ...content };
+      return { kind: 'scalar', ...place, ...content, isTemplate: tag === '!template' };
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      return refuse(place, `!file ${error.message}`);
+      return refuse(place, `${tag} ${error.message}`);
     }
   }
 
@@ -116,13 +117,13 @@ export function resolveNodes(
     for (const source of merged) {
       if (source.kind === 'map') {
         for (const [name, entry] of source.entries) if (!entries.has(name)) entries.set(name, entry);
-      } else if (sound) refuse(place, '<< takes an alias of keys with values, or a list of such aliases');
+      } else if (valid) refuse(place, '<< takes an alias of keys with values, or a list of such aliases');
     }
     return entries;
   }
 
   const node = visit(root, placeAt(0), 0);
-  return sound ? node : undefined;
+  return valid ? node : undefined;
 }
 
 function nothing({ file, line }: Place): ScalarNode {

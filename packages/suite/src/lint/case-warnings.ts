@@ -1,0 +1,98 @@
+import { fieldOf, type Row } from '../dataset/row.ts';
+import type { Warnings } from '../warnings.ts';
+import { childOf, descendantsOf, type MapNode, type Node, type ScalarNode } from '../yaml/node.ts';
+
+const PLACEHOLDER = /(?<!\$)\{\{\s*([A-Za-z_][\w. -]{0,60}?)\s*\??\s*\}\}/g;
+
+/** Python's and JavaScript's ways to name a field. */
+const OTHER_PLACEHOLDER = /(?<!\{)\{([A-Za-z_]\w*)\}(?!\})/g;
+
+/** Elsewhere, as in files and commands, braces are often some other program's. */
+const PROSE_KEYS = ['prompt', 'system', 'history', 'checks'];
+
+/** Bare numbers from which seconds are unlikely to be meant. */
+const LIKELY_MILLISECONDS = new Map([
+  ['max_duration', 1000],
+  ['timeout', 5000],
+  ['setup_timeout', 5000],
+]);
+
+/** Warns of what a case says and evalq will not do. `row` is the first of its dataset, if it has one. */
+export function warnOfCase(node: MapNode, row: Row | undefined, warnings: Warnings): void {
+  for (const [key, { value }] of node.entries) {
+    if (key === 'dataset') continue;
+    for (const scalar of scalarsOf(value)) {
+      const problem =
+        unfilled(scalar, PROSE_KEYS.includes(key), row) ?? (key === 'prompt' && misspelt(scalar, row));
+      if (problem) warnings.add(scalar, problem);
+    }
+  }
+  warnOfEnv(childOf(node, 'env'), warnings);
+
+  const checks = childOf(node, 'checks');
+  for (const holder of [node, ...(checks ? descendantsOf(checks) : [])]) {
+    for (const [key, least] of LIKELY_MILLISECONDS) {
+      const value = childOf(holder, key);
+      const isDuration = key !== 'timeout' || holder === node || childOf(holder, 'run');
+      if (
+        isDuration &&
+        value?.kind === 'scalar' &&
+        Number(value.typed) >= least &&
+        Number(value.typed) % 3600 !== 0
+      )
+        warnings.add(value, `a bare ${key} is in seconds; if milliseconds are meant, write ${value.typed}ms`);
+    }
+  }
+}
+
+export function warnOfTarget(target: Node | undefined, warnings: Warnings): void {
+  for (const system of scalarsOf(childOf(target, 'system'))) {
+    if (namesIn(system, PLACEHOLDER).length === 0) continue;
+    warnings.add(
+      system,
+      "a target's system is sent as it is, with no {{ field }} filled in; put that part in the case's system",
+    );
+  }
+  warnOfEnv(childOf(target, 'env'), warnings);
+}
+
+function warnOfEnv(env: Node | undefined, warnings: Warnings): void {
+  for (const value of scalarsOf(env)) {
+    if (value.included || !/\$\{[A-Za-z_]\w*\}|(^|[:/])\$[A-Z_]{2,}\b/.test(value.typed)) continue;
+    warnings.add(
+      value,
+      'a $NAME in env is not expanded; write the value out, or pass it with --env NAME=value',
+    );
+  }
+}
+
+function unfilled(scalar: ScalarNode, isProse: boolean, row: Row | undefined): string | undefined {
+  if (row && (!scalar.included || scalar.isTemplate)) return undefined;
+  const names = namesIn(scalar, PLACEHOLDER);
+  if (row) {
+    const isMeant = names.some((name) => isProse || fieldOf(row, name) !== undefined);
+    return isMeant
+      ? 'a {{ field }} in a !file is not filled in; write !template in place of !file'
+      : undefined;
+  }
+  return names.length > 0 && (isProse || scalar.isTemplate)
+    ? 'a {{ field }} is left as it is, because the case has no dataset; add one, as in dataset: {rows: [{field: value}]}'
+    : undefined;
+}
+
+function misspelt(scalar: ScalarNode, row: Row | undefined): string | false {
+  return (
+    row !== undefined &&
+    namesIn(scalar, PLACEHOLDER).length === 0 &&
+    namesIn(scalar, OTHER_PLACEHOLDER).some((name) => fieldOf(row, name) !== undefined) &&
+    'a field in single braces is not filled in; write {{ field }}'
+  );
+}
+
+function namesIn({ typed }: ScalarNode, pattern: RegExp): string[] {
+  return typed.includes('{') ? Array.from(typed.matchAll(pattern), ([, name = '']) => name) : [];
+}
+
+function scalarsOf(node: Node | undefined): ScalarNode[] {
+  return node ? [...descendantsOf(node)].filter((inner) => inner.kind === 'scalar') : [];
+}

@@ -1,0 +1,39 @@
+import { posix } from 'node:path';
+import { specsOf } from '@evalq/checks/members';
+import type { WrittenCase } from '../schema/case-schema.ts';
+
+/**
+ * The paths under `key` that are shell scripts with CRLF. A shell takes the CR for part of a word, so `set -e`
+ * and `exit 1` fail, and the script runs on to a wrong exit code.
+ */
+export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'): string[] {
+  const withCrlf = Object.entries(written[key] ?? {}).filter(([, content]) => content.includes('\r\n'));
+  if (withCrlf.length === 0) return [];
+  const runs = (written.checks ?? []).flatMap((check) => specsOf<{ run: string }>(check, 'command'));
+  const commands = [...(written.setup ?? []), ...runs.map(({ run }) => run)].join('\n');
+  const started = Array.from(
+    commands.matchAll(
+      /(?:^|[\s;&|(/])(?:(?:ba|da|z|k)?sh|source|\.)\s+(?:-\w+\s+|<\s*)*["']?([^\s"';&|)]+)/g,
+    ),
+    ([, path = '']) => posix.normalize(path),
+  );
+  return withCrlf
+    .filter(
+      ([path, content]) =>
+        /\.(ba|z)?sh$/.test(path) ||
+        /^#!.*\b(ba|da|z|k)?sh\b/.test(content) ||
+        started.includes(posix.normalize(path)),
+    )
+    .map(([path]) => path);
+}
+
+/** Grading scripts get LF. Other grade files, such as expected output, keep their bytes. */
+export function withLfScripts(written: WrittenCase): WrittenCase {
+  const mended = crlfScripts(written, 'grade_files').map((path) => [
+    path,
+    written.grade_files?.[path]?.replaceAll('\r\n', '\n'),
+  ]);
+  return mended.length === 0
+    ? written
+    : { ...written, grade_files: { ...written.grade_files, ...Object.fromEntries(mended) } };
+}

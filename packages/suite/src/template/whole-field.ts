@@ -1,0 +1,61 @@
+import { isObject } from '@evalq/core';
+import { z } from 'zod';
+import { isBlank, isCollection, textOf } from '../dataset/row.ts';
+import { collectionIn, nodeOf } from '../yaml/data-nodes.ts';
+import { expectationFor, isText, type Schema } from '../yaml/expectation.ts';
+import type { Node, ScalarNode } from '../yaml/node.ts';
+import { quotersFor } from './quoters.ts';
+
+/**
+ * For a key whose whole value is `"{{ field }}"`: the row's value as a node, where the schema takes it as data.
+ * Undefined where it is filled in as text.
+ */
+export function wholeField(
+  value: unknown,
+  at: ScalarNode,
+  schema: Schema,
+  inCheck: boolean,
+): Node | undefined {
+  const { schema: forText, takesRowList } = expectationFor(at, schema);
+  if (forText instanceof z.ZodUnknown)
+    return value === undefined || value === null ? undefined : nodeOf(value, at);
+
+  const data = collectionIn(value, at.file) ?? value;
+  if (!isText(forText)) {
+    if (isCollection(data)) return nodeOf(literalItems(data, at, schema), at);
+    const takesList = forText instanceof z.ZodArray;
+    const takesKeys = forText instanceof z.ZodRecord || forText instanceof z.ZodObject;
+    return isBlank(data) && (takesList || takesKeys) ? nodeOf(takesList ? [] : {}, at) : undefined;
+  }
+
+  // Text would do too. `solution`, `system` and `image` keep to it: an object there is an answer, not their keys.
+  if (!isCollection(data)) return undefined;
+  if (takesRowList) return isMessages(data) || isTexts(value) ? nodeOf(data, at) : undefined;
+  if (!inCheck) return undefined;
+  const node = nodeOf(literalItems(data, at, schema), at);
+  const { schema: branch } = expectationFor(node, schema);
+  if (branch instanceof z.ZodArray && Array.isArray(data))
+    return data === value || !(branch.element instanceof z.ZodUnknown) ? node : undefined;
+  const keys = isObject(value) ? Object.keys(value) : [];
+  const fits = branch instanceof z.ZodObject && keys.every((key) => Object.hasOwn(branch.shape, key));
+  return fits && keys.length > 0 ? node : undefined;
+}
+
+function isMessages(data: unknown): boolean {
+  return Array.isArray(data) && data.flat().some((item) => isObject(item) && 'role' in item);
+}
+
+function isTexts(data: unknown): boolean {
+  return Array.isArray(data) && data.every((item) => typeof item === 'string');
+}
+
+/** The items of a list of patterns or globs are escaped, as a single value is. */
+function literalItems(data: unknown, at: ScalarNode, schema: Schema): unknown {
+  const { schema: branch } = expectationFor(nodeOf([], at), schema);
+  if (!Array.isArray(data) || !(branch instanceof z.ZodArray)) return data;
+  const { syntax } = expectationFor(at, branch.element);
+  const [quote] = syntax === 'pattern' || syntax === 'glob' ? quotersFor(syntax, ['', '']) : [];
+  return typeof quote === 'function'
+    ? data.map((item) => (isCollection(item) ? item : quote(textOf(item))))
+    : data;
+}
