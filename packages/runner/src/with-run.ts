@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import type { Context } from './context.ts';
 import type { Fleet } from './fleet/with-fleet.ts';
+import { latestRunId } from './latest-run.ts';
 import { LocalRun } from './local/local-run.ts';
 import { RunDirectory } from './local/run-directory.ts';
 import type { WhereOptions } from './options.ts';
@@ -10,14 +11,16 @@ import type { RunHandle } from './run-handle.ts';
 /** A fleet's collector may store its runs in this very data directory, so where a run is opened depends on the use. */
 export type Purpose = 'read' | 'control' | 'resume';
 
-/** Finds a run in the data directory or on the fleet, and calls `use` with its handle. */
+/** Finds a run, by its id or as `latest`, in the data directory or on the fleet, and calls `use` with its handle. */
 export async function withRun<Result>(
-  id: string,
+  name: string,
   purpose: Purpose,
   options: WhereOptions,
   context: Context,
   use: (run: RunHandle) => Promise<Result>,
 ): Promise<Result> {
+  const id = name === 'latest' ? await latestRunId(options, context) : name;
+  if (id !== name) context.emit({ type: 'notice', message: `The latest run is ${id}.` });
   const directory = new RunDirectory(resolve(context.cwd, options.dataDir), id, options.dataDir);
   if (await isLocal(directory, purpose, options, context)) return use(new LocalRun(directory, context));
   const [{ fleetAddress, withFleet, withFleetOf }, { FleetRun }] = await Promise.all([

@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import { UsageError } from '@evalq/core';
+import type { HistoryEntry } from '@evalq/report';
+import { StoredRun } from '@evalq/store/stored-run';
+import type { Context } from './context.ts';
+import type { WhereOptions } from './options.ts';
+
+interface KnownRun {
+  id: string;
+  startedAt(): Promise<string | undefined>;
+}
+
+/** More runs than a fleet is likely to start within one second. */
+const RECENT_RUNS = 20;
+
+const secondOf = ({ id }: KnownRun) => id.slice(0, id.lastIndexOf('-'));
+
+/**
+ * The id of the run that started last, going or finished. The fleet is asked where a Redis is named, or the data
+ * directory is empty; an explicit Redis leaves the data directory out.
+ */
+export async function latestRunId(options: WhereOptions, context: Context): Promise<string> {
+  const stored = options.redisIsExplicit ? [] : await StoredRun.list(resolve(context.cwd, options.dataDir));
+  const runs: KnownRun[] = stored.map((run) => ({
+    id: run.id,
+    startedAt: async () => (await run.manifest()).created_at,
+  }));
+  if (options.redis !== undefined || runs.length === 0) runs.push(...(await fleetRuns(options, context)));
+
+  // An id holds its start to the second, so only the runs of the last second need to be opened.
+  const lastSecond = runs.map(secondOf).sort().at(-1);
+  let latest = { id: '', startedAt: '' };
+  for (const run of runs.filter((known) => secondOf(known) === lastSecond)) {
+    const startedAt = (await run.startedAt()) ?? '';
+    if (startedAt >= latest.startedAt) latest = { id: run.id, startedAt };
+  }
+  if (latest.id) return latest.id;
+  throw new UsageError(
+    'There is no run yet, so none is the latest. Start one with `evalq run` or `evalq submit`.',
+  );
+}
+
+async function fleetRuns(options: WhereOptions, context: Context): Promise<KnownRun[]> {
+  const [{ withFleetOf }, { sendRequest }, { activeRunIds, readCollector, readPlan }] = await Promise.all([
+    import('./fleet/with-fleet.ts'),
+    import('./fleet/fleet-results.ts'),
+    import('@evalq/queue'),
+  ]);
+  return withFleetOf('latest', options, context, async (fleet) => {
+    const runs: KnownRun[] = [];
+    // First, so that a run which finishes meanwhile is in the history.
+    for (const id of (await activeRunIds(fleet.redis)).sort().slice(-RECENT_RUNS)) {
+      const startedAt = (await readPlan(fleet.redis, id))?.spec.created_at;
+      runs.push({ id, startedAt: async () => startedAt });
+    }
+    // With no collector, a run that is waiting for one is what the user means.
+    if (runs.length > 0 && !(await readCollector(fleet.redis))) return runs;
+    const { rows } = await sendRequest<null, HistoryEntry>(fleet, {
+      type: 'history',
+      query: { limit: RECENT_RUNS },
+    });
+    return [
+      ...runs,
+      ...rows.map(({ run_id, started_at }) => ({ id: run_id, startedAt: async () => started_at })),
+    ];
+  });
+}
