@@ -1,15 +1,20 @@
-// Bundles the command with every dependency, split so that each subcommand loads only what it uses.
+// Bundles the command and the library with every dependency, split so that each subcommand loads only what it uses.
 // dist/ is whole at every moment, so a build is safe beside running workers. With --clean, no old chunk is kept for them.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { inlineLua } from './inline-lua.mjs';
+import { libraryTypes } from './library-types.mjs';
 import { sourceStamp, stampFile } from './setup/bundle.mjs';
 import { withLock } from './setup/lock.mjs';
 import { root } from './setup/paths.mjs';
 import { thirdPartyLicenses } from './third-party-licenses.mjs';
 
-const ENTRY_POINTS = { evalq: 'apps/cli/src/main.ts', 'scripted-provider': 'packages/scripted/src/main.ts' };
+const ENTRY_POINTS = {
+  evalq: 'apps/cli/src/main.ts',
+  index: 'apps/cli/src/library/index.ts',
+  'scripted-provider': 'packages/scripted/src/main.ts',
+};
 const OLD_CHUNK_LIFE_MS = process.argv.includes('--clean') ? 0 : 24 * 60 * 60 * 1000;
 const dist = join(root, 'dist');
 const chunks = join(dist, 'chunks');
@@ -57,13 +62,15 @@ function removeOldChunks(current) {
 
 async function buildDist() {
   const stamp = sourceStamp();
-  const { outputFiles, metafile } = await bundle();
+  const [{ outputFiles, metafile }, types] = await Promise.all([bundle(), libraryTypes(root)]);
   mkdirSync(chunks, { recursive: true });
   // Chunks first: an entry must never name one that is not there yet.
   for (const { path, contents } of outputFiles.filter(({ path }) => dirname(path) === chunks))
     replaceFile(path, contents);
   for (const { path, text } of outputFiles.filter(({ path }) => dirname(path) === dist))
-    replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
+    if (path === join(dist, 'index.js')) replaceFile(path, text);
+    else replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
+  for (const [name, text] of Object.entries(types)) replaceFile(join(dist, name), text);
   replaceFile(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicenses(metafile, root));
   replaceFile(stampFile, stamp);
   removeOldChunks(new Set(outputFiles.map(({ path }) => path)));

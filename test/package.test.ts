@@ -8,6 +8,7 @@ import {
   readdirSync,
   readFileSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -24,7 +25,10 @@ const checkout = join(scratch, 'checkout');
 const env = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
-      ([name]) => !/^(npm_(package|lifecycle)_|npm_config_local_prefix|NODE_PATH)/.test(name),
+      ([name]) =>
+        !/^(npm_(package|lifecycle)_|npm_config_local_prefix|NODE_PATH|VITEST|EVALQ_REDIS_URL|EVALQ_DATA_DIR)/.test(
+          name,
+        ),
     ),
   ),
   npm_config_prefer_offline: 'true',
@@ -85,9 +89,56 @@ test.each(Object.keys(SOURCES))(
     expect(readdirSync(installed('.')).filter((name) => !name.startsWith('.'))).toEqual(['evalq']);
     expect(readdirSync(installed('.bin')).sort()).toEqual(['eval', 'evalq']);
     const shipped = readdirSync(installed('evalq'));
-    expect(shipped.sort()).toEqual(['LICENSE', 'README.md', 'dist', 'docker', 'package.json', 'schemas']);
+    expect(shipped.sort()).toEqual([
+      'LICENSE',
+      'README.md',
+      'dist',
+      'docker',
+      'docs',
+      'package.json',
+      'schemas',
+      'suites',
+    ]);
+    await evalq('validate', installed('evalq/suites/gsm8k'), installed('evalq/suites/humaneval'));
     expect(readFileSync(installed('evalq/dist/THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(
       /^bullmq \S+ \(MIT\)\n\n.*MIT/m,
     );
   },
 );
+
+const GATING_TEST = `
+import { openRun, type Report, run, UsageError } from 'evalq';
+import { expect, test } from 'vitest';
+
+test.each([['solution', 0], ['nothing', 1]])('%s', { timeout: 200_000 }, async (target, exitCode) => {
+  const report: Report = await run({ suites: ['sum.yaml'], target: [target], maxCost: 1 });
+  const passRate: number | null = report.summary.pass_rate;
+  expect([report.gate.exit_code, passRate]).toEqual([exitCode, 1 - exitCode]);
+  expect((await openRun('latest')).id).toBe(report.run_id);
+  // @ts-expect-error The types know the report.
+  expect(report.summary.passRate).toBeUndefined();
+  // @ts-expect-error And the options.
+  await expect(run({ maxCosts: 1 })).rejects.toThrow(UsageError);
+});
+`;
+
+// In the project that the first test above has made.
+test("another project's Vitest test gates on run(), and its types need nothing else", async () => {
+  const project = join(scratch, 'a packed tarball');
+  const tool = (path) => join(root, 'node_modules', path);
+  const files = {
+    'package.json': '{ "type": "module" }',
+    'sum.yaml':
+      'cases: [{ id: sum, prompt: 2 + 2?, solution: { answer: "4" }, checks: [{ contains: "4" }] }]',
+    'gate.test.ts': GATING_TEST,
+    'alone.ts': "export type { Report, Run } from 'evalq';",
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
+  const tsc = (...args) =>
+    run(project, tool('.bin/tsc'), '--noEmit', '--strict', '--module', 'nodenext', ...args);
+
+  await tsc('alone.ts');
+  symlinkSync(tool('vitest'), join(project, 'node_modules/vitest'));
+  await tsc('--skipLibCheck', 'gate.test.ts');
+  expect(await run(project, tool('.bin/vitest'), 'run', '--no-color')).toMatch(/Tests +2 passed/);
+});

@@ -16,7 +16,14 @@ export function sourceStamp() {
       readdirSync(join(root, directory), { recursive: true }).map((file) => join(directory, file)),
     )
     .filter((path) => !/\.test\.ts$|\/testing\//.test(path));
-  const lines = ['package.json', 'package-lock.json', 'tsconfig.json', 'scripts/build.mjs', ...sources]
+  const lines = [
+    'package.json',
+    'package-lock.json',
+    'tsconfig.json',
+    'scripts/build.mjs',
+    'schemas/report.schema.json',
+    ...sources,
+  ]
     .map((path) => ({ path, stat: statSync(join(root, path), { throwIfNoEntry: false }) }))
     .filter(({ stat }) => stat?.isFile())
     .map(({ path, stat }) => `${path} ${stat.size} ${stat.mtimeMs}`);

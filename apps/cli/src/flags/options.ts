@@ -13,6 +13,17 @@ export function option(
     : made;
 }
 
+const REPEATABLE = new WeakSet<Option>();
+
+/** A flag that gathers its values, where any other keeps the last. */
+function repeatable(...definition: Parameters<typeof option>): Option {
+  const made = option(...definition);
+  REPEATABLE.add(made);
+  return made;
+}
+
+export const isRepeatable = (flag: Option) => REPEATABLE.has(flag);
+
 function group(heading: string, options: Option[]): Option[] {
   return options.map((member) => member.helpGroup(`${heading}:`));
 }
@@ -25,16 +36,20 @@ export const where = () => [
 
 export const selection = () =>
   group('Cases', [
-    option('--filter <glob|tag:x>', 'only these cases; repeat it, or separate with commas', values.repeated),
+    repeatable(
+      '--filter <glob|tag:x>',
+      'only these cases; repeat it, or separate with commas',
+      values.repeated,
+    ),
     option('--dataset <file>', "your copy of the suite's dataset"),
     option('--limit <n>', 'only the first rows of each dataset', values.wholeNumber(1)),
   ]);
 
 export const targets = () =>
   group('Targets', [
-    option('--model <provider/model>', 'a model to evaluate; repeatable', values.repeatedModel),
+    repeatable('--model <provider/model>', 'a model to evaluate; repeatable', values.repeatedModel),
     option('--provider <name>', 'the provider of every --model'),
-    option('--target <name>', 'a target of evalq.yaml, solution or nothing; repeatable', values.repeated),
+    repeatable('--target <name>', 'a target of evalq.yaml, solution or nothing; repeatable', values.repeated),
     option('--judge-model <provider/model>', 'the model that grades judge checks'),
     option('--judge-provider <name>', 'the provider of --judge-model'),
   ]);
@@ -45,7 +60,7 @@ export const sandbox = (description: string) =>
 export const trials = () =>
   group('Trials', [
     option('--timeout <duration>', "the candidate's time, for every case", values.duration),
-    option('--env <NAME=value>', 'a variable in every sandbox; repeatable', values.variable),
+    repeatable('--env <NAME=value>', 'a variable in every sandbox; repeatable', values.variable),
     option('--image <name>', 'the image of the cases that name none'),
     sandbox('auto: a container where one is needed; docker: always; process: no isolation (default: auto)'),
     option('--keep', 'leave the stopped containers, and name them in the report'),

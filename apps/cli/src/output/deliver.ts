@@ -10,6 +10,8 @@ export interface Delivery {
   /** The same with its transcripts, for the page. */
   detailed?: GatedReport;
   render?: typeof renderTerminal;
+  /** Files only: nothing on stdout. */
+  silent?: boolean;
   /** The self-check of a redacted run. */
   check?: (text: string, where: string) => void;
 }
@@ -19,7 +21,7 @@ type Pieces = Iterable<string>;
 
 /** Writes every output that the flags ask for, or none if one of them fails the self-check. */
 export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<void> {
-  const { report, detailed = report, render = renderTerminal, check } = delivery;
+  const { report, detailed = report, render = renderTerminal, check, silent } = delivery;
   const json: Pieces = { [Symbol.iterator]: () => jsonPieces(report) };
   const renderers = {
     out: () => json,
@@ -31,7 +33,7 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
     const path = flags[flag];
     return path === undefined ? [] : [{ path, pieces: renderers[flag]() }];
   });
-  const summary = flags.json ? json : [render(report, terminalOptions())];
+  const summary = silent ? [] : flags.json ? json : [render(report, terminalOptions())];
   if (check) {
     // The JSON comes first: every other output is made from it, but may escape what is sought.
     for (const pieces of new Set([json, summary, ...files.map((file) => file.pieces)])) {

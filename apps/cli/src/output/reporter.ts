@@ -1,5 +1,5 @@
 import { leakCheck } from '@evalq/core';
-import type { Report } from '@evalq/report';
+import type { GatedReport, Report } from '@evalq/report';
 import { gateResults, readBaseline } from '@evalq/runner/gate';
 import type { GateOptions } from '@evalq/runner/options';
 import type { RunHandle } from '@evalq/runner/run-handle';
@@ -7,7 +7,6 @@ import { EXIT } from '../exit-codes.ts';
 import type { OutputFlags } from '../flags/types.ts';
 import { deliver } from './deliver.ts';
 import { prepareOutputs } from './output-files.ts';
-import { say } from './terminal.ts';
 
 /** Turns a run's results into its outputs and its exit code, with a command's flags over the run's own gate. */
 export class Reporter {
@@ -22,8 +21,18 @@ export class Reporter {
     return new Reporter(flags, await readBaseline(flags, process.cwd()));
   }
 
-  /** `keys`: the provider keys that a redacted report is searched for. */
+  /** Writes and prints the report, and gives the exit code. A redacted report is first searched for `keys`. */
   async report(run: RunHandle, keys: readonly string[] = []): Promise<number> {
+    const report = await this.deliver(run, keys, { silent: false });
+    return report.stop_reason === 'cancelled' ? EXIT.interrupted : report.gate.exit_code;
+  }
+
+  /** The same for the library, which prints nothing and wants the report. */
+  writeFiles(run: RunHandle, keys: readonly string[] = []): Promise<GatedReport> {
+    return this.deliver(run, keys, { silent: true });
+  }
+
+  private async deliver(run: RunHandle, keys: readonly string[], { silent }: { silent: boolean }) {
     const results = await run.results(false);
     const report = gateResults(results, this.flags, this.baseline);
     const detailed =
@@ -31,13 +40,10 @@ export class Reporter {
         ? gateResults(await run.results(true), this.flags, this.baseline)
         : undefined;
     const check = report.redacted ? leakCheck(results.sentinels, keys) : undefined;
-    await deliver({ report, detailed, check }, this.flags);
-    if (!results.finished) {
-      say(
-        `evalq: run ${report.run_id} never finished: its process was killed, or Redis lost it. This is what was stored.`,
-      );
-      return EXIT.failed;
-    }
-    return report.stop_reason === 'cancelled' ? EXIT.interrupted : report.gate.exit_code;
+    await deliver({ report, detailed, check, silent }, this.flags);
+    if (results.finished) return report;
+    throw new Error(
+      `run ${report.run_id} never finished: its process was killed, or Redis lost it. This is what was stored.`,
+    );
   }
 }

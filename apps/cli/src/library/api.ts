@@ -1,0 +1,181 @@
+// The library's types. This file ships as dist/index.d.ts, so it imports nothing but the report's type.
+import type { Report as UngatedReport } from '@evalq/report';
+
+/** What `--out` writes. `gate.exit_code` is 0 when the gate is met. */
+export type Report = UngatedReport & { gate: NonNullable<UngatedReport['gate']> };
+
+/** `'90s'`, `'2m30s'` or a number of seconds. */
+export type Duration = string | number;
+
+export interface CallOptions {
+  /** What paths are relative to, and where `.env` and `evalq.yaml` are looked for. Default: `process.cwd()`. */
+  cwd?: string;
+  /** Where provider keys and `EVALQ_*` settings are read. Default: `process.env`. It is never changed. */
+  processEnv?: Record<string, string | undefined>;
+  /** Cancels a run that this call starts or resumes, as Ctrl+C does. Its report has `stop_reason: 'cancelled'`. */
+  signal?: AbortSignal;
+  /** Gets the progress and the warnings that the command would print. */
+  onEvent?(event: RunEvent): void;
+}
+
+export interface WhereOptions {
+  /** The fleet's Redis. */
+  redis?: string;
+  /** Default: `.evalq`. */
+  dataDir?: string;
+  /** Default: `evalq.yaml`. */
+  config?: string;
+}
+
+export interface GateOptions {
+  minPassRate?: number;
+  minScore?: number;
+  /** The path of an earlier report. */
+  baseline?: string;
+  baselineTarget?: string;
+  maxRegressions?: number;
+  tolerance?: number;
+  gate?: 'strict' | 'significant';
+  maxIncomplete?: number;
+  advisory?: boolean;
+}
+
+/** Paths of files to write. */
+export interface OutputOptions {
+  out?: string;
+  markdown?: string;
+  junit?: string;
+  html?: string;
+}
+
+export interface ExecutionOptions {
+  concurrency?: number;
+  allowNetwork?: boolean;
+  runtime?: string;
+}
+
+/** The flags of `evalq run`, in camel case. */
+export interface RunOptions
+  extends CallOptions,
+    Omit<WhereOptions, 'redis'>,
+    ExecutionOptions,
+    GateOptions,
+    OutputOptions {
+  /** Files or directories. Default: `suites`, else `evals`. */
+  suites?: string | readonly string[];
+  filter?: string | readonly string[];
+  dataset?: string;
+  /** Only the first so many rows of each dataset. */
+  limit?: number;
+  /** `provider/model` */
+  model?: string | readonly string[];
+  provider?: string;
+  target?: string | readonly string[];
+  judgeModel?: string;
+  judgeProvider?: string;
+  trials?: number;
+  /** US dollars. */
+  maxCost?: number;
+  deadline?: Duration;
+  timeout?: Duration;
+  /** Variables for every sandbox. */
+  env?: Record<string, string> | readonly string[];
+  /** Kept with the run, beside the git commit and branch. */
+  label?: Record<string, string> | readonly string[];
+  image?: string;
+  sandbox?: 'auto' | 'docker' | 'process';
+  keep?: boolean;
+  redact?: boolean;
+  withMemory?: boolean;
+}
+
+/** The flags of `evalq submit`, in camel case. */
+export interface SubmitOptions extends Omit<RunOptions, 'runtime'>, WhereOptions {}
+
+export interface ResumeOptions
+  extends Pick<CallOptions, 'signal'>,
+    ExecutionOptions,
+    GateOptions,
+    OutputOptions {
+  /** A higher cap for the whole run, in US dollars. */
+  maxCost?: number;
+}
+
+/** What `--dry-run --json` prints. */
+export interface RunOutline {
+  cases: number;
+  trials: number;
+  targets: { name: string; trials: number; sandboxes: number }[];
+  /** US dollars for a million tokens, by `provider/model`. */
+  prices: Record<string, { input: number; output: number } | null>;
+  largest_reservation: { usd: number; case: string; model: string } | null;
+  max_cost_usd: number | null;
+}
+
+/** What `evalq status <id> --json` prints. */
+export interface RunStatus {
+  id: string;
+  /** `interrupted`: its process was killed, or Redis lost it. */
+  state: 'running' | 'stopping' | 'finished' | 'interrupted';
+  stop_reason?: Report['stop_reason'];
+  schedule?: string;
+  total: number;
+  done: number;
+  running: number;
+  queued: number;
+  pass: number;
+  fail: number;
+  error: number;
+  skipped: number;
+  max_cost_usd: number | null;
+  spent_usd: number;
+  reserved_usd: number;
+  unconfirmed_usd: number;
+  /** What keeps it from going on. */
+  notices: string[];
+}
+
+/** `elsewhere`: another process runs it without a fleet, and only that one gets its progress. */
+export type RunEvent =
+  | { type: 'progress'; status: RunStatus }
+  | { type: 'notice' | 'warning'; message: string }
+  | { type: 'cancelling' }
+  | { type: 'elsewhere'; id: string };
+
+/** A run in the data directory or on a fleet. It holds no connection between calls, so there is nothing to close. */
+export interface Run {
+  readonly id: string;
+  status(): Promise<RunStatus>;
+  /** Passes the run's events to `listener`, and resolves when the run has ended. */
+  events(listener: (event: RunEvent) => void): Promise<void>;
+  /** Waits for the run to end, and gives its report, with these options over the run's own gate. */
+  results(options?: GateOptions & OutputOptions): Promise<Report>;
+  /** False if the run was not going. */
+  cancel(): Promise<boolean>;
+  /** Runs the trials that do not count yet. */
+  resume(options?: ResumeOptions): Promise<Report>;
+}
+
+/** Runs suites in this process. A gate that is not met is no error: read `report.gate`. */
+export declare function run(options: RunOptions & { dryRun: true }): Promise<RunOutline>;
+export declare function run(options?: RunOptions & { dryRun?: false }): Promise<Report>;
+
+/** Runs suites on a fleet. With `detach`, it resolves as soon as the trials are queued. */
+export declare function submit(options: SubmitOptions & { dryRun: true }): Promise<RunOutline>;
+export declare function submit(options: SubmitOptions & { detach: true }): Promise<Run>;
+export declare function submit(options?: SubmitOptions & { dryRun?: false; detach?: false }): Promise<Report>;
+
+/** Finds a run by its id, or as `'latest'`. */
+export declare function openRun(
+  id: string,
+  options?: WhereOptions & Omit<CallOptions, 'signal'>,
+): Promise<Run>;
+
+/** A mistake in options, suite or configuration, or a service that is down. Nothing was spent. */
+export declare class UsageError extends Error {}
+
+/** An `advisory` run was not started, since a provider's key is missing. */
+export declare class RunSkipped extends Error {}
+
+/** `signal` aborted before the run's first trial, so there is no report. */
+export declare class RunCancelled extends Error {}

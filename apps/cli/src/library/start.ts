@@ -1,0 +1,61 @@
+import { UsageError } from '@evalq/core';
+import type { Context } from '@evalq/runner/context';
+import { afterSpending, RunCancelled } from '@evalq/runner/errors';
+import { submitDetached, submitRun } from '@evalq/runner/fleet/submit-run';
+import { refuseRedis, runLocally } from '@evalq/runner/local/run-locally';
+import type { RunOptions } from '@evalq/runner/options';
+import { outlineRun } from '@evalq/runner/prepare/outline-run';
+import { type PreparedRun, prepareRun } from '@evalq/runner/prepare/prepare-run';
+import { apiLookup, validateRun } from '@evalq/runner/prepare/validate-run';
+import type { OutputFlags, RunFlags } from '../flags/types.ts';
+import type * as api from './api.ts';
+import { reporterFor, splitOptions } from './call.ts';
+import { runById } from './open-run.ts';
+import { parseOptions } from './parse-options.ts';
+
+/** Fails to compile while the runner has an option that api.ts lacks. */
+type Published<Name extends keyof api.RunOptions | 'redis' | 'redisIsExplicit'> = Name;
+type Flags = Pick<RunFlags, Published<keyof RunOptions> | 'dryRun'> & OutputFlags & { detach?: boolean };
+
+export async function run(options: api.RunOptions): Promise<api.Report | api.RunOutline> {
+  const { prepared, flags, context } = await prepare('run', options);
+  if (flags.dryRun) return dryRun(prepared, context);
+  const reporter = await reporterFor(flags, context, { isNew: true });
+  const finished = await runLocally(prepared, flags, context);
+  return reporter.writeFiles(finished, prepared.project.keys).catch(afterSpending);
+}
+
+export async function submit(options: api.SubmitOptions): Promise<api.Report | api.RunOutline | api.Run> {
+  const { prepared, flags, context } = await prepare('submit', options);
+  if (flags.dryRun) return dryRun(prepared, context);
+  if (flags.detach) {
+    await submitDetached(prepared, flags, context, async () => {});
+    const { redis, dataDir, config, redisIsExplicit } = flags;
+    return runById(prepared.manifest.run_id, { redis, dataDir, config, redisIsExplicit }, context);
+  }
+  const reporter = await reporterFor(flags, context, { isNew: true });
+  return submitRun(prepared, flags, context, (finished) =>
+    reporter.writeFiles(finished, prepared.project.keys),
+  );
+}
+
+async function prepare(command: 'run' | 'submit', options: api.RunOptions) {
+  const {
+    context,
+    flags: { suites = [], ...given },
+  } = splitOptions(options);
+  const paths = [suites].flat();
+  if (!paths.every((path) => typeof path === 'string'))
+    throw new UsageError('option suites must be a list of paths');
+  const flags = parseOptions<Flags>(command, given, context.env);
+  if (command === 'run') refuseRedis(flags);
+  const prepared = await prepareRun(paths, flags, context);
+  if (options.signal?.aborted) throw new RunCancelled('The run was cancelled before it began.');
+  return { prepared, flags, context };
+}
+
+function dryRun(prepared: PreparedRun, context: Context): api.RunOutline {
+  const apiOf = apiLookup(prepared.project);
+  validateRun(prepared, apiOf, context);
+  return outlineRun(prepared, apiOf);
+}
