@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gunzip, gzip, gzipSync } from 'node:zlib';
+import { refuseNewerFormat } from './errors.ts';
 import type { Evidence, StoredGrading } from './evidence.ts';
-import { refuseNewerFormat } from './format.ts';
 
 /** What a trial leaves beside its record. */
 export interface TrialContents {

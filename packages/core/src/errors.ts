@@ -1,3 +1,4 @@
+import { FORMAT } from './format.ts';
 import type { ErrorSource, SkipReason } from './record.ts';
 
 /** The user can mend this: a flag, a suite, a configuration or a service that is down. Exit 2. */
@@ -34,4 +35,10 @@ export class AttemptAbandoned extends Error {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function refuseNewerFormat({ schema }: { schema: number }, where: string): void {
+  if (schema > FORMAT) {
+    throw new UsageError(`${where} has format ${schema} and this evalq knows ${FORMAT}. Upgrade evalq.`);
+  }
 }

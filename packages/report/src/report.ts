@@ -3,7 +3,7 @@ import type * as schema from './schema.ts';
 
 // Types alone come from the schemas, so that building and printing a report never loads zod.
 
-export const REPORT_SCHEMA = 1;
+export { REPORT_SCHEMA } from './schema-version.ts';
 
 export type Report = z.infer<typeof schema.reportSchema>;
 export type TargetReport = z.infer<typeof schema.targetReport>;

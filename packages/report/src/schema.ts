@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { REPORT_SCHEMA } from './report.ts';
+import { REPORT_SCHEMA } from './schema-version.ts';
 
 const count = z.int().min(0);
 const share = z.number().min(0).max(1);

@@ -1,7 +1,6 @@
-import { shellQuoters } from './shell-quoters.ts';
+import { type Quoter, shellQuoters } from './shell-quoters.ts';
 
-/** Makes a value literal, or gives undefined for one that cannot be. As text: why no value can be, here. */
-export type Quoter = ((value: string) => string | undefined) | string;
+export type { Quoter };
 
 const BY_SYNTAX: Record<string, (texts: readonly string[]) => Quoter[]> = {
   shell: shellQuoters,

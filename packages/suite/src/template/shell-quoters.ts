@@ -1,4 +1,5 @@
-import type { Quoter } from './quoters.ts';
+/** Makes a value literal, or gives undefined for one that cannot be. As text: why no value can be, here. */
+export type Quoter = ((value: string) => string | undefined) | string;
 
 /** Stands for a value while the command is scanned; no command can hold it. */
 const GAP = '\0';
