@@ -14,6 +14,21 @@ const inProse = (code) =>
   `Here is a solution:\n\n\`\`\`python\n${code}\n\`\`\`\n\nCall it like so:\n\n\`\`\`\nf(x)\n\`\`\``;
 const oneOf = (forms) => (problem) => inProse(forms[problems.indexOf(problem) % forms.length](problem));
 
+const draftOf = ({ entry_point }) => `\`\`\`python\ndef ${entry_point}(*args):\n    pass\n\`\`\``;
+
+/** Five beginnings for four forms of the code, so that each meets each. */
+const afterOtherBlocks = (answerTo) => (problem) => {
+  const answer = answerTo(problem);
+  const beginnings = [
+    '',
+    `<think>\nA first try:\n${draftOf(problem)}\nNo.\n</think>\n`,
+    `A first try:\n${draftOf(problem)}\nNo.\n</think>\n`,
+    '```bash\npython3 --version\n```\n',
+    answer.includes(`def ${problem.entry_point}(`) ? `${draftOf(problem)}\nThat is wrong. ` : '',
+  ];
+  return beginnings[problems.indexOf(problem) % beginnings.length] + answer;
+};
+
 /** Runs the suite on scripted models, each a function from a problem to its answer. */
 async function runSuite(scene, models) {
   const script = ({ model, prompt }) =>
@@ -37,7 +52,7 @@ async function runSuite(scene, models) {
   return { code, trials, requests };
 }
 
-test('passes all 164 canonical solutions, in code fences and prose', { timeout: 600_000 }, async ({
+test('passes all 164 canonical solutions, among prose, drafts and other blocks', { timeout: 600_000 }, async ({
   scene,
 }) => {
   const canonical = oneOf([
@@ -47,7 +62,7 @@ test('passes all 164 canonical solutions, in code fences and prose', { timeout: 
     ({ prompt, canonical_solution }) =>
       `from __future__ import annotations\n${prompt}${canonical_solution}\nif __name__ == "__main__":\n    input()`,
   ]);
-  const { code, trials, requests } = await runSuite(scene, { canonical });
+  const { code, trials, requests } = await runSuite(scene, { canonical: afterOtherBlocks(canonical) });
   expect(trials.filter(({ status, sandbox }) => status !== 'pass' || sandbox !== 'docker')).toEqual([]);
   expect([code, trials.length]).toEqual([0, 164]);
   expect(requests.filter(({ prompt }) => prompt.includes('def check('))).toEqual([]);

@@ -22,6 +22,7 @@ cases:
       ```
     checks:
       - name: passes the hidden tests
+        select: { code: python, prefer: "def {{ entry_point }}(" }
         command:
           run: python3 -I grade.py {{ entry_point }} "$EVALQ_CODE_FILE"
           contains: all tests ran and passed
