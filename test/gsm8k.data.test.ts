@@ -9,7 +9,8 @@ const MODELS = ['6b_finetuning', '6b_verification', '175b_finetuning', '175b_ver
 test("gives OpenAI's label to each of 5,276 recorded answers", { timeout: 900_000 }, async ({ scene }) => {
   const recorded = jsonLines(dataFile('gsm8k-model-answers.jsonl'));
   const byQuestion = new Map(jsonLines(DATA).map(({ question }, index) => [question, recorded[index]]));
-  const script = ({ model, prompt }) => byQuestion.get(prompt.slice(0, prompt.lastIndexOf('\n\n')))[model].solution;
+  const script = ({ model, prompt }) =>
+    byQuestion.get(prompt.slice(0, prompt.lastIndexOf('\n\n')))[model].solution;
   await scene.scripted(script, { models: MODELS });
   const targets = MODELS.flatMap((model) => ['--model', `scripted/${model}`]);
   const { report } = await scene.report('run', join(ROOT, 'suites/gsm8k'), '--dataset', DATA, ...targets);
@@ -26,7 +27,9 @@ test('passes every worked solution, and no answer that is ten times too large', 
   const rows = jsonLines(DATA);
   const cases = await casesOf('gsm8k', DATA);
   const statuses = async (answerTo) =>
-    new Set(await Promise.all(cases.map((one, index) => statusOf(one, { final: answerTo(rows[index].answer) }))));
+    new Set(
+      await Promise.all(cases.map((one, index) => statusOf(one, { final: answerTo(rows[index].answer) }))),
+    );
   expect(await statuses((worked) => worked)).toEqual(new Set(['pass']));
   expect(await statuses((worked) => `${worked.replaceAll(',', '')}0`)).toEqual(new Set(['fail']));
 });

@@ -52,9 +52,9 @@ async function runSuite(scene, models) {
   return { code, trials, requests };
 }
 
-test('passes all 164 canonical solutions, among prose, drafts and other blocks', { timeout: 600_000 }, async ({
-  scene,
-}) => {
+test('passes all 164 canonical solutions, among prose, drafts and other blocks', {
+  timeout: 600_000,
+}, async ({ scene }) => {
   const canonical = oneOf([
     ({ prompt, canonical_solution }) => prompt + canonical_solution,
     ({ canonical_solution }) => canonical_solution,

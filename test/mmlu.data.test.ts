@@ -27,7 +27,9 @@ const STYLES = {
   'after all the options': (chosen, all) =>
     `${all.map(({ letter, text }) => `${letter}) ${text}`).join('\n')}\n\nSo I choose ${chosen.letter}.`,
   'with a verdict on each': (chosen, all) =>
-    all.map((one) => `- **${one.letter}.** ${one.text} — ${one === chosen ? 'correct' : 'incorrect'}`).join('\n'),
+    all
+      .map((one) => `- **${one.letter}.** ${one.text} — ${one === chosen ? 'correct' : 'incorrect'}`)
+      .join('\n'),
   'before the wrong ones': (chosen, all) =>
     `${chosen.letter}: ${chosen.text}\n\n${all.flatMap((one) => (one === chosen ? [] : `Option ${one.letter} is wrong.`)).join(' ')}`,
 };
@@ -52,25 +54,32 @@ async function misgraded(graded, answersTo) {
   return wrong;
 }
 
-const withoutOptions = cases.map(({ checks: [check] }) => ({ checks: [{ ...check, spec: { letter: check.spec.letter } }] }));
+const withoutOptions = cases.map(({ checks: [check] }) => ({
+  checks: [{ ...check, spec: { letter: check.spec.letter } }],
+}));
 
 describe.each([
   ['the shipped suite', cases],
   ['a check that knows only the letter', withoutOptions],
 ])('%s', (_, graded) => {
   test.for(Object.entries(STYLES))('passes the right option and no other: %s', async ([, style]) => {
-    const answersTo = (options, right) => options.map((one) => [style(one, options), one === right ? 'pass' : 'fail']);
+    const answersTo = (options, right) =>
+      options.map((one) => [style(one, options), one === right ? 'pass' : 'fail']);
     expect(await misgraded(graded, answersTo)).toEqual([]);
   });
 
   test.for(Object.entries(HEDGES))('passes no hedge: %s', async ([, hedge]) => {
     const answersTo = (options, right) =>
-      options.flatMap((one) => (one === right ? [] : [hedge(right, one), hedge(one, right)].map((text) => [text, 'fail'])));
+      options.flatMap((one) =>
+        one === right ? [] : [hedge(right, one), hedge(one, right)].map((text) => [text, 'fail']),
+      );
     expect(await misgraded(graded, answersTo)).toEqual([]);
   });
 });
 
-test('gives the same cases for a CSV with letters and no header, and for rows with a list of choices', async ({ scene }) => {
+test('gives the same cases for a CSV with letters and no header, and for rows with a list of choices', async ({
+  scene,
+}) => {
   const cell = (text) => `"${text.replaceAll('"', '""')}"`;
   const line = ({ question, choices, answer }) => [question, ...choices, LETTERS[answer]].map(cell).join(',');
   scene.write('original.csv', rows.map(line).join('\n'));

@@ -22,5 +22,6 @@ export async function casesOf(suite, dataset) {
 export async function statusOf({ checks }, { final = '', toolCalls = [] }) {
   const evidence = { final, toolCalls, transcript: [], givenCalls: [], cost: 0, turns: 1, durationMs: 1 };
   const signal = new AbortController().signal;
-  return (await gradeChecks(checks, { evidence, env: {}, missingPrograms: [], redact: false, signal })).status;
+  return (await gradeChecks(checks, { evidence, env: {}, missingPrograms: [], redact: false, signal }))
+    .status;
 }

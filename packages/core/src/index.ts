@@ -12,6 +12,7 @@ export * from './model-ref.ts';
 export * from './money.ts';
 export * from './package-file.ts';
 export * from './price.ts';
+export * from './read-command-line.ts';
 export * from './record.ts';
 export * from './secrets.ts';
 export * from './split-reasoning.ts';

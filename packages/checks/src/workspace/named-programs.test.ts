@@ -11,6 +11,7 @@ it.each([
   ['check() { grep a b; }; check', ['grep']],
   ['./build/app; bin/tool; "$CC" a.c', []],
   ['. venv/bin/activate && pytest', []],
+  ['$(echo cc) a.c; test $((a + (b << 1))) = 3\nls', ['echo', 'test', 'ls']],
   ['PATH=bin:$PATH tool', []],
 ])('%j needs %j', (line, programs) => {
   expect(namedPrograms(line)).toEqual(programs);

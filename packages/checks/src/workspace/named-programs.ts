@@ -1,4 +1,4 @@
-import { simpleCommands } from './simple-commands.ts';
+import { PLACEHOLDER, readCommandLine } from '@evalq/core';
 
 /** Words after which a command begins. */
 const LEADING = ['!', '{', 'if', 'then', 'elif', 'else', 'while', 'until', 'do', 'exec', 'time'];
@@ -16,20 +16,17 @@ const ASSIGNMENT = /^\w+=/;
  * None where the line changes how programs are found, or has a `case`, whose patterns look like programs.
  */
 export function namedPrograms(line: string): string[] {
-  const commands = simpleCommands(line).map(withoutRedirections);
+  const { commands, functions } = readCommandLine(line, PLACEHOLDER);
   const named = commands.flatMap(programsOf);
   const setsPath = commands.some((words) => words.some((word) => word.startsWith('PATH=')));
   if (setsPath || named.some((name) => ['.', 'source', 'eval', 'alias', 'case'].includes(name))) return [];
   const optional = commands.flatMap((words) =>
-    words.includes('()') || programsOf(words).some((name) => PROBES.includes(name)) ? words : [],
+    programsOf(words).some((name) => PROBES.includes(name)) ? words : [],
   );
   return [...new Set(named)].filter(
-    (name) => PROGRAM.test(name) && !CLOSING.includes(name) && !optional.includes(name),
+    (name) =>
+      PROGRAM.test(name) && !CLOSING.includes(name) && !optional.includes(name) && !functions.includes(name),
   );
-}
-
-function withoutRedirections(words: string[]): string[] {
-  return words.filter((word, index) => word !== '>' && words[index - 1] !== '>');
 }
 
 function programsOf(words: readonly string[]): string[] {

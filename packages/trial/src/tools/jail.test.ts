@@ -1,10 +1,10 @@
 import { execFileSync } from 'node:child_process';
+import { readCommandLine } from '@evalq/core';
 import { processEngine } from '@evalq/sandbox/process';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { exec, play, scriptedModel, toolResults } from '../testing/trials.ts';
 import { jailCommand } from './jail.ts';
-import { readCommandLine } from './read-command-line.ts';
 
 const engine = processEngine();
 let sandbox;
@@ -157,7 +157,7 @@ it('tells the model and the record of a refusal, and runs the rest with no shell
   expect(result.status).toBe('pass');
   expect(result.tool_calls[0].denied).toContain('a redirect (>)');
   expect(model.requests[1].messages.at(-1)).toMatchObject({
-    isError: true,
+    is_error: true,
     text: expect.stringContaining('Refused'),
   });
   expect(toolResults(result)[1]).toBe('exit code: 0\nx > a\n');

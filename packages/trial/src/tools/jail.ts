@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
-import { quote } from '@evalq/core';
+import { quote, readCommandLine } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
-import { readCommandLine } from './read-command-line.ts';
 import { MAX_PATH_BYTES } from './relative-path.ts';
 
 /** Each one is looked up in the sandbox. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { matchesTool } from '@evalq/checks';
 import type { PolicyRule, ToolCall } from '@evalq/core';
-import { readCommandLine } from './read-command-line.ts';
+import { readCommandLine } from '@evalq/core';
 import { relativePath } from './relative-path.ts';
 
 const FILE_TOOLS = new Set(['read_file', 'write_file', 'patch_file']);

@@ -40,6 +40,9 @@ function example(value: unknown): unknown {
 /** Leaves out the keys that convert to undefined. What is no object passes through. */
 function mapArguments(value: unknown, convert: (options: unknown[]) => unknown): unknown {
   if (!isCollection(value)) return value;
-  const entries = Object.entries(value).map(([key, options]) => [key, convert(Array.isArray(options) ? options : [options])]);
+  const entries = Object.entries(value).map(([key, options]) => [
+    key,
+    convert(Array.isArray(options) ? options : [options]),
+  ]);
   return Object.fromEntries(entries.filter(([, converted]) => converted !== undefined));
 }

@@ -10,7 +10,10 @@ export function mmluRows(rows: readonly Row[]): Row[] {
   const [first] = rows;
   const hasHeader = first !== undefined && /^(answer|label|target)$/i.test(textOf(fieldOf(first, 'answer')));
   return rows.slice(hasHeader ? 1 : 0).map((row, index) => {
-    const options = LETTERS.map((letter, at) => [letter, fieldOf(row, letter) ?? fieldOf(row, `choices.${at}`)]);
+    const options = LETTERS.map((letter, at) => [
+      letter,
+      fieldOf(row, letter) ?? fieldOf(row, `choices.${at}`),
+    ]);
     const fields = { ...row.fields, ...Object.fromEntries(options), answer: letterOf(row) };
     return { ...row, number: index + 1, fields };
   });
@@ -20,5 +23,7 @@ function letterOf(row: Row): string {
   const answer = textOf(fieldOf(row, 'answer')).trim().toUpperCase();
   const letter = LETTERS.find((candidate, index) => answer === candidate || answer === String(index));
   if (letter) return letter;
-  throw new UsageError(`${formatPlace(row)}: an MMLU row ends with its answer, A to D or 0 to 3, and this one does not`);
+  throw new UsageError(
+    `${formatPlace(row)}: an MMLU row ends with its answer, A to D or 0 to 3, and this one does not`,
+  );
 }
