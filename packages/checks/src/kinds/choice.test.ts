@@ -65,6 +65,11 @@ it.each([
   'It could be A or B. Final answer: B',
   'With E = mc^2 at 100 °C, vitamin C and type A stars aside, I choose B.',
   'Mars is red.\n\nB',
+  'Not A; B.',
+  'B.\n\nExplanation: A is incorrect. C might be true for other planets.',
+  "Let's look at each answer:\nA. Venus is hot.\nB. Mars is red.\nThe answer is B.",
+  'The answer must be B. Maybe A looks similar, but no.',
+  "Answer: A\n\nWait, that's wrong. Mars is red.\n\nAnswer: B",
 ])('reads B in %j', (answer) => {
   expect(chosen(answer)).toBe('B');
 });
@@ -112,6 +117,13 @@ it.each([
   'A. Venus\nB. Mars\nC. Earth\nD. Moon',
   'B is correct. C is correct.',
   'It could be B or C.',
+  ...[
+    'Answer: B; C',
+    'B? C?',
+    'Final answer: B. Final answer: C',
+    'The answer is B if hot, otherwise C.',
+    "I don't think it is B.",
+  ],
   "I'm torn between B and C.",
   ...[
     '',
