@@ -40,7 +40,7 @@ function namedAsChoice(named: readonly Mention[], text: string): readonly Mentio
   if (!next) return [first];
   const between = text.slice(first.end, next.start);
   const repeatsFirst = listed.some(({ letters }) => letters[0] === first.letters[0]);
-  return OTHERS_HEADING.test(between) || (repeatsFirst && between.includes('\n\n'))
+  return OTHERS_HEADING.test(between.replace(/.*/, '')) || (repeatsFirst && between.includes('\n\n'))
     ? [first]
     : [first, ...listed];
 }

@@ -162,19 +162,21 @@ function runsIn(text: string, letters: string): Run[] {
     const [start, end] = [match.index, match.index + label.length];
     const labelled = label.length > 1;
     const last = runs.at(-1);
-    if (last && continuesRun(last, start, labelled, text))
+    if (last && continuesRun(last, start, label, text))
       Object.assign(last, { end, labelled }).letters.push(letter);
     else runs.push({ letters: [letter], start, end, labelled, label });
   }
   return runs;
 }
 
-function continuesRun(run: Run, start: number, labelled: boolean, text: string): boolean {
+function continuesRun(run: Run, start: number, label: string, text: string): boolean {
   const gap = text.slice(run.end, start);
   if (gap.length > 40 || !JOINER.test(gap)) return false;
   // After a label, a bare letter starts the option's text; after a full stop, a word starts a new sentence.
-  if (gap.trim() === '') return labelled || !run.labelled;
+  if (gap.trim() === '') return label.length > 1 || !run.labelled;
   if (text[run.end - 1] === '.') return false;
+  // In "D) A and C or B) Mars", the run belongs to the text of D.
+  if (!run.labelled && /^\w\) \w/.test(text.slice(start, start + 4))) return false;
   return !gap.includes(';') || !DENIED.test(text.slice(Math.max(0, run.start - CONTEXT), run.start));
 }
 

@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { findJoinedFile, joinRows } from '../dataset/join-rows.ts';
+import { LAYOUTS } from '../dataset/layouts/index.ts';
 import { readDataset } from '../dataset/read-dataset.ts';
 import { fieldOf, type Row, suggestField } from '../dataset/row.ts';
 import { formatPlace } from '../place.ts';
@@ -38,6 +39,7 @@ export async function loadRows(dataset: Dataset, suite: NamedPath, flags: Datase
     const joined = await readDataset(findJoinedFile(dataset.join, file ?? suite), { usedFields });
     rows = joinRows(rows, joined, id);
   }
+  if (dataset.layout) rows = LAYOUTS[dataset.layout](rows);
   requireFields(rows, whenFields);
   return rows.slice(0, flags.limit ?? dataset.limit);
 }

@@ -13,6 +13,9 @@ const datasetKeys = z
     id: filledText.describe('The field that names each row. Default: its number, from 1.'),
     limit: count.describe('Takes only this many rows, from the top. --limit wins.'),
     join: filledText.describe("A second file, beside the dataset's, whose fields are added to rows by id."),
+    layout: z
+      .enum(['bfcl', 'mmlu'])
+      .describe("Reads the rows as that benchmark's, and adds fields for its suite."),
     columns: z
       .array(filledText)
       .min(1, 'needs at least one name')
