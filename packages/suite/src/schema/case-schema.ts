@@ -51,7 +51,7 @@ const resources = z
 const solutionStep = z.union([
   z.strictObject({
     tool: toolName.describe("run_command, read_file, write_file, patch_file, or one of the case's tools."),
-    args: jsonObject.default({}).describe('Its arguments.'),
+    args: jsonObject.default({}).meta({ exactNumbers: true, description: 'Its arguments.' }),
   }),
   // The first form takes these too. This one says which arguments are text, and which is a command.
   z.strictObject({
