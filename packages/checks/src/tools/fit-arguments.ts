@@ -37,6 +37,8 @@ export function argumentMisfit(
   }
   if (!isObject(expected) || isExactNumber(expected))
     return isSame(expected, given, rules) ? undefined : differs();
+  // Its field was a number already, and no text.
+  if ('$number' in expected) return argumentMisfit(expected.$number, given, rules, path);
   if ('$optional' in expected)
     return given === undefined ? undefined : argumentMisfit(expected.$optional, given, rules, path);
   if ('$like' in expected)
@@ -95,6 +97,6 @@ function misusedOperators(value: unknown): string[] {
     return [`${operator} must be the only key of its object; nest them, as in {$optional: {$any: [a, b]}}`];
   if (operator === '$any' && !Array.isArray(value.$any)) return ['$any takes a list'];
   if (operator === '$like' && typeof value.$like !== 'string') return ['$like takes text'];
-  if (operator === '$number') return ['$number takes a numeral in quotes'];
+  if (operator === '$number' && !numberIn(value.$number)) return ['$number takes a decimal number'];
   return Object.values(value).flatMap(misusedOperators);
 }
