@@ -1,6 +1,7 @@
-import { type Quoter, shellQuoters } from './shell-quoters.ts';
+import { shellQuoters } from './shell-quoters.ts';
 
-export type { Quoter };
+/** Makes a value literal, or gives undefined for one that cannot be. As text: why no value can be, here. */
+type Quoter = ((value: string) => string | undefined) | string;
 
 const BY_SYNTAX: Record<string, (texts: readonly string[]) => Quoter[]> = {
   shell: shellQuoters,
