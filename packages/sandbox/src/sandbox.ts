@@ -1,11 +1,42 @@
-import type { Duplex } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import type { ImageSource, Resources } from '@evalq/core';
 
 export type { ImageSource, Resources };
 
 export type ReadBlob = (hash: string) => Promise<Buffer>;
 
-export interface SandboxSpec {
+export type Variables = Readonly<Record<string, string>>;
+
+/** How a sandbox departs from the safe default. With `root` or `workdir`, its files are on disk. */
+export interface PolicyOptions {
+  /** Commands run as the container's root. The container is never privileged and mounts nothing of the host. */
+  root?: boolean;
+  /** The workspace: an absolute path, or `image` for the image's WORKDIR. It holds what the image has there. */
+  workdir?: 'image' | `/${string}`;
+  /** `killProcesses` does nothing, so servers are alive for grading. */
+  keepProcesses?: boolean;
+}
+
+/** A container beside the sandbox. They share one loopback, and so one set of ports. */
+export interface Service {
+  image: ImageSource;
+  /** These replace the image's ENTRYPOINT and CMD, as in Compose. */
+  entrypoint?: readonly string[];
+  command?: readonly string[];
+  env?: Variables;
+  user?: string;
+  workdir?: string;
+  /** Host names besides its own. */
+  aliases?: readonly string[];
+  /** Services, listed before this one, that must be ready before it starts. */
+  dependsOn?: readonly string[];
+  /** A shell command that runs in the service until it succeeds. Without one, a service is ready once started. */
+  ready?: string;
+  /** Default 60 s. */
+  readyTimeoutMs?: number;
+}
+
+export interface SandboxSpec extends PolicyOptions {
   runId: string;
   trialId: string;
   image?: ImageSource;
@@ -13,17 +44,26 @@ export interface SandboxSpec {
   resources: Partial<Resources>;
   /** Starts with the engine's network; `cutNetwork` takes it away. */
   network: boolean;
-  /** `listen` will be called. */
+  /** `listen` or `connect` will be called. */
   gateway: boolean;
   keep: boolean;
   /** Epoch milliseconds after which the sandbox is an orphan, whoever made it. */
   deadline: number;
+  /** By host name. All are ready when `open` resolves. They reach the sandbox as `main`. */
+  services?: Readonly<Record<string, Service>>;
+  /** Starts the image's ENTRYPOINT, or `argv`, once the services are ready. `{}` takes the image's as it is. */
+  entrypoint?: { argv?: readonly string[]; command?: readonly string[]; env?: Variables };
+  /** A directory of another image, mounted read-only at the same path. Its `bin` goes at the end of PATH. */
+  install?: { image: ImageSource; path: string };
 }
 
-export interface Command {
-  /** Never parsed by a shell; for one, pass `['sh', '-c', line]`. Runs in the workspace with no stdin. */
+export interface Program {
+  /** Never parsed by a shell; for one, pass `['sh', '-c', line]`. Runs in the workspace. */
   argv: readonly string[];
-  env?: Readonly<Record<string, string>>;
+  env?: Variables;
+}
+
+export interface Command extends Program {
   timeoutMs: number;
   /** For each of stdout and stderr; the start and the end are kept. Default 1 MiB. */
   maxOutputBytes?: number;
@@ -40,8 +80,26 @@ export interface CommandResult {
   exhausted?: 'memory' | 'disk' | 'pids';
 }
 
-/** `home` is the user's. `harness` is outside both: the user can read it and cannot change it. */
+export interface SandboxProcess {
+  stdin: Writable;
+  /** The process blocks while this is not read. */
+  stdout: Readable;
+  /** The start and the end of its stderr so far, 64 KiB in all. */
+  stderr(): string;
+  /** Its exit code, as for a command. Never rejects: a process that ends with its sandbox gives 137. */
+  exited: Promise<number>;
+  /** Kills it with its process group, and resolves once it has exited. */
+  kill(): Promise<void>;
+}
+
+/** `home` is the user's. `harness` is outside both: the user can read it and, unless root, cannot change it. */
 export type Area = 'workspace' | 'home' | 'harness';
+
+/**
+ * What a path is relative to: an area, which links cannot lead out of, or any absolute directory. Such a directory
+ * is used with the user's rights, and is made if something is written there. The process back end refuses it.
+ */
+export type Directory = Area | `/${string}`;
 
 export interface SandboxFile {
   path: string;
@@ -64,48 +122,91 @@ export interface WorkspaceEntry {
   type: 'file' | 'directory' | 'link' | 'other';
 }
 
+/** A file that belongs in a result and is not there, and why. A path of `.` stands for any number of files. */
+export interface Omission {
+  path: string;
+  reason: string;
+}
+
+export interface WorkspaceDiff {
+  /** For `git apply`. */
+  patch: string;
+  omitted: Omission[];
+}
+
+export interface Artifacts {
+  /** A path is relative to the workspace, or absolute, as its glob was. */
+  files: { path: string; content: Buffer }[];
+  omitted: Omission[];
+}
+
+export interface ImageInfo {
+  /** As `sha256:…`. */
+  imageId: string;
+  /** The image's WORKDIR, where commands do not start in it and could not write there. */
+  unwritableWorkdir?: string;
+}
+
 /**
  * One trial's throwaway machine. Calls are made one at a time. Each rejects with the reason of the signal
  * that the sandbox was opened with, or with a `TrialFault`: `setup` for an image that cannot serve,
  * `candidate` where the user's processes brought the sandbox down, `harness` where it was lost otherwise.
  */
-export interface Sandbox {
+export interface Sandbox extends Readonly<Partial<ImageInfo>> {
   readonly kind: 'docker' | 'process';
   /** Absolute paths, as commands see them. */
   readonly paths: Readonly<Record<Area, string>>;
   /** The PATH of a command that sets none. */
   readonly searchPath: string;
-  /** The id of the image that it runs, as `sha256:…`; undefined where the back end has no images. */
-  readonly imageId: string | undefined;
   /** The time for which the worker or the engine has stalled since the sandbox was opened. */
   readonly lostMs: number;
-  /** The workspace as a tar, with modes, links and empty directories. */
-  snapshot(maxBytes: number): Promise<Archive>;
-  /** Empties the workspace, of the image's files too, and unpacks a snapshot there. */
-  restore(tar: Buffer): Promise<void>;
+
   /** Unpacks a tar, keeping modes and links. */
-  unpack(area: Area, tar: Buffer): Promise<void>;
-  /** Writes for the harness: whatever stands at a path or on the way to it, a link above all, is replaced. */
-  place(area: Area, files: readonly SandboxFile[]): Promise<void>;
+  unpack(directory: Directory, tar: Buffer): Promise<void>;
+  /** Writes for the harness. Whatever stands at a path is replaced, and in an area whatever is on the way to it. */
+  place(directory: Directory, files: readonly SandboxFile[]): Promise<void>;
+  /** Leaves the directory there, and empty. */
+  clear(directory: Exclude<Directory, 'harness'>): Promise<void>;
   /** Writes for the candidate: with its rights, making parents, keeping an existing file's mode. */
   write(path: string, content: string | Buffer): Promise<FileWrite>;
-  read(area: Area, path: string, maxBytes: number): Promise<FileRead>;
-  /** Everything in the workspace, relative to it, links not followed. */
-  list(): Promise<WorkspaceEntry[]>;
+  read(directory: Directory, path: string, maxBytes: number): Promise<FileRead>;
+  /** Everything in the directory, by default the workspace, relative to it, links not followed. */
+  list(directory?: Directory): Promise<WorkspaceEntry[]>;
   /** For each path, existing or not, whether it stays in the workspace once its links are followed. */
   contains(paths: readonly string[]): Promise<boolean[]>;
-  /** Whether the program is on the image's own PATH, where the user cannot write. */
+  /** Whether the program is on the image's own PATH, outside the workspace, the home and temporary directories. */
   hasProgram(name: string): Promise<boolean>;
+
+  /** A directory, by default the workspace, as a tar with modes, links and empty directories. */
+  snapshot(maxBytes: number, directory?: Directory): Promise<Archive>;
+  /** Empties the workspace, of the image's files too, and unpacks a snapshot there. */
+  restore(tar: Buffer): Promise<void>;
+  /** Notes the workspace as it is now. The function that it gives tells what has changed since. */
+  trackChanges(): Promise<() => Promise<WorkspaceDiff>>;
+  /** The files that the globs match, and those under a directory that one matches. */
+  artifacts(globs: readonly string[]): Promise<Artifacts>;
+
   /**
-   * Aborting `stop` kills the command, which then resolves as timed out; the sandbox stays usable.
-   * Rejects with `Stalled` where lost time may be why `timeoutMs` ran out.
+   * Runs a command with no stdin. Aborting `stop` kills it; it then resolves as timed out, and the sandbox stays
+   * usable. Rejects with `Stalled` where lost time may be why `timeoutMs` ran out.
    */
   run(command: Command, stop?: AbortSignal): Promise<CommandResult>;
-  /** Resolves once no process of the user is left. */
+  /** Starts a process that runs beside later calls. It is the user's, so commands and `killProcesses` can end it. */
+  spawn(program: Program): Promise<SandboxProcess>;
+  /** Resolves once no process of the user is left, unless the policy keeps them. Services are not touched. */
   killProcesses(): Promise<void>;
+
   cutNetwork(): Promise<void>;
   /** Opens a port on the sandbox's loopback, hands over each connection to it, and gives its number. */
   listen(onConnection: (connection: Duplex) => void): Promise<number>;
+  /**
+   * Connects to a port of the sandbox or of a service, at any time, also while a command runs. Where nothing
+   * listens, rejects with an error whose `code` is `ECONNREFUSED`.
+   */
+  connect(port: number): Promise<Duplex>;
+  /** The start and the end of each service's output so far, and the entrypoint's as `main`. Works after a fault too. */
+  logs(): Record<string, string>;
+
   /** Never rejects. Removal may go on in the background, until the engine's `close`. */
   close(): Promise<{ kept?: { name: string; host: string } }>;
 }
@@ -113,9 +214,14 @@ export interface Sandbox {
 export interface SandboxEngine {
   readonly kind: 'docker' | 'process';
   /** Pulls or builds the image if need be, and rejects with a `setup` fault where it cannot serve. */
-  prepare(image: ImageSource | undefined, readBlob: ReadBlob, signal: AbortSignal): Promise<void>;
+  prepare(
+    image: ImageSource | undefined,
+    readBlob: ReadBlob,
+    signal: AbortSignal,
+    policy?: PolicyOptions,
+  ): Promise<Partial<ImageInfo>>;
   open(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox>;
-  /** Removes this deployment's sandboxes that are past their deadline or whose owner is gone; gives how many. */
+  /** Removes this deployment's containers that are past their deadline or whose owner is gone; gives how many. */
   reap(isOwnerAlive: (owner: string) => boolean): Promise<number>;
   /** Resolves once every sandbox of this engine that was not kept is gone. */
   close(): Promise<void>;

@@ -1,19 +1,31 @@
 import { randomInt } from 'node:crypto';
+import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import { StallWatch } from '@evalq/core/stalls';
-import { FIRST_UID, PATHS, UID_COUNT } from '../policy/layout.ts';
-import { limitConfig, resolveLimits } from '../policy/limits.ts';
-import type { ImageSource, ReadBlob, Sandbox, SandboxEngine, SandboxSpec } from '../sandbox.ts';
+import { FIRST_UID, UID_COUNT } from '../policy/layout.ts';
+import { checkInstallPath, type Policy, resolvePolicy } from '../policy/policy.ts';
+import type {
+  ImageInfo,
+  ImageSource,
+  PolicyOptions,
+  ReadBlob,
+  Sandbox,
+  SandboxEngine,
+  SandboxSpec,
+} from '../sandbox.ts';
 import { unlessAborted } from '../util/unless-aborted.ts';
 import { type Client, engineMessage, ping, statusOf } from './api/client.ts';
+import { sandboxOptions } from './container-options.ts';
 import { Containers } from './containers/containers.ts';
 import { type Identity, labelsFor } from './containers/labels.ts';
 import { reap } from './containers/reap.ts';
 import { DockerSandbox } from './docker-sandbox.ts';
-import { findImage } from './images/find-image.ts';
+import { type FoundImage, findImage } from './images/find-image.ts';
 import { Images } from './images/images.ts';
-import { type ProbedImage, rootShell } from './images/probe-image.ts';
+import type { ProbedImage } from './images/probe-image.ts';
+import { Installs } from './installs.ts';
 import { startRelay } from './relay.ts';
+import { type FoundService, hostNamesOf } from './services.ts';
 
 export interface EngineSettings extends Identity {
   /** An OCI runtime that the engine knows, such as `runsc`. */
@@ -33,12 +45,19 @@ export interface EngineDescription {
   unenforced: string[];
 }
 
+interface TrialImages {
+  main: ProbedImage;
+  services: FoundService[];
+  installed: FoundImage | undefined;
+}
+
 export class DockerEngine implements SandboxEngine {
   readonly kind = 'docker';
   readonly #client: Client;
   readonly #settings: EngineSettings;
   readonly #containers: Containers;
   readonly #images: Images;
+  readonly #installs: Installs;
   readonly #opening = new Set<Promise<unknown>>();
   readonly #open = new Set<Sandbox>();
   /** The kernel counts a user's processes across containers, so each sandbox gets a user of its own. */
@@ -51,6 +70,7 @@ export class DockerEngine implements SandboxEngine {
     this.#settings = settings;
     this.#containers = new Containers(client, settings.log, settings.runtime);
     this.#images = new Images(this.#containers, settings, settings.log);
+    this.#installs = new Installs(this.#containers, settings);
   }
 
   /** Rejects with a UsageError where the engine has gone down since. */
@@ -74,8 +94,15 @@ export class DockerEngine implements SandboxEngine {
     return (await findImage(this.#client, name)) !== undefined;
   }
 
-  async prepare(image: ImageSource | undefined, readBlob: ReadBlob, signal: AbortSignal): Promise<void> {
-    await unlessAborted(this.#images.ready(image, readBlob).catch(asFault('prepare an image')), signal);
+  async prepare(
+    source: ImageSource | undefined,
+    readBlob: ReadBlob,
+    signal: AbortSignal,
+    policy: PolicyOptions = {},
+  ): Promise<ImageInfo> {
+    const preparing = this.#images.ready(source, readBlob, policy).catch(asFault('prepare an image'));
+    const { id, unwritableWorkdir } = await unlessAborted(preparing, signal);
+    return { imageId: id, unwritableWorkdir };
   }
 
   async open(spec: SandboxSpec, signal: AbortSignal): Promise<Sandbox> {
@@ -97,15 +124,17 @@ export class DockerEngine implements SandboxEngine {
     this.#stalls.stop();
     await Promise.allSettled([this.#images.close(), ...this.#opening]);
     await Promise.all([...this.#open].map((sandbox) => sandbox.close()));
+    // A shared volume is removed with its last container, so two must not go at the same moment.
+    await this.#containers.whenRemoved();
+    await this.#installs.close();
     await this.#containers.allRemoved();
   }
 
   async #openOnImage(spec: SandboxSpec, signal: AbortSignal, again = false): Promise<Sandbox> {
-    const image = await this.#images.ready(spec.image, spec.readBlob, spec.runId);
-    if (spec.gateway) await this.#images.find(undefined, spec.readBlob, spec.runId);
+    const images = await this.#findImages(spec);
     signal.throwIfAborted();
     if (this.#closed) throw new Error('the engine is closed');
-    const opening = this.#start(spec, image, signal).finally(() => this.#opening.delete(opening));
+    const opening = this.#start(spec, images, signal).finally(() => this.#opening.delete(opening));
     this.#opening.add(opening);
     return opening.catch((error) => {
       // The image, or the new container, was removed meanwhile.
@@ -115,47 +144,75 @@ export class DockerEngine implements SandboxEngine {
     });
   }
 
+  async #findImages(spec: SandboxSpec): Promise<TrialImages> {
+    const { readBlob, runId, services = {}, install } = spec;
+    const find = (source: ImageSource | undefined) => this.#images.find(source, readBlob, runId);
+    const [main, found, installed] = await Promise.all([
+      this.#images.ready(spec.image, readBlob, spec, runId),
+      Promise.all(
+        Object.entries(services).map(async ([name, service]) => ({
+          ...service,
+          name,
+          found: await find(service.image),
+        })),
+      ),
+      install && find(install.image),
+      spec.gateway && find(undefined),
+    ]);
+    return { main, services: found, installed };
+  }
+
   /** An abort does not cut the engine's calls short: only their answers tell what there is to remove. */
-  async #start(spec: SandboxSpec, image: ProbedImage, signal: AbortSignal): Promise<Sandbox> {
+  async #start(spec: SandboxSpec, images: TrialImages, signal: AbortSignal): Promise<Sandbox> {
     const containers = this.#containers;
-    const limits = resolveLimits(spec.resources, this.#client.info.NCPU);
-    const uid = FIRST_UID + (this.#users++ % UID_COUNT);
+    const { main: image } = images;
+    const { keep } = spec;
+    const freeUid = FIRST_UID + (this.#users++ % UID_COUNT);
+    const policy = resolvePolicy(spec, image, { freeUid, cpus: this.#client.info.NCPU });
     const network = spec.network ? this.#client.env.EVALQ_DOCKER_NETWORK || 'bridge' : undefined;
-    const attached = await containers.start('sandbox', {
-      ...rootShell(image),
-      Hostname: 'sandbox',
-      WorkingDir: PATHS.workspace,
-      Labels: labelsFor(this.#settings, 'sandbox', spec),
-      NetworkDisabled: network === undefined,
-      HostConfig: {
-        ...limitConfig(limits, uid),
-        NetworkMode: network ?? 'none',
-        CapAdd: ['SETUID', 'SETGID', 'KILL'],
-        AutoRemove: !spec.keep,
-      },
-    });
-    const relayFor = async () => {
-      const { id } = await this.#images.find(undefined, spec.readBlob, spec.runId);
-      const labels = labelsFor(this.#settings, 'relay', spec);
-      return startRelay(containers, { image: id, sandboxId: attached.container.id, labels });
-    };
+    const hostNames = hostNamesOf(spec);
+    const labelsOf = (role: 'sandbox' | 'service' | 'relay') => labelsFor(this.#settings, role, spec);
+    const install = await this.#install(spec, images, policy);
+    const wiring = { labels: labelsOf('sandbox'), network, hostNames, volumesFrom: install?.holder, keep };
+    const attached = await containers
+      .start('sandbox', sandboxOptions(image, policy, wiring))
+      .catch((error) => {
+        install?.release();
+        throw error;
+      });
     const sandbox: DockerSandbox = new DockerSandbox({
-      ...{ containers, attached, image, limits, uid, network, signal },
-      keep: spec.keep,
+      ...{ containers, attached, image, policy, network, keep, signal },
+      serviceLabels: labelsOf('service'),
       stalls: this.#stalls,
-      startRelay: relayFor,
+      startRelay: async () => {
+        const { id } = await this.#images.find(undefined, spec.readBlob, spec.runId);
+        return startRelay(containers, {
+          image: id,
+          sandboxId: attached.container.id,
+          labels: labelsOf('relay'),
+        });
+      },
       log: this.#settings.log,
-      onClosed: () => this.#open.delete(sandbox),
+      onClosed: () => {
+        this.#open.delete(sandbox);
+        install?.release();
+      },
     });
     this.#open.add(sandbox);
     try {
-      if (image.workspace) await sandbox.unpack('workspace', image.workspace);
+      await sandbox.start(images.services, spec.entrypoint);
       signal.throwIfAborted();
       return sandbox;
     } catch (error) {
       await sandbox.discard();
       throw error;
     }
+  }
+
+  async #install({ install }: SandboxSpec, { main, installed }: TrialImages, policy: Policy) {
+    if (!install || !installed) return undefined;
+    checkInstallPath(install.path, policy);
+    return this.#installs.acquire(installed, posix.resolve(install.path), main);
   }
 }
 

@@ -1,34 +1,45 @@
-import { posix } from 'node:path';
 import { type Duplex, finished } from 'node:stream';
 import { TrialFault } from '@evalq/core';
-import { explainsTimeout, Stalled, type StallWatch } from '@evalq/core/stalls';
+import { explainsTimeout, MIN_STALL_MS, Stalled, type StallWatch } from '@evalq/core/stalls';
+import { archiveDirectory, type RunScript } from '../files/archive.ts';
+import { collectArtifacts } from '../files/artifacts.ts';
+import { trackChanges } from '../files/track-changes.ts';
+import { startEntrypoint } from '../guest/entrypoint.ts';
 import { Files } from '../guest/files.ts';
 import { findExhausted } from '../guest/find-exhausted.ts';
-import { quoteAll } from '../guest/quote.ts';
+import { spawnProcess } from '../guest/spawn.ts';
 import { Supervisor } from '../guest/supervisor.ts';
-import { isUserPlace, PATHS } from '../policy/layout.ts';
-import type { Limits } from '../policy/limits.ts';
-import { refuseCommand } from '../policy/refuse-command.ts';
-import type { Area, Command, CommandResult, Sandbox, SandboxFile } from '../sandbox.ts';
+import type { Policy } from '../policy/policy.ts';
+import { checkProgram, refuseCommand } from '../policy/refuse-command.ts';
+import type {
+  Command,
+  CommandResult,
+  Directory,
+  Program,
+  Sandbox,
+  SandboxFile,
+  SandboxSpec,
+} from '../sandbox.ts';
 import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
 import { unlessAborted } from '../util/unless-aborted.ts';
 import { engineMessage, withTimeout } from './api/client.ts';
 import type { Attached, Containers } from './containers/containers.ts';
-import { KEPT_PREFIX } from './containers/reap.ts';
-import { type Blame, explainEnd, explainStall } from './explain-loss.ts';
+import { openShell } from './containers/open-shell.ts';
+import { type Blame, explainEnd, explainSilence } from './explain-loss.ts';
 import type { ProbedImage } from './images/probe-image.ts';
-import { copyWorkspace, restoreWorkspace } from './keep-workspace.ts';
-import { serveRelay } from './relay.ts';
-import { watchUsage } from './watch-usage.ts';
+import { keepContainer } from './keep-workspace.ts';
+import { Relay } from './relay.ts';
+import { type FoundService, MAIN, Services } from './services.ts';
+import { diskBytes, watchUsage } from './watch-usage.ts';
 
 export interface DockerSandboxParts {
   containers: Containers;
   attached: Attached;
   image: ProbedImage;
-  limits: Limits;
-  uid: number;
+  policy: Policy;
   /** The network that the container is on, if any. */
   network: string | undefined;
+  serviceLabels: Record<string, string>;
   keep: boolean;
   stalls: StallWatch;
   signal: AbortSignal;
@@ -39,111 +50,160 @@ export interface DockerSandboxParts {
 
 export class DockerSandbox implements Sandbox {
   readonly kind = 'docker';
-  readonly paths = PATHS;
+  readonly paths: Sandbox['paths'];
+  readonly searchPath: string;
+  readonly imageId: string;
+  readonly unwritableWorkdir: string | undefined;
   readonly #parts: DockerSandboxParts;
   readonly #supervisor: Supervisor;
   readonly #files: Files;
+  readonly #services: Services;
   /** Aborts, with the fault, once the supervisor can no longer be reached. */
   readonly #lost = new AbortController();
   /** Aborts once no further call may succeed: lost, closed, over a limit, or stopped by the trial's signal. */
   readonly #over = new AbortController();
-  readonly #relays: Promise<Attached>[] = [];
-  readonly #lostBeforeMs: number;
+  /** Added to the engine's lost time, this gives the sandbox's own. */
+  #lostOffsetMs: number;
   #queue: Promise<unknown> = Promise.resolve();
   #blame: Blame = 'setup';
   #hasUserProcesses = false;
   #network: string | undefined;
+  #relay?: Promise<Relay>;
+  #entrypointLog?: () => string;
   #closing?: ReturnType<Sandbox['close']>;
 
   constructor(parts: DockerSandboxParts) {
-    const { attached, containers, image, limits, uid, network, signal } = parts;
-    const { docker } = containers.client;
+    const { attached, containers, image, policy, network, stalls, signal } = parts;
     this.#parts = parts;
-    this.#lostBeforeMs = parts.stalls.lostMs;
+    this.paths = policy.paths;
+    this.searchPath = policy.env.PATH ?? '';
+    this.imageId = image.id;
+    this.unwritableWorkdir = image.unwritableWorkdir;
+    this.#lostOffsetMs = -stalls.lostMs;
     this.#network = network;
-    const setup = { uid, drop: image.drop, pids: limits.pids, network: network !== undefined };
-    const onStall = () => this.#lose(explainStall(attached.container, this.#hasUserProcesses));
-    this.#supervisor = new Supervisor(attached.stream, setup, this.#lost.signal, onStall);
-    this.#files = new Files(this.#supervisor, (message) => new TrialFault(this.#blame, message));
+    const setup = { policy, drop: image.drop, network: network !== undefined };
+    const onSilence = () => this.#lose(explainSilence(attached.container, this.#hasUserProcesses));
+    this.#supervisor = new Supervisor(attached.stream, setup, this.#lost.signal, onSilence);
+    this.#files = new Files(this.#supervisor, policy, (message) => new TrialFault(this.#blame, message));
+    this.#services = new Services({
+      containers,
+      stalls,
+      sandboxId: attached.container.id,
+      labels: parts.serviceLabels,
+      limits: { ...policy.limits, container_bytes: policy.limits.memory_bytes },
+      over: this.#over.signal,
+      onLost: (fault) => this.#over.abort(fault),
+      onExcess: this.#onExcess,
+    });
 
     signal.addEventListener('abort', this.#onAbort);
     if (signal.aborted) this.#onAbort();
-    whenClosed(attached.stream, () => {
+    finished(attached.stream, { writable: false }, () => {
       if (this.#closing) this.#lost.abort(this.#over.signal.reason);
-      else this.#lose(explainEnd(docker, attached.container.id, this.#blame));
-    });
-    watchUsage(docker, attached.container.id, limits, this.#over.signal).then((excess) => {
-      if (excess) this.#over.abort(new TrialFault(this.#blame, excess));
+      else this.#lose(explainEnd(containers.client.docker, attached.container.id, this.#blame));
     });
   }
 
-  get searchPath(): string {
-    return this.#parts.image.env.PATH ?? '';
-  }
+  /** Makes the sandbox what its spec describes. */
+  async start(services: readonly FoundService[], entrypoint: SandboxSpec['entrypoint']): Promise<void> {
+    const { attached, containers, image, policy } = this.#parts;
+    const { docker } = containers.client;
+    if (image.workspaceTar) await this.unpack('workspace', image.workspaceTar);
+    const watched = { container: attached.container, volumes: policy.onDisk ? image.volumes : [] };
+    const needsOwner = policy.onDisk && policy.uid !== 0;
+    if (needsOwner) await this.#enqueue(() => this.#files.handOver());
+    // A change of owner copies the image's files into the container, and a new volume starts with them.
+    const startBytes = needsOwner || watched.volumes.length > 0 ? await diskBytes(docker, watched) : 0;
+    watchUsage(docker, { ...watched, startBytes }, policy.limits, this.#over.signal).then(this.#onExcess);
 
-  get imageId(): string {
-    return this.#parts.image.id;
+    if (services.length > 0) await this.#services.start(services);
+    const argv = entrypoint?.argv ?? image.entrypoint;
+    if (entrypoint && (argv.length > 0 || entrypoint.command))
+      this.#entrypointLog = await startEntrypoint(this, { ...entrypoint, argv });
   }
 
   get lostMs(): number {
-    return this.#parts.stalls.lostMs - this.#lostBeforeMs;
+    return this.#parts.stalls.lostMs + this.#lostOffsetMs;
   }
 
-  snapshot(maxBytes: number) {
-    return this.#inTurn(() => this.#files.snapshot(maxBytes));
+  unpack(directory: Directory, tar: Buffer) {
+    return this.#enqueue(() => this.#files.unpack(directory, tar));
   }
 
-  restore(tar: Buffer) {
-    return this.#inTurn(() => this.#files.restore(tar));
+  place(directory: Directory, files: readonly SandboxFile[]) {
+    return this.#enqueue(() => this.#files.place(directory, files));
   }
 
-  unpack(area: Area, tar: Buffer) {
-    return this.#inTurn(() => this.#files.unpack(area, tar));
-  }
-
-  place(area: Area, files: readonly SandboxFile[]) {
-    return this.#inTurn(() => this.#files.place(area, files));
+  clear(directory: Directory) {
+    return this.#enqueue(() => this.#files.clear(directory));
   }
 
   write(path: string, content: string | Buffer) {
     this.#blame = 'candidate';
-    return this.#inTurn(() => this.#files.write(path, content));
+    return this.#enqueue(() => this.#files.write(path, content));
   }
 
-  read(area: Area, path: string, maxBytes: number) {
-    return this.#inTurn(() => this.#files.read(area, path, maxBytes));
+  read(directory: Directory, path: string, maxBytes: number) {
+    return this.#enqueue(() => this.#files.read(directory, path, maxBytes));
   }
 
-  list() {
-    return this.#inTurn(() => this.#files.list());
+  list(directory: Directory = 'workspace') {
+    return this.#enqueue(() => this.#files.list(directory));
   }
 
   contains(paths: readonly string[]) {
-    return this.#inTurn(() => this.#files.contains(paths));
+    return this.#enqueue(() => this.#files.contains(paths));
   }
 
   hasProgram(name: string) {
-    const directories = this.searchPath.split(':');
-    const places = (name.includes('/') ? [name] : directories.map((directory) => `${directory}/${name}`))
-      .map(posix.normalize)
-      .filter((path) => path.startsWith('/') && !path.includes('\0') && !isUserPlace(path));
-    const search = `found=false; for path in ${quoteAll(places)}; do [ -f "$path" ] && [ -x "$path" ] && found=true; done; $found`;
-    return this.#inTurn(async () => (await this.#supervisor.shell(search)).status === 0);
+    return this.#enqueue(() => this.#files.hasProgram(name));
+  }
+
+  snapshot(maxBytes: number, directory: Directory = 'workspace') {
+    return archiveDirectory(this.#runScript, this.#files.pathOf(directory), maxBytes);
+  }
+
+  async restore(tar: Buffer) {
+    await this.clear('workspace');
+    await this.unpack('workspace', tar);
+  }
+
+  trackChanges() {
+    return trackChanges(this.#runScript, this.paths.workspace);
+  }
+
+  artifacts(globs: readonly string[]) {
+    return collectArtifacts(this, globs);
   }
 
   run(command: Command, stop?: AbortSignal) {
-    return this.#inTurn(async () => refuseCommand(command) ?? this.#run(command, stop));
+    return this.#enqueue(async () => refuseCommand(command) ?? this.#run(command, stop));
+  }
+
+  spawn(program: Program) {
+    const { attached, image, policy } = this.#parts;
+    const shell = () => openShell(attached.container, policy.onDisk ? '/' : undefined);
+    return this.#enqueue(async () => {
+      checkProgram(program);
+      // The user's name and home exist only once the supervisor has read its script.
+      await this.#supervisor.beforeSpawn();
+      this.#hasUserProcesses = true;
+      return spawnProcess(shell, program, policy, image.drop).catch(
+        harnessFault('could not start a process'),
+      );
+    });
   }
 
   killProcesses() {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
+      if (this.#parts.policy.keepProcesses) return;
       await this.#supervisor.killAll();
       this.#hasUserProcesses = false;
     });
   }
 
   cutNetwork() {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       if (this.#network === undefined) return;
       const network = this.#parts.containers.client.docker.getNetwork(this.#network);
       const cutting = network.disconnect({ Container: this.#parts.attached.container.id, Force: true });
@@ -153,15 +213,16 @@ export class DockerSandbox implements Sandbox {
   }
 
   listen(onConnection: (connection: Duplex) => void) {
-    return this.#inTurn(async () => {
-      const fail = harnessFault("could not start the gateway's relay");
-      const starting = this.#parts.startRelay();
-      this.#relays.push(starting);
-      const { stream } = await starting.catch(fail);
-      const port = await serveRelay(stream, onConnection).catch(fail);
-      whenClosed(stream, () => this.#over.abort(new TrialFault('harness', "the gateway's relay was lost")));
-      return port;
-    });
+    return this.#withRelay((relay) => relay.listen(onConnection));
+  }
+
+  connect(port: number) {
+    return this.#withRelay((relay) => relay.connect(port));
+  }
+
+  logs() {
+    const logs = Object.fromEntries([...this.#services.logs].map(([name, log]) => [name, log.text()]));
+    return this.#entrypointLog ? { [MAIN]: this.#entrypointLog(), ...logs } : logs;
   }
 
   close() {
@@ -176,20 +237,24 @@ export class DockerSandbox implements Sandbox {
   }
 
   async #run(command: Command, stop: AbortSignal | undefined): Promise<CommandResult> {
-    const { argv, env = {}, timeoutMs, maxOutputBytes = DEFAULT_OUTPUT_BYTES } = command;
-    const launch = { argv, env, imageEnv: this.#parts.image.env };
+    const { timeoutMs, maxOutputBytes = DEFAULT_OUTPUT_BYTES } = command;
     const stdout = new CappedOutput(maxOutputBytes);
     const stderr = new CappedOutput(maxOutputBytes);
     const sinks = { stdout: stdout.add.bind(stdout), stderr: stderr.add.bind(stderr) };
     const stops = stop ? [stop, this.#over.signal] : [this.#over.signal];
+    const wasQuiet = !this.#hasUserProcesses;
+    const lostBefore = this.lostMs;
 
     this.#blame = 'candidate';
     this.#hasUserProcesses = true;
-    const lostBefore = this.lostMs;
-    const ending = await this.#supervisor.command(launch, sinks, timeoutMs, stops);
+    const ending = await this.#supervisor.command(command, sinks, stops);
     this.#hasUserProcesses = ending.survivors !== 0;
+    // The heartbeat misses a hold on this stream alone. The user's own processes can delay it too, and earn nothing.
+    if (wasQuiet && ending.delayMs >= MIN_STALL_MS)
+      this.#lostOffsetMs += Math.max(0, ending.delayMs - (this.lostMs - lostBefore));
     const lostMs = this.lostMs - lostBefore;
     if (ending.timedOut && explainsTimeout(lostMs, timeoutMs)) throw new Stalled(lostMs);
+
     const result = {
       exitCode: ending.status,
       stdout: stdout.text(),
@@ -197,20 +262,32 @@ export class DockerSandbox implements Sandbox {
       timedOut: ending.timedOut,
       truncated: stdout.truncated || stderr.truncated,
     };
-    const exhausted = await findExhausted(this.#supervisor, ending, result.stderr, this.#parts.limits);
+    const exhausted = await findExhausted(this.#supervisor, ending, result.stderr, this.#parts.policy);
     return exhausted ? { ...result, exhausted } : result;
   }
 
+  /** Not queued: the relay does not need the supervisor. */
+  async #withRelay<T>(use: (relay: Relay) => Promise<T>): Promise<T> {
+    this.#over.signal.throwIfAborted();
+    const onLost = (why: string) => this.#over.abort(new TrialFault('harness', `the relay was lost: ${why}`));
+    this.#relay ??= this.#parts
+      .startRelay()
+      .then((attached) => new Relay(attached, onLost), harnessFault('could not start the relay'));
+    return unlessAborted(this.#relay.then(use), this.#over.signal);
+  }
+
   async #close(keep: boolean): ReturnType<Sandbox['close']> {
-    const { attached, containers, signal, log, onClosed } = this.#parts;
+    const { attached, containers, policy, signal, log, onClosed } = this.#parts;
     signal.removeEventListener('abort', this.#onAbort);
     this.#over.abort(new TrialFault('harness', 'the sandbox is closed'));
-    for (const starting of this.#relays) {
-      const relay = await starting.catch(() => undefined);
-      if (relay) containers.remove(relay.name, relay.stream);
-    }
+    const relay = await this.#relay?.catch(() => undefined);
+    if (relay) containers.remove(relay.attached.name, relay.attached.stream);
+    await this.#services.remove();
     try {
-      if (keep) return { kept: await this.#keep() };
+      if (keep) {
+        await this.#queue;
+        return { kept: await keepContainer(containers, attached, this.#supervisor, policy.onDisk) };
+      }
     } catch (error) {
       log(`Could not keep container ${attached.name}: ${engineMessage(error)}`);
     } finally {
@@ -223,21 +300,8 @@ export class DockerSandbox implements Sandbox {
     return {};
   }
 
-  async #keep(): Promise<{ name: string; host: string }> {
-    const { attached, containers } = this.#parts;
-    await this.#queue;
-    await copyWorkspace(this.#supervisor);
-    attached.stream.end();
-    await withTimeout(attached.container.wait());
-    await restoreWorkspace(attached);
-    const name = KEPT_PREFIX + attached.container.id.slice(0, 12);
-    await withTimeout(attached.container.rename({ name }));
-    const { host, info } = containers.client;
-    return { name, host: host.startsWith('unix:') ? info.Name : host };
-  }
-
   /** The supervisor takes one operation at a time, whatever the caller does. */
-  #inTurn<T>(operation: () => Promise<T>): Promise<T> {
+  #enqueue<T>(operation: () => Promise<T>): Promise<T> {
     const result = this.#queue.then(() => {
       this.#over.signal.throwIfAborted();
       return operation();
@@ -246,17 +310,19 @@ export class DockerSandbox implements Sandbox {
     return unlessAborted(result, this.#over.signal);
   }
 
+  readonly #runScript: RunScript = (...args) => this.#enqueue(() => this.#files.runScript(...args));
+
   readonly #onAbort = () => this.#over.abort(this.#parts.signal.reason);
+
+  readonly #onExcess = (excess: string | undefined) => {
+    if (excess) this.#over.abort(new TrialFault(this.#blame, excess));
+  };
 
   async #lose(explaining: Promise<TrialFault>): Promise<void> {
     const fault = await explaining;
     this.#over.abort(fault);
     this.#lost.abort(fault);
   }
-}
-
-function whenClosed(stream: Duplex, action: () => void): void {
-  finished(stream, { writable: false }, action);
 }
 
 function harnessFault(what: string): (error: unknown) => never {

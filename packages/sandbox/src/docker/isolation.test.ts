@@ -59,7 +59,7 @@ describe.each([BASE, BUSYBOX])('in %s', (image) => {
         `for process in /proc/[0-9]*; do
           [ "$(stat -c %u $process)" = 0 ] || continue
           echo root
-          for part in fd/0 fd/1 fd/2 fd/3 fd/4 fd/8 fd/9 mem environ; do
+          for part in fd/0 fd/1 fd/2 fd/3 fd/4 fd/6 fd/7 fd/8 fd/9 mem environ; do
             (true >>$process/$part || true <$process/$part) && echo "opened $part"
           done
           kill -0 \${process#/proc/} && echo signalled
@@ -110,7 +110,7 @@ describe.each([BASE, BUSYBOX])('in %s', (image) => {
     expect(await running).toMatchObject({ timedOut: true, exitCode: 137 });
     expect((await sh(box, 'sleep 0.1; echo quiet')).stdout).toBe('quiet\n');
     await box.killProcesses();
-    expect(await commands()).toHaveLength(3);
+    expect(await commands()).toHaveLength(4);
   });
 });
 
@@ -122,7 +122,7 @@ describe.each([BASE, BUSYBOX])('limits in %s', (image) => {
     await sh(box, 'bomb() { while :; do (bomb) & done; }; (bomb) & exec sleep 600', { timeoutMs: 500 });
     await sh(box, 'bomb() { bomb | bomb & }; bomb');
     await box.killProcesses();
-    expect((await sh(box, 'set -- /proc/[0-9]*; echo $#')).stdout).toBe('5\n');
+    expect((await sh(box, 'set -- /proc/[0-9]*; echo $#')).stdout).toBe('6\n');
   });
 
   it('end a command that exhausts memory, and no more than that', async () => {

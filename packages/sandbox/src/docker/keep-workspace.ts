@@ -1,25 +1,51 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { packTar } from '../files/tar.ts';
 import type { Supervisor } from '../guest/supervisor.ts';
 import { PATHS } from '../policy/layout.ts';
 import { withTimeout } from './api/client.ts';
-import type { Attached } from './containers/containers.ts';
+import type { Attached, Containers } from './containers/containers.ts';
+import { KEPT_PREFIX } from './containers/reap.ts';
 
 const COPY = '/var/evalq-kept';
 const COPY_MS = 120_000;
 
-/** The workspace is in memory and ends with the container, so it is first copied to the container's own disk. */
-export async function copyWorkspace(supervisor: Supervisor): Promise<void> {
-  await supervisor.killAll();
-  await supervisor.call({ as: 'root', argv: ['mkdir', '-p', '-m', '777', COPY] });
-  await supervisor.call({ as: 'user', argv: ['cp', '-a', PATHS.workspace, COPY] });
+/** Stops an idle sandbox's container, with its workspace where `docker cp` will look for it, and gives its name. */
+export async function keepContainer(
+  { client }: Containers,
+  { container, stream }: Attached,
+  supervisor: Supervisor,
+  onDisk: boolean,
+): Promise<{ name: string; host: string }> {
+  // A workspace in memory ends with the container, so it is first copied to the container's own disk.
+  if (!onDisk) {
+    await supervisor.killAll();
+    await supervisor.call({ as: 'root', argv: ['mkdir', '-p', '-m', '777', COPY] });
+    await supervisor.call({ as: 'user', argv: ['cp', '-a', PATHS.workspace, COPY] });
+  }
+  stream.end();
+  await withTimeout(container.wait());
+  if (!onDisk) await moveCopyIntoPlace(container);
+  const name = KEPT_PREFIX + container.id.slice(0, 12);
+  await withTimeout(container.rename({ name }));
+  return { name, host: client.host.startsWith('unix:') ? client.info.Name : client.host };
 }
 
-/** Once the container has stopped, and the mount is gone, puts the copy where `docker cp` will look for it. */
-export async function restoreWorkspace({ container }: Attached): Promise<void> {
+async function moveCopyIntoPlace(container: Attached['container']): Promise<void> {
   // A file in its place clears what the image had there, some of which the trial may have deleted.
-  await withTimeout(
-    container.putArchive(await packTar([{ path: PATHS.workspace.slice(1), content: '' }]), { path: '/' }),
-  );
-  const copy = await withTimeout(container.getArchive({ path: COPY + PATHS.workspace }));
-  await withTimeout(container.putArchive(copy, { path: '/' }), COPY_MS);
+  const placeholder = await packTar([{ path: PATHS.workspace.slice(1), content: '' }]);
+  await withTimeout(container.putArchive(placeholder, { path: '/' }));
+  // The engine locks a container for each transfer, so the download must end before the upload begins.
+  const file = join(tmpdir(), `evalq-kept-${randomUUID()}.tar`);
+  try {
+    const copy = await withTimeout(container.getArchive({ path: COPY + PATHS.workspace }));
+    await withTimeout(pipeline(copy, createWriteStream(file, { flags: 'wx', mode: 0o600 })), COPY_MS);
+    await withTimeout(container.putArchive(createReadStream(file), { path: '/' }), COPY_MS);
+  } finally {
+    await rm(file, { force: true });
+  }
 }

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http2';
-import { Duplex } from 'node:stream';
-import { packageFile } from '@evalq/core';
+import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import { Duplex, PassThrough } from 'node:stream';
+import { packageFile, TrialFault } from '@evalq/core';
+import { demultiplex } from '../guest/channel.ts';
 import { CappedOutput } from '../util/capped-output.ts';
-import { withTimeout } from './api/client.ts';
-import { demultiplex } from './api/demultiplex.ts';
 import type { Attached, Containers } from './containers/containers.ts';
 
 const MEMORY_BYTES = 256 * 1024 * 1024;
+const ANSWER_MS = 120_000;
 
 export interface RelaySpec {
   image: string;
@@ -15,7 +15,7 @@ export interface RelaySpec {
   labels: Record<string, string>;
 }
 
-/** A second container on the sandbox's loopback, so that a gateway needs nothing of the sandbox's image. */
+/** A second container on the sandbox's loopback, so that connections need nothing of the sandbox's image. */
 export async function startRelay(containers: Containers, spec: RelaySpec): Promise<Attached> {
   return containers.start('relay', {
     Image: spec.image,
@@ -34,33 +34,85 @@ export async function startRelay(containers: Containers, spec: RelaySpec): Promi
   });
 }
 
-/** Hands over each connection that the relay carries, and gives the port on which it listens. */
-export function serveRelay(stream: Duplex, onConnection: (connection: Duplex) => void): Promise<number> {
-  const stderr = new CappedOutput(1000);
-  const link = new Duplex({
-    read: () => stream.resume(),
-    write: (chunk, _encoding, done) => stream.write(chunk, done),
-  });
-  const split = demultiplex((channel, data) => {
-    if (channel === 'stderr') stderr.add(data);
-    else if (!link.push(data)) stream.pause();
-  });
-  stream.on('data', split);
+type Answer = { port: number } | { connection: Duplex } | { refused: true };
 
-  const listening = new Promise<number>((resolve, reject) => {
-    stream.on('close', () => {
+/** The worker's end of the relay. Once `onLost` is called, what is still waiting never settles. */
+export class Relay {
+  readonly #handlers = new Map<number, (answer: Answer) => void>();
+  readonly #requests = new PassThrough();
+  #lastId = 0;
+
+  constructor(
+    readonly attached: Attached,
+    private readonly onLost: (why: string) => void,
+  ) {
+    const { stream } = attached;
+    const stderr = new CappedOutput(1000);
+    const link = new Duplex({
+      read: () => stream.resume(),
+      write: (chunk, _encoding, done) => stream.write(chunk, done),
+    });
+    const split = demultiplex((channel, data) => {
+      if (channel === 'stderr') stderr.add(data);
+      else if (!link.push(data)) stream.pause();
+    });
+    stream.on('data', split).on('close', () => {
       link.destroy();
-      reject(new Error(`it ended: ${stderr.text().trim()}`));
+      onLost(stderr.text().trim() || 'its container ended');
     });
-    const server = createServer({ maxSessionMemory: 64 }).on('stream', (connection, headers) => {
-      connection.on('error', () => {}).respond();
-      if (headers[':path'] === '/connection') return onConnection(withoutEmptyWrites(connection));
-      connection.end();
-      resolve(Number(headers.port));
+    createServer({ maxSessionMemory: 64 })
+      .on('stream', (opened, headers) => this.#accept(opened, headers))
+      .on('sessionError', () => stream.destroy())
+      .emit('connection', link);
+  }
+
+  listen(onConnection: (connection: Duplex) => void): Promise<number> {
+    return this.#ask<number>({}, (answer, resolve) => {
+      if ('port' in answer) resolve(answer.port);
+      if ('connection' in answer) onConnection(answer.connection);
     });
-    server.on('sessionError', () => stream.destroy()).emit('connection', link);
-  });
-  return withTimeout(listening);
+  }
+
+  async connect(port: number): Promise<Duplex> {
+    if (!Number.isInteger(port) || port < 1 || port > 65_535)
+      throw new TrialFault('setup', `${port} is not a port`);
+    const answer = await this.#ask<Answer>({ port }, (answer, resolve, id) => {
+      this.#handlers.delete(id);
+      resolve(answer);
+    });
+    if ('connection' in answer) return answer.connection;
+    throw Object.assign(new Error(`nothing in the sandbox listens on port ${port}`), {
+      code: 'ECONNREFUSED',
+    });
+  }
+
+  #ask<T>(
+    request: object,
+    onAnswer: (answer: Answer, resolve: (value: T) => void, id: number) => void,
+  ): Promise<T> {
+    const id = ++this.#lastId;
+    this.#requests.write(`${JSON.stringify({ id, ...request })}\n`);
+    return new Promise((resolve) => {
+      const timer = setTimeout(() => this.onLost('it does not answer'), ANSWER_MS).unref();
+      this.#handlers.set(id, (answer) => {
+        clearTimeout(timer);
+        onAnswer(answer, resolve, id);
+      });
+    });
+  }
+
+  #accept(opened: ServerHttp2Stream, { ':path': path, id, port }: IncomingHttpHeaders): void {
+    opened.on('error', () => {}).respond();
+    const handle = this.#handlers.get(Number(id));
+    if (path === '/requests') {
+      this.#requests.pipe(opened);
+    } else if (path === '/connection') {
+      handle?.({ connection: withoutEmptyWrites(opened) });
+    } else {
+      opened.end();
+      handle?.(path === '/listening' ? { port: Number(port) } : { refused: true });
+    }
+  }
 }
 
 /**

@@ -1,5 +1,8 @@
 import type { Archive } from '../sandbox.ts';
 
+/** What `RunScript` keeps of stderr. */
+export const MAX_STDERR_BYTES = 1024 * 1024;
+
 /** Runs a shell script with the user's rights, and keeps at most `maxBytes` of its stdout. */
 export type RunScript = (
   script: string,
@@ -11,7 +14,7 @@ export type RunScript = (
 const ARCHIVE = `{ tar -cf - -C "$1" . || echo failed >&2; } | head -c "$2"`;
 
 /** DIRECTORY */
-export const EMPTY_DIRECTORY = `chmod -R u+rwX "$1"; exec find "$1/" -mindepth 1 -maxdepth 1 -exec rm -rf {} +`;
+export const EMPTY_DIRECTORY = `mkdir -p "$1" || exit; chmod -R u+rwX "$1/"; exec find "$1/" -mindepth 1 -maxdepth 1 -exec rm -rf {} +`;
 
 export async function archiveDirectory(
   run: RunScript,

@@ -1,8 +1,12 @@
 import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 
+export function isAbsolute(directory: string): directory is `/${string}` {
+  return directory.startsWith('/');
+}
+
 export function isInside(root: string, absolute: string): boolean {
-  return absolute === root || absolute.startsWith(`${root}/`);
+  return absolute === root || absolute.startsWith(root === '/' ? root : `${root}/`);
 }
 
 /** Not normalised: where `link/..` leads depends on the link. */

@@ -10,7 +10,7 @@ export async function packTar(files: readonly SandboxFile[]): Promise<Buffer> {
   return buffer(tar);
 }
 
-async function* entriesOf(tar: Buffer) {
+export async function* entriesOf(tar: Buffer) {
   const { extract } = (await import('tar-stream')).default;
   const entries = extract();
   entries.end(tar);

@@ -22,7 +22,7 @@ inside() {
          else at=$at/$part; fi ;;
     esac
   done
-  case $at/ in "$1"/*) return 0 ;; esac
+  case $at/ in "\${1%/}"/*) return 0 ;; esac
   return 1
 }`;
 
@@ -53,6 +53,7 @@ for path do inside "$root" "$path" && printf y || printf n; done`;
 /** ROOT, then each directory with a slash at its end, from the top down, and each file; the files' tar on stdin */
 export const PLACE = `
 root=$1; shift
+[ -d "$root" ] || mkdir -p "$root" || exit 1
 for path do
   case $path in
     */) path=\${path%/}
@@ -68,9 +69,19 @@ exec tar -xpof - -C "$root"`;
 /** ROOT, and a tar on stdin. For root: whatever the tar's modes, the user can read and cannot write. */
 export const UNPACK_READ_ONLY = `mkdir -p "$1" && tar -xpof - -C "$1" && exec chmod -R a+rX,go-w,ug-s "$1"`;
 
+/** ROOT, and a tar on stdin */
+export const UNPACK = `[ -d "$1" ] || mkdir -p "$1" || exit; exec tar -xpof - -C "$1"`;
+
+/** UID WORKSPACE HOME. For root: gives both to the user, and opens the way to them. */
+export const HAND_OVER = `
+mkdir -p "$3" && mkdir -p -m 1777 /tmp && chown -Rh "$1:$1" "$2" "$3" && chmod u+rwx "$2" || exit
+at=$2
+while at=\${at%/*}; [ -n "$at" ]; do chmod o+x "$at"; done`;
+
 /** MODE DIRECTORY, any number of times; makes what is not there */
 export const SET_MODES = 'while [ $# != 0 ]; do mkdir -p "$2" && chmod "$1" "$2" || exit; shift 2; done';
 
-/** busybox's find cannot print a type, so a name is printed once for a file, twice for a directory, and so on. */
-export const LIST = 'find . -print0 ! -type f -print0 ! -type d -print0 ! -type l -print0'.split(' ');
+/** ROOT. busybox's find cannot print a type, so a name is printed once for a file, twice for a directory, and so on. */
+export const LIST = `cd "$1" 2>/dev/null || exit 0
+exec find . -xdev -print0 ! -type f -print0 ! -type d -print0 ! -type l -print0`;
 export const TYPE_BY_COUNT = ['file', 'directory', 'link', 'other'] as const;

@@ -1,17 +1,21 @@
 import { posix } from 'node:path';
-import type { TrialFault } from '@evalq/core';
-import { archiveDirectory, EMPTY_DIRECTORY } from '../files/archive.ts';
-import { absoluteIn, stepsTo } from '../files/paths.ts';
+import { TrialFault } from '@evalq/core';
+import { EMPTY_DIRECTORY, MAX_STDERR_BYTES, type RunScript } from '../files/archive.ts';
+import { absoluteIn, isAbsolute, isInside, stepsTo } from '../files/paths.ts';
 import { lockedDirectories, packTar } from '../files/tar.ts';
-import { PATHS, ROOT_MOUNT } from '../policy/layout.ts';
-import type { Area, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
+import { ROOT_MOUNT } from '../policy/layout.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Directory, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
+import { quoteAll } from './quote.ts';
 import type { Call, Reply, Supervisor } from './supervisor.ts';
 
 const MAX_PATH_BYTES = 4096;
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
 /** Keeps an operation's arguments within what the kernel takes. */
 const PATHS_PER_CALL = 200;
+/** For an operation on every file of a workspace, which on disk can be large. */
+const WHOLE_TREE_MS = 10 * 60_000;
 
 const READ_REFUSALS: Record<number, FileRead> = {
   [scripts.OUTSIDE]: { kind: 'outside' },
@@ -24,18 +28,29 @@ const READ_REFUSALS: Record<number, FileRead> = {
 export class Files {
   constructor(
     private readonly supervisor: Supervisor,
+    private readonly policy: Policy,
     private readonly fault: (message: string) => TrialFault,
   ) {}
 
-  async unpack(area: Area, tar: Buffer): Promise<void> {
-    const root = PATHS[area];
+  pathOf(directory: Directory): string {
+    return isAbsolute(directory) ? posix.resolve(directory) : this.policy.paths[directory];
+  }
+
+  async unpack(directory: Directory, tar: Buffer): Promise<void> {
+    const root = this.pathOf(directory);
+    if (isAbsolute(directory)) this.#checkWritable(root);
     const call: Call =
-      area === 'harness'
+      directory === 'harness'
         ? { as: 'root', argv: script(scripts.UNPACK_READ_ONLY, root), input: tar }
-        : { as: 'user', argv: untar(root), input: tar, exactModes: true };
+        : {
+            as: 'user',
+            argv: this.policy.onDisk || isAbsolute(directory) ? script(scripts.UNPACK, root) : untar(root),
+            input: tar,
+            exactModes: true,
+          };
     let reply = await this.supervisor.call(call);
     // GNU tar gives a directory its mode once it is filled. busybox's does so at once, and locks itself out.
-    if (area !== 'harness' && reply.status !== 0 && reply.stderr.includes('Permission denied')) {
+    if (directory !== 'harness' && reply.status !== 0 && reply.stderr.includes('Permission denied')) {
       const locked = await lockedDirectories(tar);
       await this.#setDirectoryModes(
         root,
@@ -47,30 +62,57 @@ export class Files {
     this.#expectSuccess(reply, `unpack files in ${root}`);
   }
 
-  snapshot(maxBytes: number) {
-    const run = (text: string, args: string[], maxBytes: number) =>
-      this.supervisor.call({ as: 'user', argv: script(text, ...args), maxBytes });
-    return archiveDirectory(run, PATHS.workspace, maxBytes);
-  }
-
-  async restore(tar: Buffer): Promise<void> {
-    const reply = await this.supervisor.call({ as: 'user', argv: script(EMPTY_DIRECTORY, PATHS.workspace) });
-    this.#expectSuccess(reply, 'empty the workspace');
-    await this.unpack('workspace', tar);
-  }
-
-  async place(area: Area, files: readonly SandboxFile[]): Promise<void> {
-    const root = PATHS[area];
+  async place(directory: Directory, files: readonly SandboxFile[]): Promise<void> {
+    const root = this.pathOf(directory);
+    // Outside the areas a link on the way may be the system's own, such as /bin, and must stay.
+    const clearsWay = !isAbsolute(directory) && root !== '/';
     for (const batch of batches(files)) {
       const steps = batch.map((file) => ({ ...file, ...stepsTo(root, file.path) }));
-      const call = await (area === 'harness' ? placeAsRoot(steps) : placeAsUser(root, steps));
+      if (isAbsolute(directory)) for (const { file } of steps) this.#checkWritable(file);
+      const call = await (directory === 'harness' ? placeAsRoot(steps) : placeAsUser(root, steps, clearsWay));
       this.#expectSuccess(await this.supervisor.call(call), `write files in ${root}`);
     }
   }
 
+  async clear(directory: Directory): Promise<void> {
+    const root = this.pathOf(directory);
+    this.#checkWritable(root);
+    if (root === '/')
+      throw new TrialFault('setup', 'the root directory cannot be emptied; name another workdir');
+    const reply = await this.supervisor.call({ as: 'user', argv: script(EMPTY_DIRECTORY, root) });
+    this.#expectSuccess(reply, `empty ${root}`);
+  }
+
+  async handOver(): Promise<void> {
+    const { uid, paths } = this.policy;
+    const argv = script(scripts.HAND_OVER, String(uid), paths.workspace, paths.home);
+    const reply = await this.supervisor.call({ as: 'root', argv, patienceMs: WHOLE_TREE_MS });
+    this.#expectSuccess(reply, `give ${paths.workspace} to the sandbox's user`);
+  }
+
+  readonly runScript: RunScript = (text, args, maxBytes) =>
+    this.supervisor.call({
+      as: 'user',
+      argv: script(text, ...args),
+      maxBytes,
+      maxStderrBytes: MAX_STDERR_BYTES,
+      patienceMs: WHOLE_TREE_MS,
+    });
+
+  async hasProgram(name: string): Promise<boolean> {
+    const { env, uid, writable } = this.policy;
+    const isUsers = (path: string) => uid !== 0 && writable.some((place) => isInside(place, path));
+    const directories = (env.PATH ?? '').split(':');
+    const places = (name.includes('/') ? [name] : directories.map((directory) => `${directory}/${name}`))
+      .map(posix.normalize)
+      .filter((path) => isAbsolute(path) && isPossible(path) && !isUsers(path));
+    const search = `found=false; for path in ${quoteAll(places)}; do [ -f "$path" ] && [ -x "$path" ] && found=true; done; $found`;
+    return (await this.supervisor.shell(search)).status === 0;
+  }
+
   async write(path: string, content: string | Buffer): Promise<FileWrite> {
     if (!isPossible(path)) return { kind: 'failed', reason: 'not a possible path' };
-    const argv = script(scripts.WRITE, PATHS.workspace, absoluteIn(PATHS.workspace, path));
+    const argv = script(scripts.WRITE, this.pathOf('workspace'), absoluteIn(this.pathOf('workspace'), path));
     const input = typeof content === 'string' ? Buffer.from(content) : content;
     const reply = await this.supervisor.call({ as: 'user', argv, input });
     if (reply.status === 0) return { kind: 'written' };
@@ -81,9 +123,15 @@ export class Files {
     };
   }
 
-  async read(area: Area, path: string, maxBytes: number): Promise<FileRead> {
+  async read(directory: Directory, path: string, maxBytes: number): Promise<FileRead> {
     if (!isPossible(path)) return { kind: 'missing' };
-    const argv = script(scripts.READ, PATHS[area], absoluteIn(PATHS[area], path), String(maxBytes + 1));
+    const root = this.pathOf(directory);
+    const argv = script(
+      scripts.READ,
+      isAbsolute(directory) ? '/' : root,
+      absoluteIn(root, path),
+      String(maxBytes + 1),
+    );
     const reply = await this.supervisor.call({ as: 'user', argv, maxBytes: maxBytes + 1 });
     const refusal = READ_REFUSALS[reply.status];
     if (refusal) return refusal;
@@ -95,12 +143,16 @@ export class Files {
     };
   }
 
-  async list(): Promise<WorkspaceEntry[]> {
-    const reply = await this.supervisor.call({ as: 'user', argv: scripts.LIST, maxBytes: MAX_LISTING_BYTES });
+  async list(directory: Directory): Promise<WorkspaceEntry[]> {
+    const root = this.pathOf(directory);
+    const reply = await this.supervisor.call({
+      as: 'user',
+      argv: script(scripts.LIST, root),
+      maxBytes: MAX_LISTING_BYTES,
+    });
     // find ends with 1 after a directory that it may not enter, which it has listed all the same.
-    if (reply.status !== 1) this.#expectSuccess(reply, 'list the workspace');
-    if (reply.stdout.length >= MAX_LISTING_BYTES)
-      throw this.fault('the workspace has too many files to list');
+    if (reply.status !== 1) this.#expectSuccess(reply, `list ${root}`);
+    if (reply.stdout.length >= MAX_LISTING_BYTES) throw this.fault(`${root} has too many files to list`);
     const counts = new Map<string, number>();
     for (const name of reply.stdout.toString('latin1').split('\0'))
       if (name.startsWith('./')) counts.set(name, (counts.get(name) ?? 0) + 1);
@@ -113,8 +165,10 @@ export class Files {
   async contains(paths: readonly string[]): Promise<boolean[]> {
     const answers: boolean[] = [];
     for (const batch of batches(paths)) {
-      const absolute = batch.map((path) => (isPossible(path) ? absoluteIn(PATHS.workspace, path) : '/'));
-      const argv = script(scripts.CONTAINS, PATHS.workspace, ...absolute);
+      const absolute = batch.map((path) =>
+        isPossible(path) ? absoluteIn(this.pathOf('workspace'), path) : '/',
+      );
+      const argv = script(scripts.CONTAINS, this.pathOf('workspace'), ...absolute);
       const reply = await this.supervisor.call({ as: 'user', argv });
       this.#expectSuccess(reply, 'follow links in the workspace');
       answers.push(...batch.map((_, index) => reply.stdout.toString('latin1', index, index + 1) === 'y'));
@@ -130,6 +184,15 @@ export class Files {
     }
   }
 
+  #checkWritable(path: string): void {
+    const { uid, writable } = this.policy;
+    if (uid !== 0 && !writable.some((place) => isInside(place, path)))
+      throw new TrialFault(
+        'setup',
+        `only root can write ${path}. Set run_as: root, or use a path in the workspace.`,
+      );
+  }
+
   #expectSuccess(reply: Reply, action: string): void {
     if (reply.status === 0) return;
     const full = reply.outOfMemory || /no space left/i.test(reply.stderr);
@@ -140,11 +203,13 @@ export class Files {
 
 type Placement = SandboxFile & ReturnType<typeof stepsTo>;
 
-async function placeAsUser(root: string, files: Placement[]): Promise<Call> {
-  const inTheWay = files.flatMap(({ parents, file }) => [...parents.map((parent) => `${parent}/`), file]);
+async function placeAsUser(root: string, files: Placement[], clearsWay: boolean): Promise<Call> {
+  const wayTo = ({ parents }: Placement) =>
+    clearsWay ? [root, ...parents].map((parent) => `${parent}/`) : [];
+  const inTheWay = files.flatMap((placement) => [...wayTo(placement), placement.file]);
   return {
     as: 'user',
-    argv: script(scripts.PLACE, root, `${root}/`, ...new Set(inTheWay)),
+    argv: script(scripts.PLACE, root, ...new Set(inTheWay)),
     input: await packTar(files.map((file) => ({ ...file, path: posix.relative(root, file.file) }))),
   };
 }

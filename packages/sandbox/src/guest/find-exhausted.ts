@@ -1,5 +1,4 @@
-import { USER_MOUNTS } from '../policy/layout.ts';
-import type { Limits } from '../policy/limits.ts';
+import type { Policy } from '../policy/policy.ts';
 import type { CommandResult } from '../sandbox.ts';
 import type { Ending, Supervisor } from './supervisor.ts';
 
@@ -7,17 +6,20 @@ import type { Ending, Supervisor } from './supervisor.ts';
 const FORK_REFUSED =
   /can(?:no|')t fork|fork: .*(?:temporarily unavailable|retry)|BlockingIOError: \[Errno 11\]/i;
 
+/** Free blocks, free inodes and all inodes. A file system such as Btrfs counts no inodes at all. */
+const FULL = /^0 | 0 [1-9]\d*$/m;
+
 /** The limit that a failed command ran into, if any. */
 export async function findExhausted(
   supervisor: Supervisor,
   { status, outOfMemory, survivors = 0 }: Ending,
   stderr: string,
-  limits: Limits,
+  { limits, writable }: Policy,
 ): Promise<CommandResult['exhausted']> {
   if (status === 0) return undefined;
   // The round trip also shows that the command was not killed as part of the whole container.
-  const free = await supervisor.call({ as: 'root', argv: ['stat', '-f', '-c', '%a %d', ...USER_MOUNTS] });
+  const free = await supervisor.call({ as: 'root', argv: ['stat', '-f', '-c', '%a %d %c', ...writable] });
   if (outOfMemory) return 'memory';
-  if (free.stdout.toString().split(/\s/).includes('0')) return 'disk';
+  if (FULL.test(free.stdout.toString())) return 'disk';
   return survivors >= limits.pids || FORK_REFUSED.test(stderr) ? 'pids' : undefined;
 }

@@ -1,26 +1,39 @@
-import { PATHS } from '../policy/layout.ts';
-import { userEnvironment } from '../policy/user-environment.ts';
-import { quoteAll } from './quote.ts';
+import type { Policy } from '../policy/policy.ts';
+import type { Program } from '../sandbox.ts';
+import { quote, quoteAll } from './quote.ts';
 
 /** Variables that mean nothing to the loader, the C library or the program that gives up root's rights. */
-const INERT = /^(?:PATH|(?:EVALQ|GIT|NODE|YARN)_\w+)$/;
+const INERT = /^(?:PATH|HOME|USER|(?:EVALQ|GIT|NODE|YARN)_\w+)$/;
 const SHELLS = ['sh', '/bin/sh'];
 
-export interface Launch {
-  argv: readonly string[];
-  imageEnv: Readonly<Record<string, string>>;
-  env: Readonly<Record<string, string>>;
+/** The supervisor's words that start a command. `alone`: the user has no other process. */
+export function launchText({ argv, env }: Program, policy: Policy, alone: boolean): string {
+  const variables = { ...policy.env, ...env };
+  const inert = Object.keys(variables).every((name) => INERT.test(name));
+  // A lone command shares the supervisor's process group, which root's `kill 0` would end.
+  if (alone && inert && policy.uid !== 0 && SHELLS.includes(argv[0] ?? ''))
+    return `export ${assignments(variables)}; as_lone_command ${quoteAll(argv)}`;
+  return `as_command ${envArguments({ argv, env }, policy)}`;
 }
 
-/** The supervisor's words that start a command. `alone`: the user has no other process. */
-export function launchText({ argv, imageEnv, env }: Launch, alone: boolean): string {
-  const [program = ''] = argv;
-  const all = { ...imageEnv, USER: 'evalq', ...userEnvironment(PATHS.home), ...env };
-  const variables = quoteAll(Object.entries(all).map(([name, value]) => `${name}=${value}`));
-  const inert = Object.keys({ ...imageEnv, ...env }).every((name) => INERT.test(name));
-  if (alone && inert && SHELLS.includes(program))
-    return `export ${variables}; as_lone_command ${quoteAll(argv)}`;
+/** What follows `env -i --`. */
+export function envArguments({ argv, env }: Program, policy: Policy): string {
   // `env` would take a program with "=" in its name for one more variable.
-  const words = program.includes('=') ? ['/bin/sh', '-c', 'exec "$0" "$@"', ...argv] : argv;
-  return `as_command ${variables} ${quoteAll(words)}`;
+  const words = argv[0]?.includes('=') ? ['/bin/sh', '-c', 'exec "$0" "$@"', ...argv] : argv;
+  return `${assignments({ ...policy.env, ...env })} ${quoteAll(words)}`;
+}
+
+/** Shell text that holds the calling shell, and what it then runs, to the policy. */
+export function confineText({ uid, onDisk, paths, limits }: Policy): string {
+  return [
+    'echo 1000 >/proc/self/oom_score_adj',
+    // The kernel counts by uid across containers, and the users that root switches to are not this trial's alone.
+    ...(uid === 0 ? [] : [`ulimit -u ${limits.pids} || ulimit -p ${limits.pids}`]),
+    // A workspace that is no mount point can have been replaced, or removed.
+    ...(onDisk ? [`cd ${quote(paths.workspace)} || cd /`, 'unset OLDPWD'] : []),
+  ].join('; ');
+}
+
+function assignments(variables: Record<string, string>): string {
+  return quoteAll(Object.entries(variables).map(([name, value]) => `${name}=${value}`));
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { demultiplex } from '../docker/api/demultiplex.ts';
+import { demultiplex } from './channel.ts';
 import { MarkedOutput } from './marked-output.ts';
 
 const MARKER = '@mark';

@@ -1,15 +1,25 @@
 import { PATHS, ROOT_MOUNT } from '../policy/layout.ts';
+import type { Policy } from '../policy/policy.ts';
+import { confineText } from './launch.ts';
 
 export interface SupervisorSetup {
-  uid: number;
-  /** The words before a program that make it run as `$uid`. The first does not depend on PATH. */
+  policy: Policy;
+  /** The words before a program that make it run as `$uid`; none for root. The first does not depend on PATH. */
   drop: string;
-  pids: number;
   network: boolean;
 }
 
-/** The shell, and a `cat` for each of stdout and stderr. */
-export const SUPERVISOR_PROCESSES = 3;
+/** The shell, its watcher, and a `cat` for each of stdout and stderr. */
+export const SUPERVISOR_PROCESSES = 4;
+
+/** The shell's exit status after SIGTERM, which only the engine or a root command can send. */
+export const TERMINATED = 4;
+
+const PIPES = `${ROOT_MOUNT}/pipes`;
+const CLOSE_OWN = '3>&- 4>&- 6>&- 7<&- 8>&- 9<&-';
+
+const ADD_USER = String.raw`printf '\nevalq:x:%s:%s:evalq:${PATHS.home}:/bin/sh\n' $uid $uid >>/etc/passwd
+printf '\nevalq:x:%s:\n' $uid >>/etc/group`;
 
 /**
  * What process 1, a root shell, reads before its first operation. It must suit dash, bash and busybox.
@@ -18,18 +28,20 @@ export const SUPERVISOR_PROCESSES = 3;
  * copies out; root ends each operation by writing `$mark` into the same FIFOs, so the end of the frame
  * follows the last byte of output even where a background child keeps the pipe open.
  *
- * Descriptors: 3 and 4 hold the FIFOs open, 8 is the container's stderr, 9 its stdin.
+ * Descriptors: 3 and 4 hold the FIFOs open, 6 and 7 lead to and from the watcher, 8 is the container's stderr,
+ * and 9 its stdin.
  */
-export function supervisorScript({ uid, drop, pids, network }: SupervisorSetup): string {
-  return String.raw`
+export function supervisorScript({ policy, drop, network }: SupervisorSetup): string {
+  const isRoot = policy.uid === 0;
+  return `
 exec 8>&2 9<&0 2>/dev/null
-trap 'exit 0' TERM
+trap 'exit 0' USR1
+trap 'exit ${TERMINATED}' TERM
 umask 022
 unset HOSTNAME OLDPWD SHLVL
-uid=${uid} round=0 turn=0 watcher= started=${ROOT_MOUNT}/pipes/started
+uid=${policy.uid} round=0 turn=0 began= started=${PIPES}/started
 ${network ? '' : String.raw`printf '127.0.0.1 localhost sandbox\n::1 localhost\n' >>/etc/hosts`}
-printf '\nevalq:x:%s:%s:evalq:${PATHS.home}:/bin/sh\n' $uid $uid >>/etc/passwd
-printf '\nevalq:x:%s:\n' $uid >>/etc/group
+${isRoot ? '' : ADD_USER}
 for tasks_file in /sys/fs/cgroup/pids.current /sys/fs/cgroup/pids/pids.current /dev/null; do
   [ -r $tasks_file ] && break
 done
@@ -39,11 +51,11 @@ done
 
 open_pipes() {
   round=$((round + 1))
-  out=${ROOT_MOUNT}/pipes/out$round err=${ROOT_MOUNT}/pipes/err$round
-  mkfifo -m 622 $out $err || exit 3
+  out=${PIPES}/out$round err=${PIPES}/err$round
+  mkfifo -m 622 $out $err "$@" || exit 3
   exec 3<>$out 4<>$err
-  setsid cat <$out 3>&- 4>&- 8>&- 9<&- & relays=$!
-  setsid cat <$err >&8 3>&- 4>&- 8>&- 9<&- & relays="$relays $!"
+  setsid cat <$out ${CLOSE_OWN} & relays=$!
+  setsid cat <$err >&8 ${CLOSE_OWN} & relays="$relays $!"
 }
 
 # Processes that outlive their command keep the old pipes, and what they print is thrown away.
@@ -51,18 +63,25 @@ retire_pipes() {
   kill -9 $relays; wait $relays
   for pipe in $out $err; do
     exec 5<$pipe
-    ${drop} cat <&5 >/dev/null 3>&- 4>&- 5<&- 8>&- 9<&- &
+    ${drop} cat <&5 >/dev/null 5<&- ${CLOSE_OWN} &
   done
   exec 5<&-
   open_pipes
 }
 
+# Counts the watcher even where it is dead, so that no process of the user's passes for it.
+count_tasks() {
+  tasks=0
+  read tasks <$tasks_file && ! kill -0 $watcher && tasks=$((tasks + 1))
+}
+
 kill_all() {
-  tasks=; read tasks <$tasks_file
+  count_tasks
   [ "$tasks" = ${SUPERVISOR_PROCESSES} ] && return
   # The subshell makes this shell reap the dead, who would otherwise still take the signal.
   while kill -9 -1; do (:); done
   open_pipes
+  start_watcher
 }
 
 begin() {
@@ -70,20 +89,21 @@ begin() {
 }
 
 finish() {
-  status=$? tasks= kills=0
-  read tasks <$tasks_file
+  status=$? kills=0
+  count_tasks
+  read now rest </proc/uptime
   while read key value; do [ "$key" = oom_kill ] && kills=$value; done <$kills_file
-  # Only the kernel, short of memory, can have killed one; nothing would be heard from here on.
-  for relay in $relays; do kill -0 $relay || exit 3; done
-  echo "$mark $status $kills $tasks" >&3; echo "$mark" >&4
-  # Only one process may read the stream at a time. Waiting also reaps orphans until the next operation.
-  [ -z "$watcher" ] || wait $watcher
-  watcher=
+  # Nothing is heard without them. A root command can kill one; otherwise only the kernel can, short of memory.
+  for relay in $relays; do kill -0 $relay || { ${isRoot ? 'retire_pipes; break' : 'exit 3'}; }; done
+  echo "$mark $status $kills $((tasks + 0)) $now $began" >&3; echo "$mark" >&4
+  # Only one process may read the stream at a time, so the watcher must hand it back, or end.
+  [ -z "$began" ] || read rest <&7 || { wait $watcher; start_watcher; }
+  began=
 }
 
 # Each as_ function replaces the subshell that calls it.
 as_root() {
-  exec "$@" >$out 2>$err 3>&- 4>&- 8>&- 9<&-
+  exec "$@" >$out 2>$err ${CLOSE_OWN}
 }
 
 as_user() {
@@ -93,8 +113,7 @@ as_user() {
 # Tells the watcher what to kill. Written in place, the file needs no new memory.
 enter() {
   echo "$turn $1" 1<>$started
-  echo 1000 >/proc/self/oom_score_adj
-  ulimit -u ${pids} || ulimit -p ${pids}
+  ${confineText(policy)}
 }
 
 # Takes variables and an argv, as env does.
@@ -111,26 +130,40 @@ as_lone_command() {
   as_user "$@" </dev/null
 }
 
-# Commands run in the foreground, since a shell's background jobs ignore SIGINT. Meanwhile this reads one line:
-# an empty one to kill the command, or a comment. The end of the stream means that the worker is gone.
-watch_command() {
-  turn=$((turn + 1))
-  {
-    read order || { kill -TERM 1; kill -9 -1; }
-    [ -z "$order" ] || exit
+# Commands run in the foreground, since a shell's background jobs ignore SIGINT. During each, the watcher reads
+# one line: an empty one to kill the command, or a comment. The end of the stream means that the worker is gone.
+watch_commands() {
+  while read turn <&6; do
+    read order || { kill -USR1 1; kill -9 -1; }
+    [ -z "$order" ] || { echo >&7; continue; }
     until read seen victims <$started && [ "$seen" = $turn ]; do :; done
     for victim in $victims; do kill -9 $victim; done
-  } <&9 &
+    exit
+  done
+}
+
+start_watcher() {
+  exec 6>&- 7<&-
+  watch_commands <&9 6<${PIPES}/turns 7>${PIPES}/releases &
   watcher=$!
+  exec 6>${PIPES}/turns 7<${PIPES}/releases
+}
+
+watch_command() {
+  turn=$((turn + 1))
+  kill -0 $watcher || start_watcher
+  read began rest </proc/uptime || began=unknown
+  echo $turn >&6
 }
 
 # Bytes left unread would be taken for this script, so a failure to read them all ends the container.
 receive() {
-  head -c $1 <&9 || kill -TERM 1
+  head -c $1 <&9 || kill -USR1 1
 }
 
-mkdir -m 700 ${ROOT_MOUNT}/pipes
+mkdir -m 700 ${PIPES}
 echo >$started
-open_pipes
+open_pipes ${PIPES}/turns ${PIPES}/releases
+start_watcher
 `;
 }

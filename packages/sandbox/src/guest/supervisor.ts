@@ -1,17 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import type { Duplex } from 'node:stream';
-import { type Channel, demultiplex } from '../docker/api/demultiplex.ts';
+import type { Command } from '../sandbox.ts';
 import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
 import { timerDelay } from '../util/timer-delay.ts';
 import { unlessAborted } from '../util/unless-aborted.ts';
-import { type Launch, launchText } from './launch.ts';
+import { type Channel, demultiplex } from './channel.ts';
+import { launchText } from './launch.ts';
 import { MarkedOutput } from './marked-output.ts';
 import { printBytes, quoteAll } from './quote.ts';
 import { SUPERVISOR_PROCESSES, type SupervisorSetup, supervisorScript } from './supervisor-script.ts';
 
 /** Input up to this size goes inside the script, which saves a round trip and three processes. */
 const INLINE_BYTES = 16 * 1024;
-const STALL_MS = 60_000;
+const SILENCE_MS = 60_000;
 const SLOWEST_BYTES_PER_MS = 500;
 
 /** The lines for a command's watcher. Neither means anything to the shell, should it read them instead. */
@@ -25,6 +26,8 @@ export interface Ending {
   outOfMemory: boolean;
   /** Processes and threads left besides the supervisor's; undefined where the runtime does not say. */
   survivors: number | undefined;
+  /** How long a command ran by the sandbox's own clock; NaN for any other operation. */
+  ranMs: number;
 }
 
 export interface Reply extends Ending {
@@ -40,6 +43,9 @@ export interface Call {
   maxBytes?: number;
   /** With no umask, which busybox's tar would apply for any user but root. */
   exactModes?: boolean;
+  maxStderrBytes?: number;
+  /** How long the supervisor may be silent before it counts as lost. */
+  patienceMs?: number;
 }
 
 interface Operation {
@@ -49,8 +55,6 @@ interface Operation {
   sinks: Sinks;
   /** Sent once the operation has begun, since a shell reads ahead. */
   input?: Buffer;
-  /** How many of the processes at the end are sure to be watchers. */
-  watchers?: () => number;
 }
 
 type Sinks = Record<Channel, (data: Buffer) => void>;
@@ -67,9 +71,9 @@ export class Supervisor {
 
   constructor(
     private readonly stream: Duplex,
-    setup: SupervisorSetup,
+    private readonly setup: SupervisorSetup,
     private readonly lost: AbortSignal,
-    private readonly onStall: () => void,
+    private readonly onSilence: () => void,
   ) {
     stream.on(
       'data',
@@ -84,32 +88,34 @@ export class Supervisor {
 
   /** Runs text in the supervisor's own shell; it can print to descriptor 3. */
   shell(text: string): Promise<Reply> {
-    return this.#collect({ text }, DEFAULT_OUTPUT_BYTES);
+    return this.#collect({ text }, {});
   }
 
-  call({ as, argv, input, exactModes, maxBytes = DEFAULT_OUTPUT_BYTES }: Call): Promise<Reply> {
+  call({ as, argv, input, exactModes, ...bounds }: Call): Promise<Reply> {
     const program = `(${exactModes ? 'umask 0; ' : ''}as_${as} ${quoteAll(argv)})`;
-    if (!input) return this.#collect({ text: `${program} </dev/null` }, maxBytes);
+    if (!input) return this.#collect({ text: `${program} </dev/null` }, bounds);
     if (input.length <= INLINE_BYTES)
-      return this.#collect({ text: `${printBytes(input)} | ${program}` }, maxBytes);
-    const draining = `{ ${program}; status=$?; cat >/dev/null || kill -TERM 1; exit $status; }`;
-    return this.#collect({ text: `receive ${input.length} | ${draining}`, input }, maxBytes);
+      return this.#collect({ text: `${printBytes(input)} | ${program}` }, bounds);
+    const draining = `{ ${program}; status=$?; cat >/dev/null || kill -USR1 1; exit $status; }`;
+    return this.#collect({ text: `receive ${input.length} | ${draining}`, input }, bounds);
   }
 
-  async command(launch: Launch, sinks: Sinks, timeoutMs: number, stops: AbortSignal[]) {
+  /** `delayMs` is the time that a command which ended within its limit spent on its way there and back. */
+  async command(command: Command, sinks: Sinks, stops: AbortSignal[]) {
+    const { timeoutMs } = command;
+    const sentAt = performance.now();
     let reminder: NodeJS.Timeout | undefined;
-    let cancelStall = () => {};
+    let cancelSilence = () => {};
     const kill = () => {
       if (reminder) return;
       // The shell reads ahead, and may take an order that was meant for the watcher.
       reminder = setInterval(() => this.stream.write(KILL), REMINDER_MS);
       this.stream.write(KILL);
-      cancelStall = this.#stallAfter(STALL_MS);
+      cancelSilence = this.#silenceAfter(SILENCE_MS);
     };
     const running = this.#exchange({
-      text: `watch_command; (${launchText(launch, this.#alone)})`,
+      text: `watch_command; (${launchText(command, this.setup.policy, this.#alone)})`,
       sinks,
-      watchers: () => (reminder ? 0 : 1),
     });
     const cancelTimeout = afterPendingInput(timeoutMs, kill);
     if (stops.some((stop) => stop.aborted)) kill();
@@ -119,22 +125,30 @@ export class Supervisor {
       this.#owed = RELEASE;
       // Only a process that this command left can hold the pipes, but any survivor might be one.
       if (!this.#alone) this.#send('retire_pipes');
-      return { ...ending, timedOut: reminder !== undefined };
+      const delayMs = ending.ranMs < timeoutMs ? performance.now() - sentAt - ending.ranMs : 0;
+      return { ...ending, delayMs, timedOut: reminder !== undefined };
     } finally {
       clearInterval(reminder);
-      cancelStall();
+      cancelSilence();
       cancelTimeout();
       for (const stop of stops) stop.removeEventListener('abort', kill);
     }
   }
 
   async killAll(): Promise<void> {
-    if (!this.#alone) await this.#collect({ before: 'kill_all; ', text: ':' }, 0);
+    if (!this.#alone) await this.#collect({ before: 'kill_all; ', text: ':' }, {});
   }
 
-  async #collect(operation: Omit<Operation, 'sinks'>, maxBytes: number): Promise<Reply> {
+  /** Resolves once the supervisor is ready for a process that it does not start itself. */
+  async beforeSpawn(): Promise<void> {
+    await this.shell(':');
+    this.#alone = false;
+  }
+
+  async #collect(operation: Omit<Operation, 'sinks'>, bounds: Partial<Call>): Promise<Reply> {
+    const { maxBytes = DEFAULT_OUTPUT_BYTES, maxStderrBytes = 2000, patienceMs = SILENCE_MS } = bounds;
     const chunks: Buffer[] = [];
-    const stderr = new CappedOutput(2000);
+    const stderr = new CappedOutput(maxStderrBytes);
     let room = maxBytes;
     const sinks: Sinks = {
       stdout(data) {
@@ -143,12 +157,14 @@ export class Supervisor {
       },
       stderr: (data) => stderr.add(data),
     };
-    const cancelStall = this.#stallAfter(STALL_MS + (operation.input?.length ?? 0) / SLOWEST_BYTES_PER_MS);
-    const ending = await this.#exchange({ ...operation, sinks }).finally(cancelStall);
+    const cancelSilence = this.#silenceAfter(
+      patienceMs + (operation.input?.length ?? 0) / SLOWEST_BYTES_PER_MS,
+    );
+    const ending = await this.#exchange({ ...operation, sinks }).finally(cancelSilence);
     return { ...ending, stdout: Buffer.concat(chunks), stderr: stderr.text().trim() };
   }
 
-  async #exchange({ before = '', text, sinks, input, watchers = () => 0 }: Operation): Promise<Ending> {
+  async #exchange({ before = '', text, sinks, input }: Operation): Promise<Ending> {
     this.lost.throwIfAborted();
     const marker = `@${randomUUID()}`;
     // Each line of a frame passes through four processes, so an opening is asked for only where it is needed.
@@ -169,13 +185,14 @@ export class Supervisor {
     await unlessAborted(ended, this.lost);
     this.#busy = false;
 
-    const [status = 1, kills = 0, tasks = 0] = (stdout.closing ?? '').split(' ').map(Number);
+    const [status = 1, kills = 0, tasks = 0, now = 0, began = Number.NaN] = (stdout.closing ?? '')
+      .split(' ')
+      .map(Number);
     const outOfMemory = kills > this.#memoryKills;
     this.#memoryKills = kills;
-    const survivors =
-      tasks < SUPERVISOR_PROCESSES ? undefined : Math.max(0, tasks - SUPERVISOR_PROCESSES - watchers());
+    const survivors = tasks < SUPERVISOR_PROCESSES ? undefined : tasks - SUPERVISOR_PROCESSES;
     this.#alone = survivors === 0;
-    return { status, outOfMemory, survivors };
+    return { status, outOfMemory, survivors, ranMs: (now - began) * 1000 };
   }
 
   #send(line: string): void {
@@ -183,8 +200,8 @@ export class Supervisor {
     this.#owed = '';
   }
 
-  #stallAfter(ms: number): () => void {
-    return afterPendingInput(ms, this.onStall);
+  #silenceAfter(ms: number): () => void {
+    return afterPendingInput(ms, this.onSilence);
   }
 }
 

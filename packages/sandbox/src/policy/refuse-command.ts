@@ -1,11 +1,12 @@
-import type { Command, CommandResult } from '../sandbox.ts';
+import { TrialFault } from '@evalq/core';
+import type { CommandResult, Program } from '../sandbox.ts';
 
 /** Linux starts no program with an argument, or a `NAME=value`, of this many bytes. */
 const MAX_WORD_BYTES = 128 * 1024;
 const MAX_COMMAND_BYTES = 1024 * 1024;
 
 /** The result of a command that no system could start; undefined for any other. */
-export function refuseCommand({ argv, env = {} }: Command): CommandResult | undefined {
+export function refuseCommand({ argv, env = {} }: Program): CommandResult | undefined {
   if (!argv[0]) return notStarted(127, 'the command names no program');
   const badName = Object.keys(env).find((name) => name === '' || name.includes('='));
   if (badName !== undefined) return notStarted(126, `${JSON.stringify(badName)} cannot name a variable`);
@@ -18,6 +19,11 @@ export function refuseCommand({ argv, env = {} }: Command): CommandResult | unde
   if (sizes.reduce((sum, size) => sum + size, 0) > MAX_COMMAND_BYTES)
     return notStarted(126, 'the arguments and variables come to more than 1 MiB; pass them in a file');
   return undefined;
+}
+
+export function checkProgram(program: Program): void {
+  const refusal = refuseCommand(program);
+  if (refusal) throw new TrialFault('setup', refusal.stderr.trim());
 }
 
 export function notStarted(exitCode: 126 | 127, reason: string): CommandResult {

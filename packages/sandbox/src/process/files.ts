@@ -5,12 +5,10 @@ import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { messageOf, TrialFault } from '@evalq/core';
-import type { RunScript } from '../files/archive.ts';
+import { MAX_STDERR_BYTES, type RunScript } from '../files/archive.ts';
 import { absoluteIn, isInside, stepsTo } from '../files/paths.ts';
 import type { FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import { followLinks } from './follow-links.ts';
-
-const MAX_STDERR_BYTES = 16 * 1024 * 1024;
 
 const run = promisify(execFile);
 

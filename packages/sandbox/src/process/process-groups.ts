@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
-import type { Readable } from 'node:stream';
+import { PassThrough, type Readable } from 'node:stream';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { notStarted } from '../policy/refuse-command.ts';
-import type { Command, CommandResult } from '../sandbox.ts';
-import { CappedOutput, DEFAULT_OUTPUT_BYTES } from '../util/capped-output.ts';
+import type { Command, CommandResult, Program, SandboxProcess } from '../sandbox.ts';
+import { CappedOutput, DEFAULT_OUTPUT_BYTES, LOG_BYTES } from '../util/capped-output.ts';
 import { timerDelay } from '../util/timer-delay.ts';
 
 /** How long output is still read after a command has ended while a child of it holds the pipes. */
@@ -45,9 +45,7 @@ export class ProcessGroups {
     const timer = setTimeout(kill, timerDelay(command.timeoutMs));
     for (const signal of stop) signal.addEventListener('abort', kill);
     if (stop.some((signal) => signal.aborted)) kill();
-    const exitCode = await new Promise<number>((resolve) =>
-      child.once('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1))),
-    );
+    const exitCode = await exitCodeOf(child);
     clearTimeout(timer);
     for (const signal of stop) signal.removeEventListener('abort', kill);
 
@@ -57,6 +55,27 @@ export class ProcessGroups {
     this.#forgetEmptyGroups();
     const truncated = stdout.truncated || stderr.truncated;
     return { exitCode, stdout: stdout.text(), stderr: stderr.text(), timedOut, truncated };
+  }
+
+  spawn({ argv, env }: Program, cwd: string): SandboxProcess {
+    // Through a shell, so that a missing program is an exit code and a message, as it is in a container.
+    const child = spawn('/bin/sh', ['-c', 'exec "$@"', 'sh', ...argv], { cwd, env, detached: true });
+    const { pid: group, stdin, stdout } = child;
+    if (group !== undefined) this.#groups.add(group);
+    const stderr = new CappedOutput(LOG_BYTES);
+    child.stderr.on('data', (chunk: Buffer) => stderr.add(chunk));
+    stdin.on('error', () => {});
+    const closed = new Promise((resolve) => child.once('close', resolve));
+    const exited = exitCodeOf(child).finally(async () => {
+      await Promise.race([closed, sleep(DRAIN_MS)]);
+      this.#forgetEmptyGroups();
+    });
+    const kill = async () => {
+      if (group !== undefined && this.#groups.has(group)) signalGroup(group, 'SIGKILL');
+      await exited;
+    };
+    // Node throws away what a child printed if nothing reads it by the time the child ends.
+    return { stdin, stdout: stdout.pipe(new PassThrough()), stderr: () => stderr.text(), exited, kill };
   }
 
   async killAll(): Promise<void> {
@@ -73,6 +92,13 @@ export class ProcessGroups {
   #forgetEmptyGroups(): void {
     for (const group of this.#groups) if (!signalGroup(group, 0)) this.#groups.delete(group);
   }
+}
+
+function exitCodeOf(child: ChildProcess): Promise<number> {
+  return new Promise((resolve) => {
+    child.once('error', () => resolve(126));
+    child.once('exit', (code, signal) => resolve(signal ? 128 + constants.signals[signal] : (code ?? 1)));
+  });
 }
 
 function capture(pipe: Readable, { maxOutputBytes = DEFAULT_OUTPUT_BYTES }: Command): CappedOutput {

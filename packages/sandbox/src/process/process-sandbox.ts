@@ -1,15 +1,17 @@
 import { once } from 'node:events';
 import { access, constants, mkdir, stat } from 'node:fs/promises';
-import { type AddressInfo, createServer, type Server } from 'node:net';
+import { type AddressInfo, connect, createServer, type Server } from 'node:net';
 import { hostname } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { TrialFault } from '@evalq/core';
 import { explainsTimeout, Stalled, StallWatch } from '@evalq/core/stalls';
-import { archiveDirectory, EMPTY_DIRECTORY } from '../files/archive.ts';
-import { refuseCommand } from '../policy/refuse-command.ts';
+import { archiveDirectory, EMPTY_DIRECTORY, type RunScript } from '../files/archive.ts';
+import { collectArtifacts } from '../files/artifacts.ts';
+import { trackChanges } from '../files/track-changes.ts';
+import { checkProgram, refuseCommand } from '../policy/refuse-command.ts';
 import { userEnvironment } from '../policy/user-environment.ts';
-import type { Area, Command, Sandbox, SandboxFile } from '../sandbox.ts';
+import type { Area, Command, Directory, Program, Sandbox, SandboxFile } from '../sandbox.ts';
 import {
   listTree,
   placeFile,
@@ -26,13 +28,13 @@ export interface ProcessSandboxOptions {
   root: string;
   searchPath: string;
   keep: boolean;
+  keepProcesses: boolean;
   signal: AbortSignal;
   onClosed(): void;
 }
 
 export class ProcessSandbox implements Sandbox {
   readonly kind = 'process';
-  readonly imageId = undefined;
   readonly paths: Record<Area, string>;
   readonly #options: ProcessSandboxOptions;
   readonly #groups = new ProcessGroups();
@@ -55,37 +57,47 @@ export class ProcessSandbox implements Sandbox {
     return this.#stalls.lostMs;
   }
 
-  snapshot(maxBytes: number) {
-    return this.#whileOpen(() => archiveDirectory(runScript, this.paths.workspace, maxBytes));
+  unpack(directory: Directory, tar: Buffer) {
+    return this.#whileOpen(() => unpackTar(this.#pathOf(directory), tar));
   }
 
-  restore(tar: Buffer) {
+  place(directory: Directory, files: readonly SandboxFile[]) {
     return this.#whileOpen(async () => {
-      await runScript(EMPTY_DIRECTORY, [this.paths.workspace], 0);
-      await unpackTar(this.paths.workspace, tar);
+      for (const file of files) await placeFile(this.#pathOf(directory), file);
     });
   }
 
-  unpack(area: Area, tar: Buffer) {
-    return this.#whileOpen(() => unpackTar(this.paths[area], tar));
+  async clear(directory: Directory) {
+    await this.#runScript(EMPTY_DIRECTORY, [this.#pathOf(directory)], 0);
   }
 
-  place(area: Area, files: readonly SandboxFile[]) {
-    return this.#whileOpen(async () => {
-      for (const file of files) await placeFile(this.paths[area], file);
-    });
+  async snapshot(maxBytes: number, directory: Directory = 'workspace') {
+    return archiveDirectory(this.#runScript, this.#pathOf(directory), maxBytes);
+  }
+
+  async restore(tar: Buffer) {
+    await this.clear('workspace');
+    await this.unpack('workspace', tar);
+  }
+
+  trackChanges() {
+    return trackChanges(this.#runScript, this.paths.workspace);
+  }
+
+  artifacts(globs: readonly string[]) {
+    return collectArtifacts(this, globs);
   }
 
   write(path: string, content: string | Buffer) {
     return this.#whileOpen(() => writeInside(this.paths.workspace, path, content));
   }
 
-  read(area: Area, path: string, maxBytes: number) {
-    return this.#whileOpen(() => readInside(this.paths[area], path, maxBytes));
+  read(directory: Directory, path: string, maxBytes: number) {
+    return this.#whileOpen(() => readInside(this.#pathOf(directory), path, maxBytes));
   }
 
-  list() {
-    return this.#whileOpen(() => listTree(this.paths.workspace));
+  list(directory: Directory = 'workspace') {
+    return this.#whileOpen(() => listTree(this.#pathOf(directory)));
   }
 
   contains(paths: readonly string[]) {
@@ -105,14 +117,16 @@ export class ProcessSandbox implements Sandbox {
     );
   }
 
+  spawn(program: Program) {
+    return this.#whileOpen(async () => {
+      checkProgram(program);
+      return this.#groups.spawn({ ...program, env: this.#envOf(program) }, this.paths.workspace);
+    });
+  }
+
   run(command: Command, stop?: AbortSignal) {
-    const { searchPath, signal } = this.#options;
-    const env = {
-      PATH: searchPath,
-      TMPDIR: this.#temporary,
-      ...userEnvironment(this.paths.home),
-      ...command.env,
-    };
+    const { signal } = this.#options;
+    const env = this.#envOf(command);
     return this.#whileOpen(async () => {
       const lostBefore = this.lostMs;
       const stops = stop ? [signal, stop] : [signal];
@@ -125,7 +139,9 @@ export class ProcessSandbox implements Sandbox {
   }
 
   killProcesses() {
-    return this.#whileOpen(() => this.#groups.killAll());
+    return this.#whileOpen(async () => {
+      if (!this.#options.keepProcesses) await this.#groups.killAll();
+    });
   }
 
   async cutNetwork(): Promise<void> {
@@ -138,14 +154,26 @@ export class ProcessSandbox implements Sandbox {
   listen(onConnection: (connection: Duplex) => void) {
     return this.#whileOpen(async () => {
       const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-        this.#connections.add(socket);
-        socket.on('error', () => {}).on('close', () => this.#connections.delete(socket));
+        this.#track(socket);
         onConnection(socket);
       });
       this.#servers.push(server);
       await once(server.listen(0, '127.0.0.1'), 'listening');
       return (server.address() as AddressInfo).port;
     });
+  }
+
+  connect(port: number) {
+    return this.#whileOpen(async () => {
+      const socket = connect({ port, host: 'localhost', allowHalfOpen: true, noDelay: true });
+      this.#track(socket);
+      await once(socket, 'connect');
+      return socket;
+    });
+  }
+
+  logs() {
+    return {};
   }
 
   close() {
@@ -163,6 +191,22 @@ export class ProcessSandbox implements Sandbox {
     return {};
   }
 
+  #track(socket: Duplex): void {
+    this.#connections.add(socket);
+    socket.on('error', () => {}).on('close', () => this.#connections.delete(socket));
+  }
+
+  #pathOf(directory: Directory): string {
+    if (directory in this.paths) return this.paths[directory as Area];
+    throw needsDocker(`use ${directory}, which would be this machine's own`);
+  }
+
+  #envOf({ env }: Program): Record<string, string> {
+    return { PATH: this.searchPath, TMPDIR: this.#temporary, ...userEnvironment(this.paths.home), ...env };
+  }
+
+  readonly #runScript: RunScript = (...args) => this.#whileOpen(() => runScript(...args));
+
   get #temporary(): string {
     return join(this.#options.root, 'tmp');
   }
@@ -175,6 +219,10 @@ export class ProcessSandbox implements Sandbox {
     check();
     return action().finally(check);
   }
+}
+
+export function needsDocker(what: string): TrialFault {
+  return new TrialFault('setup', `the process sandbox cannot ${what}; run this case under --sandbox docker`);
 }
 
 async function isProgram(path: string): Promise<boolean> {

@@ -1,4 +1,6 @@
 export const DEFAULT_OUTPUT_BYTES = 1024 * 1024;
+/** For what a long-lived process or a service prints. */
+export const LOG_BYTES = 64 * 1024;
 
 const CUT = '\n[… output cut …]\n';
 

@@ -45,7 +45,6 @@ describe('finding the engine', () => {
   it('reads remote addresses', () => {
     const optionsOf = (DOCKER_HOST) => findEndpoint({ DOCKER_HOST }).options;
     expect(optionsOf('far.invalid:99')).toMatchObject({ protocol: 'http', host: 'far.invalid', port: '99' });
-    expect(optionsOf('ssh://ci@far.invalid')).toMatchObject({ protocol: 'ssh', username: 'ci', port: 22 });
   });
 
   it('connects through a context', async () => {

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '@evalq/core';
 import type { DockerOptions } from 'dockerode';
+import { SshAgent } from './ssh-agent.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -15,7 +16,7 @@ export interface Endpoint {
 
 interface ClientConfig {
   currentContext?: string;
-  auths?: Record<string, { auth?: string }>;
+  auths?: Record<string, { auth?: string; identitytoken?: string }>;
   credsStore?: string;
   credHelpers?: Record<string, string>;
 }
@@ -73,8 +74,8 @@ function toEndpoint(host: string, certificates: string | undefined, env: Environ
     );
   const remote = { ...plain, host: url.hostname };
   if (url.protocol === 'ssh:') {
-    const login = { username: url.username || env.USER, sshOptions: { agent: env.SSH_AUTH_SOCK } };
-    return { host, options: { ...remote, ...login, protocol: 'ssh', port: url.port || 22 } };
+    const overSsh = { ...plain, host: 'docker', protocol: 'http' as const, agent: new SshAgent(url, env) };
+    return { host, options: overSsh };
   }
   if (certificates === undefined)
     return { host, options: { ...remote, protocol: 'http', port: url.port || 2375 } };

@@ -7,3 +7,16 @@ export async function* jsonLines<T>(input: NodeJS.ReadableStream): AsyncGenerato
     for (const line of lines) if (line.trim()) yield JSON.parse(line);
   }
 }
+
+/** A line of a pull's or a build's progress. Engines are dropping `error` for `errorDetail`. */
+export interface Progress {
+  id?: string;
+  stream?: string;
+  aux?: unknown;
+  error?: string;
+  errorDetail?: { message?: string };
+}
+
+export function errorOf({ errorDetail, error }: Progress): string | undefined {
+  return errorDetail?.message ?? error;
+}

@@ -28,16 +28,26 @@ export class Containers {
     private readonly runtime?: string,
   ) {}
 
-  /** The container's stdin closes with the stream, so that a worker's death ends it. A failure leaves nothing. */
-  async start(role: string, options: Docker.ContainerCreateOptions): Promise<Attached> {
+  /** A failure leaves nothing. */
+  async create(role: string, options: Docker.ContainerCreateOptions, timeoutMs?: number) {
     while (this.#removals.size >= MAX_BACKLOG) await Promise.race(this.#removals);
-    const { docker } = this.client;
     // Named here, so that it can be removed even if the engine's answer to `create` is lost.
     const name = `evalq-${role}-${randomBytes(6).toString('hex')}`;
+    try {
+      const creating = this.client.docker.createContainer({ name, ...this.#confined(options) });
+      return { name, container: await withTimeout(creating, timeoutMs) };
+    } catch (error) {
+      this.remove(name);
+      throw error;
+    }
+  }
+
+  /** The container's stdin closes with the stream, so that a worker's death ends it. A failure leaves nothing. */
+  async start(role: string, options: Docker.ContainerCreateOptions): Promise<Attached> {
+    const { name, container } = await this.create(role, options);
     let stream: Duplex | undefined;
     try {
-      const container = await withTimeout(docker.createContainer({ name, ...this.#confined(options) }));
-      stream = await withTimeout(attach(docker, container.id));
+      stream = await withTimeout(attach(this.client.docker, container.id));
       // 'close' follows, and that is what the stream's users watch.
       stream.on('error', () => {});
       await withTimeout(container.start());

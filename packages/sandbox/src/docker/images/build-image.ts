@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { Readable } from 'node:stream';
 import { TrialFault, tail } from '@evalq/core';
-import { type Client, engineMessage, statusOf, withTimeout } from '../api/client.ts';
-import { jsonLines } from '../api/json-lines.ts';
+import { readFromTar } from '../../files/tar.ts';
+import { type Client, dial, engineMessage, statusOf, withTimeout } from '../api/client.ts';
+import { errorOf, jsonLines, type Progress } from '../api/json-lines.ts';
+import { loginsFor } from '../api/registry-login.ts';
 import { type FoundImage, findImage } from './find-image.ts';
 
 const BUILD_MS = 60 * 60_000;
@@ -39,22 +40,40 @@ export async function findOrBuildImage(
 }
 
 /** Gives the end of the build's log, where a failure shows; the call itself succeeds all the same. */
-async function runBuild({ docker }: Client, build: Build, abortSignal: AbortSignal): Promise<string> {
-  const options = {
-    t: build.tag,
-    dockerfile: build.dockerfile,
-    buildargs: build.args,
-    forcerm: true,
-    abortSignal,
-  };
+async function runBuild(client: Client, build: Build, abortSignal: AbortSignal): Promise<string> {
+  const { openSession, outputOf } = await import('./buildkit.ts');
+  const sources = (await readFromTar(build.context, build.dockerfile)) + JSON.stringify(build.args);
+  const logins = Buffer.from(JSON.stringify(await loginsFor(sources, client.env))).toString('base64');
+  const session = await openSession(client);
+  const builder = session ? { version: 2, session: session.id } : {};
   let output = '';
   try {
-    const progress = await docker.buildImage(Readable.from([build.context]), options);
-    for await (const { stream, error } of jsonLines<{ stream?: string; error?: string }>(progress))
-      output = tail(output + (stream ?? error ?? ''), LOG_CHARACTERS);
+    const progress = await dial<NodeJS.ReadableStream>(client.docker, {
+      path: '/build?',
+      method: 'POST',
+      options: {
+        t: build.tag,
+        dockerfile: build.dockerfile,
+        buildargs: build.args,
+        forcerm: true,
+        ...builder,
+      },
+      // The classic builder takes its logins from here, in the URL alphabet and with padding.
+      headers: { 'X-Registry-Config': logins.replaceAll('+', '-').replaceAll('/', '_') },
+      file: build.context,
+      isStream: true,
+      statusCodes: { 200: true },
+      abortSignal,
+    });
+    for await (const line of jsonLines<Progress>(progress)) {
+      const printed = line.id === 'moby.buildkit.trace' ? outputOf(String(line.aux)) : line.stream;
+      output = tail(output + (printed ?? errorOf(line) ?? ''), LOG_CHARACTERS);
+    }
     return output;
   } catch (error) {
     if (statusOf(error) === undefined) throw error;
     return engineMessage(error);
+  } finally {
+    session?.close();
   }
 }

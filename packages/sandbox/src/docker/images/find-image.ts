@@ -1,6 +1,7 @@
+import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import { type Client, engineMessage, statusOf, withTimeout } from '../api/client.ts';
-import { jsonLines } from '../api/json-lines.ts';
+import { errorOf, jsonLines, type Progress } from '../api/json-lines.ts';
 import { registryLogin } from '../api/registry-login.ts';
 
 const PULL_START_MS = 20_000;
@@ -11,6 +12,10 @@ export interface FoundImage {
   name: string;
   id: string;
   env: Record<string, string>;
+  workdir: string;
+  entrypoint: string[];
+  command: string[];
+  volumes: string[];
 }
 
 export async function findImage({ docker }: Client, name: string): Promise<FoundImage | undefined> {
@@ -23,6 +28,10 @@ export async function findImage({ docker }: Client, name: string): Promise<Found
       name,
       id: Id,
       env: Object.fromEntries(variables.map(([key, ...value]) => [key, value.join('=')])),
+      workdir: posix.resolve('/', Config?.WorkingDir ?? ''),
+      entrypoint: [Config?.Entrypoint ?? []].flat(),
+      command: Config?.Cmd ?? [],
+      volumes: Object.keys(Config?.Volumes ?? {}).map((path) => posix.resolve('/', path)),
     };
   } catch (error) {
     if (statusOf(error) === 404 || statusOf(error) === 400) return undefined;
@@ -56,7 +65,10 @@ async function pull({ docker, env }: Client, name: string, signal: AbortSignal):
   const tagged = /[:@][^/]*$/.test(name) ? name : `${name}:latest`;
   const progress = await withTimeout(docker.pull(tagged, { authconfig, abortSignal: signal }), PULL_START_MS);
   const follow = async () => {
-    for await (const { error } of jsonLines<{ error?: string }>(progress)) if (error) return error;
+    for await (const line of jsonLines<Progress>(progress)) {
+      const error = errorOf(line);
+      if (error) return error;
+    }
     return 'the pull ended early';
   };
   return withTimeout(follow(), PULL_MS);

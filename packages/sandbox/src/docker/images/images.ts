@@ -1,7 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { packageFile, TrialFault } from '@evalq/core';
 import { packTar, readFromTar } from '../../files/tar.ts';
-import type { ImageSource, ReadBlob } from '../../sandbox.ts';
+import { isOnDisk } from '../../policy/policy.ts';
+import type { ImageSource, PolicyOptions, ReadBlob } from '../../sandbox.ts';
 import type { Containers } from '../containers/containers.ts';
 import { type Identity, labelsFor } from '../containers/labels.ts';
 import { type Build, contentTag, findOrBuildImage } from './build-image.ts';
@@ -12,12 +13,16 @@ import { PromiseCache } from './promise-cache.ts';
 const LOCAL_BASE = 'evalq-base:local';
 const DEFAULT_IMAGE_ARG = 'EVALQ_SANDBOX_IMAGE';
 
+const isFault = (error: unknown) => error instanceof TrialFault;
+
 /** Turns what a case names into an image that is on the engine and known to serve. */
 export class Images {
   readonly #finding = new PromiseCache<FoundImage>(0);
   /** A tag can move, so it is looked up again for each run. */
-  readonly #byRun = new PromiseCache<FoundImage>(256, (error) => error instanceof TrialFault);
-  readonly #probed = new PromiseCache<ProbedImage>(16, (error) => error instanceof TrialFault);
+  readonly #byRun = new PromiseCache<FoundImage>(4096, isFault);
+  /** Few, since each may hold its image's workspace. */
+  readonly #probedForMemory = new PromiseCache<ProbedImage>(16, isFault);
+  readonly #probedForDisk = new PromiseCache<ProbedImage>(4096, isFault);
   readonly #closed = new AbortController();
   readonly #probes = new Set<Promise<unknown>>();
 
@@ -27,12 +32,20 @@ export class Images {
     private readonly log: (message: string) => void,
   ) {}
 
-  async ready(source: ImageSource | undefined, readBlob: ReadBlob, runId?: string): Promise<ProbedImage> {
+  async ready(
+    source: ImageSource | undefined,
+    readBlob: ReadBlob,
+    policy: PolicyOptions,
+    runId?: string,
+  ): Promise<ProbedImage> {
     const image = await this.find(source, readBlob, runId);
     this.#closed.signal.throwIfAborted();
-    return this.#probed.get(image.id, () => {
+    const probed = isOnDisk(policy) ? this.#probedForDisk : this.#probedForMemory;
+    return probed.get(`${image.id} ${Boolean(policy.root)} ${policy.workdir}`, () => {
       const labels = labelsFor(this.identity, 'probe', { deadline: Date.now() + 2 * PROBE_MS });
-      const probing = probeImage(this.containers, image, labels).finally(() => this.#probes.delete(probing));
+      const probing = probeImage(this.containers, image, policy, labels).finally(() =>
+        this.#probes.delete(probing),
+      );
       this.#probes.add(probing);
       return probing;
     });

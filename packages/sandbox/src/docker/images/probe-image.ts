@@ -1,10 +1,14 @@
 import { finished } from 'node:stream/promises';
 import { TrialFault } from '@evalq/core';
-import type { ContainerCreateOptions } from 'dockerode';
-import { FIRST_UID, PATHS, SYSTEM_PATH } from '../../policy/layout.ts';
+import { isInside } from '../../files/paths.ts';
+import { demultiplex } from '../../guest/channel.ts';
+import { quote } from '../../guest/quote.ts';
+import { FIRST_UID, PATHS, SYSTEM_PATH, TEMPORARY_DIRECTORIES } from '../../policy/layout.ts';
+import { checkWorkdir, isOnDisk } from '../../policy/policy.ts';
+import type { PolicyOptions } from '../../sandbox.ts';
 import { CappedOutput } from '../../util/capped-output.ts';
 import { engineMessage, statusOf, withTimeout } from '../api/client.ts';
-import { demultiplex } from '../api/demultiplex.ts';
+import { labelledVolumes, rootShell } from '../container-options.ts';
 import type { Containers } from '../containers/containers.ts';
 import type { FoundImage } from './find-image.ts';
 
@@ -23,21 +27,28 @@ const DROPS = [
   'gosu $uid:$uid',
 ];
 
-export interface ProbedImage {
-  id: string;
-  env: Record<string, string>;
+export interface ProbedImage extends FoundImage {
+  /** The words before a program that make it run as `$uid`; none for root. */
   drop: string;
-  /** A tar of what the image has in its workspace, which the sandbox's mount would hide. */
-  workspace?: Buffer;
+  /** Where the workspace is, with its links followed. */
+  workspace: string;
+  /** What the image has there, where the sandbox's mount would hide it. */
+  workspaceTar?: Buffer;
+  unwritableWorkdir?: string;
 }
 
-/** Reports on stderr, a finding a line; stdout is the workspace's tar. */
-const SCRIPT = `
+// The parts of the probe's script. They report on stderr, a finding a line; stdout is the workspace's tar.
+
+const FIND_PROGRAMS = `
 exec 3>&2 2>/dev/null
-uid=${FIRST_UID} guarded='/ /etc /etc/passwd /usr /lib /usr/lib ${SYSTEM_PATH.replaceAll(':', ' ')} /bin/sh'
-for program in ${PROGRAMS}; do
+echo "workspace $(pwd -P)" >&3
+guarded='/ /etc /etc/passwd /usr /lib /usr/lib ${SYSTEM_PATH.replaceAll(':', ' ')} /bin/sh'
+for program in ${PROGRAMS} $more; do
   path=$(command -v $program) && guarded="$guarded $path" || echo "missing $program" >&3
-done
+done`;
+
+const FIND_DROP = `
+uid=${FIRST_UID}
 dropped='while read key a b c d; do case $key in
   Uid:|Gid:) [ "$a$b$c$d" = $0$0$0$0 ] || exit 1 ;;
   Groups:) [ "$a" != 0 ] || exit 1 ;;
@@ -49,37 +60,27 @@ for drop in ${DROPS.map((drop) => `"${drop}"`).join(' ')}; do
     echo "drop $index" >&3
     echo "dropper $(command -v \${drop%% *})" >&3
     $drop /bin/sh -c 'for path do [ -w $path ] && echo "writable $path"; done' sh $guarded $(command -v \${drop%% *}) >&3
+    $drop /bin/sh -c '[ -w "$0" ]' "$workdir" || echo unwritable >&3
     break
   fi
   index=$((index + 1))
-done
+done`;
+
+const PRINT_WORKSPACE = `
 if [ -n "$(find ${PATHS.workspace}/ -mindepth 1 -maxdepth 1)" ]; then
   tar -cf - -C ${PATHS.workspace} . || exit
-fi
-echo done >&3
-`;
-
-/** The image's ENTRYPOINT, USER and ENV are set aside for root's shell; the user's commands get the ENV back. */
-export function rootShell(image: Pick<FoundImage, 'id' | 'env'>): ContainerCreateOptions {
-  const unset = Object.keys(image.env).filter((name) => name !== 'PATH');
-  return {
-    Image: image.id,
-    Entrypoint: ['/bin/sh'],
-    Cmd: ['-s'],
-    User: '0:0',
-    Env: [...unset, `PATH=${SYSTEM_PATH}`],
-  };
-}
+fi`;
 
 /** Finds out, in a container of its own, whether and how an image can serve as a sandbox. */
 export async function probeImage(
   containers: Containers,
   image: FoundImage,
+  policy: PolicyOptions,
   labels: Record<string, string>,
 ): Promise<ProbedImage> {
   const refuse = (problem: string) =>
     new TrialFault('setup', `Image ${image.name} cannot be a sandbox: ${problem}`);
-  const { findings, workspace } = await runProbe(containers, image, labels).catch((error) => {
+  const { findings, tar } = await runProbe(containers, image, policy, labels).catch((error) => {
     const message = engineMessage(error);
     if (statusOf(error) === undefined || !message.includes('/bin/sh')) throw error;
     throw refuse('it has no /bin/sh that runs. Base it on Debian, Alpine or busybox.');
@@ -91,9 +92,9 @@ export async function probeImage(
     throw refuse(
       `it lacks ${found('missing').join(', ')}. Install coreutils, findutils, tar and util-linux, or busybox.`,
     );
-  if (workspace === 'too large')
+  if (tar === 'too large')
     throw refuse(
-      `it has more than ${MAX_WORKSPACE_MIB} MiB in ${PATHS.workspace}, which each trial would copy. Move what trials only read to another directory.`,
+      `it has more than ${MAX_WORKSPACE_MIB} MiB in ${PATHS.workspace}, which each trial would copy. Set workdir: ${PATHS.workspace} to use it in place, or move what trials only read to another directory.`,
     );
   if (!findings.includes('done')) {
     const said = findings.join(' ').trim();
@@ -101,6 +102,12 @@ export async function probeImage(
       throw refuse(`its /bin/sh does not run on this engine (${said}).`);
     throw new Error(`the container that examines it ended early ${said}`);
   }
+  const onDisk = isOnDisk(policy);
+  const workspace = (onDisk && found('workspace')[0]) || PATHS.workspace;
+  checkWorkdir(workspace, policy);
+  const probed = { ...image, env: { PATH: DEFAULT_PATH, ...image.env }, workspace };
+  if (policy.root) return { ...probed, drop: '' };
+
   const drop = DROPS[Number(found('drop')[0])];
   if (drop === undefined)
     throw refuse(
@@ -112,16 +119,41 @@ export async function probeImage(
     );
   // Named in full, since root runs it with the command's own PATH already set.
   const located = drop.replace(/^\S+/, (program) => found('dropper')[0] ?? program);
-  return { id: image.id, env: { PATH: DEFAULT_PATH, ...image.env }, drop: located, workspace };
+  const ownPlaces = [workspace, PATHS.home, ...TEMPORARY_DIRECTORIES];
+  const isUnwritable =
+    findings.includes('unwritable') &&
+    image.workdir !== '/' &&
+    !ownPlaces.some((place) => isInside(place, image.workdir));
+  const unwritableWorkdir = isUnwritable && !policy.workdir ? image.workdir : undefined;
+  return { ...probed, drop: located, workspaceTar: tar, unwritableWorkdir };
 }
 
-async function runProbe(containers: Containers, image: FoundImage, labels: Record<string, string>) {
+async function runProbe(
+  containers: Containers,
+  image: FoundImage,
+  policy: PolicyOptions,
+  labels: Record<string, string>,
+) {
+  const onDisk = isOnDisk(policy);
+  const workspace = policy.workdir === 'image' ? image.workdir : (policy.workdir ?? PATHS.workspace);
+  checkWorkdir(workspace, policy);
+  const script = [
+    `workdir=${quote(image.workdir)} more=${onDisk && !policy.root ? 'chown' : ''}`,
+    FIND_PROGRAMS,
+    policy.root ? '' : FIND_DROP,
+    onDisk ? '' : PRINT_WORKSPACE,
+    'echo done >&3',
+  ].join('\n');
   const { name, stream } = await containers.start('probe', {
     ...rootShell(image),
-    WorkingDir: '/',
+    WorkingDir: onDisk ? workspace : '/',
     Labels: labels,
     NetworkDisabled: true,
-    HostConfig: { NetworkMode: 'none', CapAdd: ['SETUID', 'SETGID', 'DAC_OVERRIDE'] },
+    HostConfig: {
+      NetworkMode: 'none',
+      CapAdd: ['SETUID', 'SETGID', 'DAC_OVERRIDE'],
+      Mounts: labelledVolumes(image.volumes, labels),
+    },
   });
   const report = new CappedOutput(8192);
   const tar: Buffer[] = [];
@@ -132,12 +164,12 @@ async function runProbe(containers: Containers, image: FoundImage, labels: Recor
     room -= data.length;
     if (room < 0) stream.destroy();
   });
-  stream.on('data', split).write(`{ ${SCRIPT} } </dev/null; exit\n`);
+  stream.on('data', split).write(`{ ${script}\n} </dev/null; exit\n`);
   const ended = finished(stream, { writable: false }).catch(() => {});
   await withTimeout(ended, PROBE_MS).finally(() => {
     containers.remove(name, stream);
   });
   const findings = report.text().split('\n');
-  if (room < 0) return { findings, workspace: 'too large' as const };
-  return { findings, workspace: tar.length > 0 ? Buffer.concat(tar) : undefined };
+  if (room < 0) return { findings, tar: 'too large' as const };
+  return { findings, tar: tar.length > 0 ? Buffer.concat(tar) : undefined };
 }

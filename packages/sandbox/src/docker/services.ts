@@ -1,0 +1,199 @@
+import { finished } from 'node:stream/promises';
+import { formatDuration, TrialFault, tail } from '@evalq/core';
+import { explainsTimeout, Stalled, type StallWatch } from '@evalq/core/stalls';
+import type { ContainerCreateOptions } from 'dockerode';
+import { demultiplex } from '../guest/channel.ts';
+import { quote } from '../guest/quote.ts';
+import type { Limits } from '../policy/limits.ts';
+import type { SandboxSpec, Service } from '../sandbox.ts';
+import { CappedOutput, LOG_BYTES } from '../util/capped-output.ts';
+import { timerDelay } from '../util/timer-delay.ts';
+import { unlessAborted } from '../util/unless-aborted.ts';
+import { engineMessage, statusOf } from './api/client.ts';
+import { labelledVolumes, limitConfig, ROOT_RIGHTS } from './container-options.ts';
+import type { Attached, Containers } from './containers/containers.ts';
+import { runInContainer } from './containers/open-shell.ts';
+import { findEnding } from './explain-loss.ts';
+import type { FoundImage } from './images/find-image.ts';
+import { watchUsage } from './watch-usage.ts';
+
+/** What services, and the logs, call the sandbox. */
+export const MAIN = 'main';
+
+const READY_MS = 60_000;
+const QUOTED_CHARS = 1500;
+const HOST_NAME = /^[a-z\d][\w.-]*$/i;
+
+/** Runs the service, and ends with it or with stdin, which closes when the worker dies. */
+const WRAPPER = `exec 3<&0; trap 'exit 0' USR1 TERM
+{ read _ <&3; kill -USR1 $$; } &
+"$@" 3<&- &
+wait $!`;
+
+export interface ServicesContext {
+  containers: Containers;
+  sandboxId: string;
+  labels: Record<string, string>;
+  limits: Limits;
+  stalls: StallWatch;
+  /** Aborts when the sandbox is no longer in use. */
+  over: AbortSignal;
+  onLost(fault: TrialFault): void;
+  onExcess(message: string): void;
+}
+
+export type FoundService = Service & { name: string; found: FoundImage };
+
+/** The names that lead to a trial's loopback. Rejects services that could not be started as they are written. */
+export function hostNamesOf({ services = {} }: SandboxSpec): string[] {
+  const earlier: string[] = [];
+  const names = Object.entries(services).flatMap(([name, { aliases = [], dependsOn = [] }]) => {
+    const unknown = dependsOn.find((other) => !earlier.includes(other));
+    if (unknown)
+      throw new TrialFault('setup', `service ${name} depends on ${unknown}, which is not listed before it`);
+    earlier.push(name);
+    return [name, ...aliases];
+  });
+  const bad = names.find((name) => name === MAIN || !HOST_NAME.test(name));
+  if (bad !== undefined)
+    throw new TrialFault(
+      'setup',
+      `${JSON.stringify(bad)} cannot name a service. Use a host name other than ${MAIN}.`,
+    );
+  return names.length > 0 ? [...names, MAIN, 'sandbox'] : [];
+}
+
+/** One trial's services. They join the sandbox's network namespace, as an engine has room for only about 30 networks. */
+export class Services {
+  readonly logs = new Map<string, CappedOutput>();
+  readonly #context: ServicesContext;
+  readonly #started: Promise<Attached>[] = [];
+  /** Aborts at the first service that fails. Only `start` looks: a later failure may be the candidate's doing. */
+  readonly #failed = new AbortController();
+
+  constructor(context: ServicesContext) {
+    this.#context = context;
+  }
+
+  async start(services: readonly FoundService[]): Promise<void> {
+    const ready = new Map<string, Promise<void>>();
+    for (const service of services) {
+      const dependencies = Promise.all((service.dependsOn ?? []).map((name) => ready.get(name)));
+      ready.set(
+        service.name,
+        dependencies.then(() => this.#startOne(service)),
+      );
+    }
+    await unlessAborted(unlessAborted(Promise.all(ready.values()), this.#failed.signal), this.#context.over);
+  }
+
+  /** Call once `over` has aborted. */
+  async remove(): Promise<void> {
+    for (const starting of this.#started) {
+      const attached = await starting.catch(() => undefined);
+      if (attached) this.#context.containers.remove(attached.name, attached.stream);
+    }
+  }
+
+  async #startOne(service: FoundService): Promise<void> {
+    const { containers, limits, over, onExcess } = this.#context;
+    over.throwIfAborted();
+    const log = new CappedOutput(LOG_BYTES);
+    this.logs.set(service.name, log);
+    const starting = this.#startContainer(service);
+    this.#started.push(starting);
+    const attached = await starting;
+    attached.stream.on(
+      'data',
+      demultiplex((_channel, data) => log.add(data)),
+    );
+    const ended = this.#watchEnd(service, attached, log);
+    const watched = { container: attached.container, volumes: service.found.volumes };
+    watchUsage(containers.client.docker, watched, limits, over).then((excess) => {
+      if (excess) onExcess(`service ${service.name}: ${excess}`);
+    });
+    if (service.ready !== undefined) await this.#untilReady(service, attached, ended);
+  }
+
+  async #startContainer(service: FoundService): Promise<Attached> {
+    const { containers, sandboxId, labels, limits } = this.#context;
+    const { name, found, entrypoint, command, env = {} } = service;
+    const argv = [...(entrypoint ?? found.entrypoint), ...(command ?? (entrypoint ? [] : found.command))];
+    if (argv.length === 0)
+      throw new TrialFault('setup', `service ${name} has no command, and its image has none`);
+    const optionsFor = (Entrypoint: string[]): ContainerCreateOptions => ({
+      Image: found.id,
+      Entrypoint,
+      Env: Object.entries(env).map(([key, value]) => `${key}=${value}`),
+      User: service.user,
+      WorkingDir: service.workdir,
+      Labels: labels,
+      HostConfig: {
+        ...limitConfig(limits),
+        ...ROOT_RIGHTS,
+        NetworkMode: `container:${sandboxId}`,
+        Mounts: labelledVolumes(found.volumes, labels),
+      },
+    });
+    return containers
+      .start('service', optionsFor(['/bin/sh', '-c', WRAPPER, 'sh', ...argv]))
+      .catch((error) => {
+        if (!engineMessage(error).includes('/bin/sh')) throw error;
+        // An image with no shell: if its worker dies, it runs until it is reaped.
+        return containers.start('service', optionsFor(argv));
+      })
+      .catch((error) => {
+        if (statusOf(error) !== 400 && !/unable to find user/.test(engineMessage(error))) throw error;
+        throw new TrialFault('setup', `service ${name} could not start: ${engineMessage(error)}`);
+      });
+  }
+
+  /** Resolves once the service has ended, and any fault has been raised. */
+  async #watchEnd({ name }: FoundService, { container, stream }: Attached, log: CappedOutput): Promise<void> {
+    const { containers, over, onLost } = this.#context;
+    await finished(stream, { writable: false }).catch(() => {});
+    if (over.aborted) return;
+    const ending = await findEnding(containers.client.docker, container.id);
+    if ('lost' in ending)
+      return onLost(new TrialFault('harness', `service ${name} was lost: ${ending.lost}`));
+    const how = ending.outOfMemory ? 'ran out of memory' : `exited with ${ending.status}`;
+    // A service may be a job that runs once, such as a migration.
+    if (ending.status !== 0) this.#failed.abort(this.#fault(name, how));
+    log.add(Buffer.from(`\n[the service ${how}]\n`));
+  }
+
+  async #untilReady(service: FoundService, { container }: Attached, ended: Promise<void>): Promise<void> {
+    const { name, ready = '', readyTimeoutMs = READY_MS } = service;
+    const { stalls } = this.#context;
+    const lostBefore = stalls.lostMs;
+    const said = new CappedOutput(QUOTED_CHARS);
+    const script = `until /bin/sh -c ${quote(ready)}; do sleep 0.2 2>/dev/null || sleep 1; done`;
+    const timeUp = AbortSignal.timeout(timerDelay(readyTimeoutMs));
+    const trying = runInContainer(container, script, said).catch((error) => {
+      if (statusOf(error) === undefined) throw error;
+    });
+    // The loop fails only with its container, whose ending tells more.
+    const isReady = trying.then(async (status) => status === 0 || ended.then(() => false));
+    const outcome = await unlessAborted(isReady, timeUp).catch((error) => {
+      if (!timeUp.aborted) throw error;
+    });
+    if (outcome) return;
+    if (outcome === false) throw this.#fault(name, 'ended before it was ready');
+    const lostMs = stalls.lostMs - lostBefore;
+    if (explainsTimeout(lostMs, readyTimeoutMs)) throw new Stalled(lostMs);
+    const lastTry = said.text().trim().split('\n').at(-1);
+    const what = `was not ready after ${formatDuration(readyTimeoutMs)}: \`${ready}\` did not succeed`;
+    throw this.#fault(name, lastTry ? `${what} (${lastTry})` : what);
+  }
+
+  #fault(name: string, what: string): TrialFault {
+    const log = tail(this.logs.get(name)?.text().trim() ?? '', QUOTED_CHARS);
+    const hint = /address (already )?in use|EADDRINUSE/i.test(log)
+      ? " A trial's services share their ports, so each needs its own."
+      : '';
+    return new TrialFault(
+      'setup',
+      `service ${name} ${what}.${hint}${log && ` Its output ends with:\n${log}`}`,
+    );
+  }
+}
