@@ -1,9 +1,23 @@
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { text as textOf } from 'node:stream/consumers';
 import { TrialSkipped } from '@evalq/core';
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { processEngine } from './process.ts';
-import { BASE, BUSYBOX, connect, MIB, never, open, sh, specOf, tarOf } from './testing/harness.ts';
+import {
+  BASE,
+  BUSYBOX,
+  connect,
+  MIB,
+  never,
+  open,
+  sh,
+  specOf,
+  tarOf,
+  temporaryDirectory,
+} from './testing/harness.ts';
 
 const ODD_NAMES = [
   'a b',
@@ -31,7 +45,9 @@ describe.each([
   { name: 'process', start: async () => processEngine(), image: undefined },
   { name: 'docker, Debian', start: connect, image: BASE },
   { name: 'docker, busybox', start: connect, image: BUSYBOX },
-])('$name', ({ start, image }) => {
+  { name: 'docker, Debian, as root', start: connect, image: BASE, policy: { root: true, workdir: '/app' } },
+  { name: 'docker, busybox, in a workdir', start: connect, image: BUSYBOX, policy: { workdir: '/srv/app' } },
+])('$name', ({ start, image, policy }) => {
   let engine;
   let box;
   const read = async (path) => (await box.read('workspace', path, 64 * MIB)).content?.toString();
@@ -39,7 +55,8 @@ describe.each([
 
   beforeAll(async () => {
     engine = await start();
-    box = await engine.open(specOf({ image }), never());
+    box = await engine.open(specOf({ image, ...policy }), never());
+    if (policy?.root) await box.clear('home');
   });
   afterEach(async () => {
     await box.killProcesses();
@@ -211,7 +228,7 @@ describe.each([
       expect(await box.snapshot(MIB)).toEqual({ problem: expect.stringContaining('more than 1 MiB') });
       await box.restore(tar);
       expect(await look()).toBe(before);
-      if (!image) return;
+      if (!image || policy?.root) return;
       await sh(box, 'chmod 0 d/f');
       expect(await box.snapshot(MIB)).toEqual({ problem: expect.stringContaining('d/f') });
     });
@@ -341,6 +358,114 @@ describe.each([
       for (const name of names) found.push(await box.hasProgram(name));
       expect(found).toEqual([true, true, false, false, false, false, false]);
     });
+  });
+
+  describe('spawned processes', () => {
+    it('take input and give output while commands run, and end with their input', async () => {
+      const script = 'echo "$WORD $(pwd -P)" >&2; read line; echo "$line" >state; echo saved; cat; exit 3';
+      const child = await box.spawn({ argv: ['sh', '-c', script], env: { WORD: 'hi' } });
+      const waiting = sh(box, 'until [ -s state ]; do sleep 0.02; done; cat state');
+      child.stdin.write('first\n');
+      expect((await waiting).stdout).toBe('first\n');
+      expect(await sh(box, 'sleep 600', { timeoutMs: 100 })).toMatchObject({ timedOut: true });
+      const rest = 'é'.repeat(MIB);
+      child.stdin.end(rest);
+      expect((await textOf(child.stdout)) === `saved\n${rest}`).toBe(true);
+      expect([await child.exited, child.stderr()]).toEqual([3, `hi ${box.paths.workspace}\n`]);
+    });
+
+    it('end when killed, alone or with the rest, and report a missing program', async () => {
+      const flood = await box.spawn({ argv: ['sh', '-c', 'sleep 600 & echo $! >pid; yes'] });
+      const other = await box.spawn({ argv: ['sleep', '600'] });
+      await once(flood.stdout, 'readable');
+      await flood.kill();
+      expect(await flood.exited).toBe(137);
+      const pid = (await read('pid')).trim();
+      await expect.poll(() => isAlive(pid), { timeout: 10_000 }).toBe(false);
+      await box.killProcesses();
+      expect(await other.exited).toBe(137);
+      const missing = await box.spawn({ argv: ['no-such'] });
+      expect([await missing.exited, missing.stderr()]).toEqual([127, expect.stringContaining('no-such')]);
+    });
+  });
+
+  describe('what a trial leaves', () => {
+    it('is a patch that git applies to the old workspace to give the new', async () => {
+      const numbers = (step) => Array.from({ length: 1500 }, (_, n) => n * step).join('\n');
+      const odd = (content) => ODD_NAMES.map((name) => ({ path: `odd/${name}`, content }));
+      await box.place('workspace', [
+        ...odd('old\n'),
+        { path: 'rewritten', content: numbers(1) },
+        { path: 'edited', content: numbers(1) },
+        { path: 'binary', content: randomBytes(300) },
+      ]);
+      await sh(
+        box,
+        `for name in gone same to-link script emptied; do echo $name >$name; done; : >was-empty
+        printf 'a\\r\\nb\\r\\n' >crlf; ln -s same link; mkdir dir; echo in >dir/f`,
+      );
+      const { tar } = await box.snapshot(MIB);
+      const diff = await box.trackChanges();
+      expect(await diff()).toEqual({ patch: '', omitted: [] });
+
+      await box.place('workspace', [
+        ...odd('new'),
+        { path: 'rewritten', content: numbers(-7) },
+        { path: 'binary', content: randomBytes(1001) },
+        { path: 'new/latin1', content: Buffer.from('café\n', 'latin1') },
+        { path: 'new/marked', content: '\uFEFF-- a\n\\ b\n\n' },
+      ]);
+      await sh(
+        box,
+        `sed -i s/^700$/x/ edited; rm -r gone to-link was-empty link dir; ln -s same to-link; ln -s crlf link
+        chmod +x script; : >emptied; : >'new/is empty'; printf 'a\\r\\nc\\r\\n' >crlf; echo file >dir; ln same twin`,
+      );
+      const { patch, omitted } = await diff();
+      expect(omitted).toEqual([]);
+      expect(patch).toContain('@@ -698,7 +698,7 @@\n 697\n 698\n 699\n-700\n+x\n');
+
+      const cwd = await temporaryDirectory();
+      const host = (line, input) =>
+        execFileSync('sh', ['-c', line], { cwd, input, stdio: 'pipe' }).toString();
+      host('mkdir old new; tar -xf - -C old', tar);
+      host('tar -xf - -C new', (await box.snapshot(MIB)).tar);
+      host('cd old; git apply', patch);
+      expect(host('git diff --no-index old new || true')).toBe('');
+    });
+
+    it('names the changes that the patch leaves out, and passes over caches', async () => {
+      await sh(box, 'head -c 5000000 /dev/zero >big; cp big unchanged');
+      const diff = await box.trackChanges();
+      await sh(box, 'echo >>big; mkdir .git node_modules; touch .git/HEAD node_modules/x; mkfifo pipe');
+      expect(await diff()).toEqual({
+        patch: '',
+        omitted: [{ path: 'big', reason: expect.stringContaining('4 MiB') }],
+      });
+    });
+
+    it('is the artifacts that its globs match, within a limit', async () => {
+      await sh(
+        box,
+        `mkdir -p out/deep src; echo 1 >out/deep/.a; echo 2 >src/b.log; echo 3 >src/c; echo 4 >'(d)'
+        ln -s /etc/passwd out/secret; head -c 34000000 /dev/zero >out/big`,
+      );
+      const { files, omitted } = await box.artifacts(['out/', '**/*.log', './src/b.log', '(d)', 'absent']);
+      expect(files.map(({ path, content }) => `${path} ${content}`)).toEqual([
+        '(d) 4\n',
+        'out/deep/.a 1\n',
+        'src/b.log 2\n',
+      ]);
+      expect(omitted.map(({ path }) => path)).toEqual(['out/big', 'out/secret']);
+    });
+  });
+
+  it('keeps processes alive for grading where the policy says so', async () => {
+    const fresh = await open(engine, { image, keepProcesses: true });
+    await sh(fresh, '(until [ -e go ]; do sleep 0.02; done; echo alive >said) &');
+    await fresh.killProcesses();
+    expect((await sh(fresh, 'touch go; until [ -s said ]; do sleep 0.02; done; cat said')).stdout).toBe(
+      'alive\n',
+    );
   });
 
   it("rejects with its signal's reason, and closes all the same", async () => {

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { expect, it, onTestFinished } from 'vitest';
 import { processEngine } from './process.ts';
-import { open, sh } from './testing/harness.ts';
+import { open, sh, temporaryDirectory } from './testing/harness.ts';
 
 it('removes its directories, read-only ones too, and leaves a kept one', async () => {
   const engine = processEngine();
@@ -20,4 +21,29 @@ it('removes its directories, read-only ones too, and leaves a kept one', async (
 it('does not pretend to cut the network', async () => {
   const box = await open(processEngine(), { network: true });
   await expect(box.cutNetwork()).rejects.toMatchObject({ source: 'setup' });
+});
+
+it('refuses what takes a container', async () => {
+  const engine = processEngine();
+  const refusal = { source: 'setup', message: expect.stringContaining('--sandbox docker') };
+  const install = { image: 'a', path: '/opt/a' };
+  for (const option of [
+    { root: true },
+    { workdir: '/app' },
+    { services: { db: {} } },
+    { entrypoint: {} },
+    { install },
+  ])
+    await expect(open(engine, option)).rejects.toMatchObject(refusal);
+  const box = await open(engine);
+  const elsewhere = await temporaryDirectory();
+  await expect(box.place(elsewhere, [{ path: 'x', content: '' }])).rejects.toMatchObject(refusal);
+  await expect(box.clear(elsewhere)).rejects.toMatchObject(refusal);
+  await expect(box.artifacts([`${elsewhere}/*`])).rejects.toMatchObject(refusal);
+});
+
+it('connects to a port that the sandbox listens on', async () => {
+  const box = await open(processEngine());
+  const port = await box.listen((connection) => connection.end('served'));
+  expect(await text(await box.connect(port))).toBe('served');
 });

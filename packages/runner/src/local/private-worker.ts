@@ -13,7 +13,7 @@ interface PrivateWork {
   submission: Submission;
   readBlob: ReadBlob;
   project: Project;
-  options: ExecutionOptions;
+  options: ExecutionOptions & { image?: string };
 }
 
 const LOCK_TIMEOUT_MS = 30_000;
@@ -31,7 +31,7 @@ export function ownCapabilities(
   );
 }
 
-/** Calls `use` with a worker for this run alone, once its images are known to serve. */
+/** Calls `use` with a worker for this run alone, once the images that its cases share are known to serve. */
 export async function withPrivateWorker(
   fleet: PrivateFleet,
   work: PrivateWork,
@@ -55,13 +55,16 @@ export async function withPrivateWorker(
   }
 }
 
+/** A case's own image is left to its first trial: if it cannot serve, that is a setup error of that case alone. */
 async function prepareImages(
   worker: Worker,
-  { submission, readBlob }: PrivateWork,
+  { submission, readBlob, options }: PrivateWork,
   cancelled: AbortSignal,
 ): Promise<void> {
+  const ofTargets = submission.manifest.targets.map(({ image }) => image);
+  const shared = new Set([undefined, options.image, ...ofTargets].map((image) => JSON.stringify(image)));
   try {
-    for (const image of imagesOf(submission))
+    for (const image of imagesOf(submission).filter((used) => shared.has(JSON.stringify(used))))
       await worker.engines.of('docker')?.prepare(image, readBlob, cancelled);
   } catch (error) {
     if (!cancelled.aborted) throw error instanceof TrialFault ? new UsageError(messageOf(error)) : error;

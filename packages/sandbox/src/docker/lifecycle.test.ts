@@ -1,4 +1,5 @@
 import { buffer } from 'node:stream/consumers';
+import { Stalled } from '@evalq/core/stalls';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { readFromTar } from '../files/tar.ts';
 import { BUSYBOX, connectForTest, docker, never, open, sh, specOf } from '../testing/harness.ts';
@@ -64,13 +65,14 @@ it('leaves nothing once closed: idle, busy, starting or abandoned', async () => 
 it('keeps a stopped container, by name, with the workspace as the trial left it', async () => {
   const engine = await connectForTest();
   const box = await open(engine, { image, keep: true });
-  await sh(box, 'mkdir src; echo left >src/note; sleep 600 &');
+  await sh(box, 'mkdir src; echo left >src/note; head -c 3000000 /dev/urandom >big; sleep 600 &');
   const { name, host, container } = await keep(box);
   await engine.close();
   expect([name, host]).toEqual([expect.stringMatching(/^evalq-kept-\w+$/), (await docker.info()).Name]);
   expect((await container.inspect()).State.Status).toBe('exited');
   const workspace = await buffer(await container.getArchive({ path: '/workspace' }));
   expect(await readFromTar(workspace, 'workspace/src/note')).toBe('left\n');
+  expect(workspace.length).toBeGreaterThan(3_000_000);
 });
 
 it('keeps the container of a trial that was stopped mid-command', async () => {
@@ -148,6 +150,26 @@ describe("a loss from outside is the harness's fault", () => {
     await expect(open(engine, { image })).rejects.toMatchObject({ source: 'harness' });
     await expect.poll(() => engine.containers(), PATIENCE).toEqual([]);
   });
+});
+
+it("takes a held connection for a stall, and not for a command's time-out", async () => {
+  const proxy = await proxyEngine();
+  const engine = await connectForTest({ env: { DOCKER_HOST: proxy.host } });
+  const box = await open(engine, { image });
+  const held = async (line, options) => {
+    const holding = proxy.hold(2500, options);
+    return sh(box, line, { timeoutMs: 1000 }).finally(() => holding);
+  };
+  await expect(held('true', { attachedOnly: true })).rejects.toBeInstanceOf(Stalled);
+  await expect(held('sleep 600')).rejects.toBeInstanceOf(Stalled);
+  expect(box.lostMs).toBeGreaterThan(3000);
+});
+
+it('starts one process for a command, besides what the command starts', async () => {
+  const box = await open(await connectForTest(), { image });
+  const pid = async () => Number((await sh(box, 'echo $$')).stdout);
+  const first = await pid();
+  expect([await pid(), await pid()]).toEqual([first + 1, first + 2]);
 });
 
 it('asks the engine for four things a sandbox, however much is done in it', async () => {

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { connectForTest, temporaryDirectory } from '../../testing/harness.ts';
+import { BUSYBOX, connectForTest, open, sh, temporaryDirectory } from '../../testing/harness.ts';
 import { findEndpoint } from './endpoint.ts';
-import { registryLogin } from './registry-login.ts';
+import { loginsFor, registryLogin } from './registry-login.ts';
 
 /** An environment whose Docker settings are these files. */
 async function settings(files) {
@@ -95,4 +95,53 @@ it("sends a saved login to its own registry and to no other's", async () => {
   });
   for (const image of ['debian:12.5', 'other.invalid/registry.invalid'])
     expect(await registryLogin(image, env)).toBeUndefined();
+});
+
+it('takes identity tokens from a helper and from the file, and gives a build only the logins that it names', async () => {
+  const env = await settings({
+    'config.json': {
+      auths: {
+        'https://file.invalid': { auth: btoa('0:'), identitytoken: 'saved' },
+        'other.invalid': { auth: btoa('a:b') },
+      },
+      credHelpers: { 'helper.invalid': 'scripted' },
+    },
+    'docker-credential-scripted': `#!/bin/sh\necho '{"Username": "<token>", "Secret": "given"}'`,
+  });
+  await chmod(join(env.DOCKER_CONFIG, 'docker-credential-scripted'), 0o755);
+  expect(
+    await loginsFor('FROM file.invalid/a\nFROM helper.invalid/b', { ...env, PATH: env.DOCKER_CONFIG }),
+  ).toEqual({
+    'file.invalid': { identitytoken: 'saved', serveraddress: 'file.invalid' },
+    'helper.invalid': { identitytoken: 'given', serveraddress: 'helper.invalid' },
+  });
+});
+
+describe("ssh://, with a script in place of the system's ssh", () => {
+  async function overSsh(script) {
+    const { DOCKER_CONFIG: directory } = await settings({
+      ssh: `#!/bin/sh\necho "$@" >>"$0.calls"\n${script}`,
+    });
+    await chmod(join(directory, 'ssh'), 0o755);
+    const env = { DOCKER_HOST: 'ssh://ci@far.invalid:2222', PATH: `${directory}:${process.env.PATH}` };
+    return { env, calls: () => readFile(join(directory, 'ssh.calls'), 'utf8') };
+  }
+
+  it('runs a sandbox through it', async () => {
+    const { env, calls } = await overSsh(
+      `exec docker --host ${findEndpoint(process.env).host} system dial-stdio`,
+    );
+    const engine = await connectForTest({ env });
+    expect((await sh(await open(engine, { image: BUSYBOX }), 'echo far')).stdout).toBe('far\n');
+    await engine.close();
+    expect([await engine.containers(), engine.logs]).toEqual([[], []]);
+    expect(await calls()).toMatch(/^(-T -l ci -p 2222 -- far.invalid docker system dial-stdio\n)+$/);
+  });
+
+  it('gives its reason for refusing the host', async () => {
+    const { env } = await overSsh('echo Host key verification failed. >&2; exit 255');
+    await expect(connectForTest({ env })).rejects.toThrow(
+      /ssh:\/\/ci@far.invalid.*Host key verification failed/,
+    );
+  });
 });

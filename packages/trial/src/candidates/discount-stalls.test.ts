@@ -1,0 +1,60 @@
+import { processEngine } from '@evalq/sandbox/process';
+import { afterEach, expect, it, vi } from 'vitest';
+import { agentTarget, exec, play, scriptedModel } from '../testing/trials.ts';
+
+const STALLED = { status: 'error', error_source: 'harness', error: expect.stringContaining('stalled for') };
+
+afterEach(() => vi.restoreAllMocks());
+
+/** What a process sees once it is continued: the clock has jumped, and no timer has fired. */
+function stall(ms) {
+  const now = Object.getPrototypeOf(performance).now.bind(performance);
+  vi.spyOn(performance, 'now').mockImplementation(() => now() + ms);
+}
+
+const stalledReply = (ownMs) => () => {
+  stall(12_000);
+  return { text: 'done', ownMs };
+};
+
+it.each([
+  ['runs past the timeout', { timeout_ms: 10_000 }],
+  ['may have broken max_duration', { checks: [{ any: [{ max_duration: '10s' }] }] }],
+])('ends as a stall where a model request %s', async (_what, fields) => {
+  expect(await play(fields, { model: scriptedModel(stalledReply(12_100)) })).toMatchObject(STALLED);
+});
+
+it('keeps an answer that was in time anyway, without the lost time', async () => {
+  const result = await play({}, { model: scriptedModel(stalledReply(20_000)) });
+  expect(result.status).toBe('pass');
+  expect(result.duration_ms).toBeLessThanOrEqual(8000);
+});
+
+it('does not let a short stall excuse a long overrun', async () => {
+  const result = await play({ timeout_ms: 36e6 }, { model: scriptedModel(stalledReply(37e6)) });
+  expect(result).toMatchObject({ error_source: 'candidate' });
+});
+
+it.each([
+  ["the model's command", { mode: 'coder', timeout_ms: 300 }, { model: scriptedModel(exec('sleep 600')) }],
+  ['an agent', { timeout_ms: 300 }, { target: agentTarget('sleep 600') }],
+  ['a setup command', { setup: ['sleep 600'], setup_timeout_ms: 300 }, { model: scriptedModel('done') }],
+  [
+    'a check',
+    { checks: [{ command: { run: 'sleep 600', timeout: '300ms' } }] },
+    { model: scriptedModel('done') },
+  ],
+])('ends as a stall where %s times out during one', async (_what, fields, options) => {
+  const engine = processEngine();
+  const open = async (...args) => {
+    const sandbox = await engine.open(...args);
+    const run = sandbox.run.bind(sandbox);
+    sandbox.run = (command, stop) => {
+      const running = run(command, stop);
+      if (command.argv.includes('sleep 600')) stall(12_000);
+      return running;
+    };
+    return sandbox;
+  };
+  expect(await play(fields, { ...options, engine: { ...engine, open } })).toMatchObject(STALLED);
+});
