@@ -3,14 +3,13 @@ import { expect } from 'vitest';
 import { BUSYBOX, chatSuite, test, trialsOf } from './support/index.ts';
 
 test('a run that is paused for longer than its timeout tries its trials again', async ({ scene }) => {
-  let pausing;
   const pause = async () => {
     run.signal('SIGSTOP');
     await sleep(6000);
     run.signal('SIGCONT');
   };
-  const provider = await scene.scripted(() => {
-    pausing ??= pause();
+  const provider = await scene.scripted(({ index }) => {
+    if (index === 0) pause();
     return 'ok';
   });
   scene.write('suites/s.yaml', chatSuite(1, { timeout: '5s' }));
