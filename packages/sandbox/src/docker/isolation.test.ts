@@ -122,7 +122,7 @@ describe.each([BASE, BUSYBOX])('limits in %s', (image) => {
     await sh(box, 'bomb() { while :; do (bomb) & done; }; (bomb) & exec sleep 600', { timeoutMs: 500 });
     await sh(box, 'bomb() { bomb | bomb & }; bomb');
     await box.killProcesses();
-    expect((await sh(box, 'set -- /proc/[0-9]*; echo $#')).stdout).toBe('6\n');
+    expect((await sh(box, 'set -- /proc/[0-9]*; echo $#')).stdout).toBe('5\n');
   });
 
   it('end a command that exhausts memory, and no more than that', async () => {
