@@ -17,7 +17,10 @@ session.on('close', () => process.exit(0));
 function carry(id, socket) {
   const stream = session.request({ ':method': 'POST', ':path': '/connection', id });
   socket.pipe(stream).pipe(socket);
-  socket.on('error', () => {}).on('close', () => stream.close(http2.constants.NGHTTP2_CANCEL));
+  // After a clean end the stream may still have data to send, and then closes by itself.
+  const onClose = (failed) =>
+    (failed || !socket.readableEnded) && stream.close(http2.constants.NGHTTP2_CANCEL);
+  socket.on('error', () => {}).on('close', onClose);
   stream.on('error', () => socket.destroy()).on('close', () => socket.destroySoon());
 }
 

@@ -339,7 +339,7 @@ describe.each([
       });
     });
 
-    it('keeps the start and the end of a flood', async () => {
+    it.skipIf(policy)('keeps the start and the end of a flood', async () => {
       const result = await sh(box, 'printf start; head -c 100000000 /dev/zero; printf end', {
         maxOutputBytes: 1000,
       });

@@ -119,7 +119,7 @@ export class Relay {
  * Node's HTTP server ends a reply with an empty write. Its HTTP/2 streams take that for the end of the whole
  * batch and free the bytes before they are sent, so the peer would read whatever the heap then holds.
  */
-function withoutEmptyWrites(stream: Duplex): Duplex {
+function withoutEmptyWrites(stream: ServerHttp2Stream): Duplex {
   const connection = new Duplex({
     read: () => stream.resume(),
     write: (chunk: Buffer, _encoding, done) => (chunk.length > 0 ? stream.write(chunk, done) : done()),
@@ -130,6 +130,11 @@ function withoutEmptyWrites(stream: Duplex): Duplex {
     },
   });
   stream.on('data', (chunk) => connection.push(chunk) || stream.pause());
-  stream.on('end', () => connection.push(null)).on('close', () => connection.destroy());
+  stream.on('end', () => connection.push(null));
+  stream.on('close', () => {
+    const hasUnreadData = !stream.rstCode && stream.readableEnded && !connection.readableEnded;
+    if (hasUnreadData) connection.once('end', () => connection.destroy());
+    else connection.destroy();
+  });
   return connection.on('error', () => {});
 }

@@ -8,7 +8,7 @@ const setupFault = (pattern) => ({ source: 'setup', message: expect.stringMatchi
 const shell = (line, more = {}) => ({ image: BUSYBOX, command: ['sh', '-c', line], ...more });
 
 const web = (WORD) =>
-  shell('echo starting; sleep 0.3; echo $WORD >/index.html; exec httpd -f -p 80 -h /', {
+  shell('echo starting; sleep 0.3; echo $WORD >/index.html; seq 300000 >/long; exec httpd -f -p 80 -h /', {
     env: { WORD },
     ready: 'wget -q -O - http://127.0.0.1',
   });
@@ -34,8 +34,8 @@ describe('services', () => {
       .toEqual({ web: 'starting\n', job: 'one\n\n[the service exited with 0]\n' });
 
     const connection = await two.connect(80);
-    connection.end('GET / HTTP/1.0\r\n\r\n');
-    expect(await text(connection)).toMatch(/200 OK.*two\n$/s);
+    connection.end('GET /long HTTP/1.0\r\n\r\n');
+    expect((await text(connection)).slice(-14)).toBe('299999\n300000\n');
     await expect(two.connect(81)).rejects.toMatchObject({ code: 'ECONNREFUSED' });
     await engine.close();
     expect([await engine.containers(), engine.logs.filter((line) => !line.startsWith('Building'))]).toEqual([
