@@ -30,7 +30,13 @@ export const COMMANDS: CommandEntry[] = [
     usage: 'run [suite...]',
     summary: 'run suites here, in one process, and gate on the result',
     example: 'evalq run suites --model deepseek --trials 3 --max-cost 1 --html report.html',
-    options: () => [...options.run(), ...options.execution(), ...options.gate(), ...options.output()],
+    options: () => [
+      ...options.run(),
+      ...options.reuse(),
+      ...options.execution(),
+      ...options.gate(),
+      ...options.output(),
+    ],
     load: async () => (await import('./commands/run.ts')).run,
   },
   {
@@ -45,7 +51,13 @@ export const COMMANDS: CommandEntry[] = [
         'html',
         'json',
       ]),
-      ...[...options.run(), ...options.fleetExecution(), ...options.gate(), ...options.output()],
+      ...[
+        ...options.run(),
+        ...options.reuse(),
+        ...options.fleetExecution(),
+        ...options.gate(),
+        ...options.output(),
+      ],
     ],
     load: async () => (await import('./commands/submit.ts')).submit,
   },
@@ -96,6 +108,13 @@ export const COMMANDS: CommandEntry[] = [
       ...[...options.execution(), ...options.gate(), ...options.output()],
     ],
     load: async () => (await import('./commands/resume.ts')).resume,
+  },
+  {
+    usage: 'regrade <id> [suite...]',
+    summary: "grade a run's stored answers by the suites as they are now",
+    example: 'evalq regrade latest --judge-model openai --max-cost 1',
+    options: () => [...options.regrade(), ...options.execution(), ...options.gate(), ...options.output()],
+    load: async () => (await import('./commands/regrade.ts')).regrade,
   },
   {
     usage: 'report <id>',

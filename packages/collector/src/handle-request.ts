@@ -34,6 +34,7 @@ export async function handleRequest(
     case 'trigger':
       return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
     case 'manifest':
+    case 'blob':
     case 'records':
     case 'contents':
     case 'storedTrial':

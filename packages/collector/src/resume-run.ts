@@ -1,6 +1,17 @@
-import { caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
-import { createRun, enqueueTrials, readStatus, storeBlobs, type Trial, trialsInOrder } from '@evalq/queue';
+import { awaitsJudge, caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
+import {
+  createRun,
+  enqueueTrials,
+  readStatus,
+  type Submission,
+  storeBlobs,
+  type Trial,
+  trialId,
+  trialsInOrder,
+} from '@evalq/queue';
 import { loadRecords } from '@evalq/store/read-results';
+import { RunReader } from '@evalq/store/run-reader';
+import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';
 import type { RunCollection } from './run-collection.ts';
 
@@ -42,10 +53,33 @@ export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money
   const max_cost = raisedCap(earlier.max_cost, maxCost);
   if (outcome && [...trialsInOrder(submission)].every(({ trial }) => counted(trial))) return;
   await storeBlobs(redis, blobs, run.readBlob);
-  const generation = await createRun(redis, submission, { term, earlier: { ...earlier, max_cost, counted } });
+  const generation = await createRun(redis, await withStoredAnswers(submission, run), {
+    term,
+    earlier: { ...earlier, max_cost, counted },
+  });
   if (!(await runs.adopt(id)))
     throw new UsageError(`Run ${id} has been resumed by another process meanwhile.`);
   await enqueueTrials(redis, submission, generation);
+}
+
+/** Marks the trials whose candidates have answered, so that only their judges are asked. */
+async function withStoredAnswers(submission: Submission, run: StoredRun): Promise<Submission> {
+  const { manifest } = submission;
+  const reader = new RunReader(new DiskSource(run));
+  await reader.refresh();
+  const stored = submission.lanes.map((lane) => new Set(lane.stored));
+  for (const { lane, trial } of trialsInOrder(submission)) {
+    const [testCase, target] = [manifest.cases[trial.case], manifest.targets[trial.target]];
+    const record =
+      testCase &&
+      target &&
+      reader.recordToRegrade({ key: caseKey(testCase), target: target.name, n: trial.n });
+    if (record && awaitsJudge(record)) stored[lane.index]?.add(trialId(trial));
+  }
+  return {
+    manifest,
+    lanes: submission.lanes.map((lane) => ({ ...lane, stored: [...(stored[lane.index] ?? [])] })),
+  };
 }
 
 /** A run that began without a cap has had neither its prices nor its requests checked for one. */

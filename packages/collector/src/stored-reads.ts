@@ -5,9 +5,10 @@ import { RunReader, type TrialIdentity } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';
 
-/** The first three are `RunSource` over Redis. With the last, a worker asks for what a regrade starts from. */
+/** All but the last are `RunSource` over Redis. With the last, a worker asks for what a regrade starts from. */
 export type StoredRead =
   | { type: 'manifest'; run: string }
+  | { type: 'blob'; run: string; hash: string }
   | { type: 'records'; run: string; from: Cursor }
   | { type: 'contents'; run: string; hashes: readonly string[] }
   | { type: 'storedTrial'; trial: TrialIdentity; resumed?: string; earlier?: string };
@@ -27,6 +28,8 @@ export class StoredReads {
       const { cases, ...spec } = await source.manifest();
       return { head: spec, rows: cases };
     }
+    if (request.type === 'blob')
+      return { head: null, rows: [(await source.blob(request.hash)).toString('base64')] };
     if (request.type === 'records') {
       const { records, next } = await source.records(request.from);
       return { head: next, rows: records };

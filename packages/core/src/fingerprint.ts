@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import type { Case, Check, Target } from './manifest.ts';
+import { type Case, type Check, type ImageSource, imageFor, type Target } from './manifest.ts';
 
-// Each list names what is left out, so that a key added later counts until someone decides otherwise.
+// A fingerprint is of all keys but those listed, so that a key added later counts until someone decides otherwise.
 
 const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'suite',
@@ -18,24 +18,50 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'checks',
 ];
 
+/** A model in chat mode sees none of these; only its checks do. */
+const WORKSPACE: readonly (keyof Case)[] = [
+  'image',
+  'fixture',
+  'files',
+  'setup',
+  'setup_timeout_ms',
+  'env',
+  'resources',
+  'network',
+];
+
 const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight'];
 
 export function fingerprintOf(value: unknown): string {
   return hash('sha256', JSON.stringify(value)).slice(0, 16);
 }
 
-/** Of all in a case that the candidate sees or is bound by, with the run's flags applied. */
-export function inputFingerprint(testCase: Case): string {
-  return testCase.input_fingerprint ?? fingerprintWithout(testCase, NOT_AN_INPUT);
+/** What the workspace is made of, with the run's flags applied. */
+export function workspaceFingerprint(testCase: Case, target: Target): string {
+  return fingerprintOf(
+    WORKSPACE.map((key) => (key === 'image' ? imageFor(testCase, target) : testCase[key])),
+  );
+}
+
+/** Of the target, and of all in the case that its candidate sees or is bound by. */
+export function inputFingerprint(testCase: Case, target: Target): string {
+  const seesWorkspace =
+    target.kind === 'agent' || testCase.mode === 'coder' || typeof testCase.system === 'object';
+  const seen = { ...testCase, image: candidateImage(testCase), candidate_image: undefined };
+  return fingerprintOf([
+    fingerprintWithout(seen, seesWorkspace ? NOT_AN_INPUT : [...NOT_AN_INPUT, ...WORKSPACE]),
+    fingerprintWithout(target, ['name']),
+    target.kind === 'solution' && testCase.solution,
+  ]);
+}
+
+export function candidateImage({ candidate_image, image }: Case): ImageSource | undefined {
+  return candidate_image === undefined ? image : (candidate_image ?? undefined);
 }
 
 /** Of all in a check that can change its outcome. */
 export function checkFingerprint(check: Check): string {
   return fingerprintWithout(check, NOT_GRADED_BY);
-}
-
-export function targetFingerprint(target: Target): string {
-  return fingerprintWithout(target, ['name']);
 }
 
 function fingerprintWithout(value: object, keys: readonly string[]): string {

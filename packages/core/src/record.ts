@@ -28,7 +28,11 @@ export function isCounted({ status, error_source }: Pick<TrialResult, 'status' |
 
 /** The candidate had answered when the judge failed or the run stopped, so `resume` need only grade it. */
 export function awaitsJudge({ status, error_source, contents, truncated }: TrialRecord): boolean {
-  return contents?.grading !== undefined && !truncated && (status === 'skipped' || error_source === 'judge');
+  return (
+    contents?.grading !== undefined &&
+    !truncated &&
+    (status === 'skipped' || error_source === 'judge' || error_source === 'harness')
+  );
 }
 
 /** What the attempt itself was charged. */

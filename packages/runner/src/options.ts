@@ -65,6 +65,9 @@ export interface RunOptions
   deadline?: number;
   redact?: boolean;
   withMemory?: boolean;
+  snapshot?: boolean;
+  /** The id of a run, or `latest`. */
+  reuse?: string;
 }
 
 export interface ResumeOptions extends WhereOptions, ExecutionOptions, GateOptions {

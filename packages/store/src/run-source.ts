@@ -8,6 +8,8 @@ import type { StoredRun } from './stored-run.ts';
 /** The reads that `RunReader` is made of. Each answer is small enough to pass through Redis. */
 export interface RunSource {
   manifest(): Promise<Manifest>;
+  /** One of the manifest's `blobs`. */
+  blob(hash: string): Promise<Buffer>;
   /** Some of the records after `from`, in the order of their arrival; none only if there are no more yet. */
   records(from: Cursor): Promise<{ records: TrialRecord[]; next: Cursor }>;
   /** The first few of these contents, and at least one, still compressed. */
@@ -25,6 +27,10 @@ export class DiskSource implements RunSource {
 
   manifest(): Promise<Manifest> {
     return this.run.manifest();
+  }
+
+  blob(hash: string): Promise<Buffer> {
+    return this.run.readBlob(hash);
   }
 
   async records(from: Cursor) {
@@ -45,10 +51,10 @@ export class DiskSource implements RunSource {
     return found;
   }
 
-  readonly content = async (hash: string): Promise<Buffer> => {
+  private async content(hash: string): Promise<Buffer> {
     const place = placeInRecords(hash);
     if (!place) return this.index.read(hash);
     const line = await readRange(this.run.recordsPath, place.offset, place.length);
     return (await compress(JSON.stringify(evidenceOfV1(JSON.parse(line.toString()))))).bytes;
-  };
+  }
 }

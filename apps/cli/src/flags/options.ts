@@ -95,11 +95,20 @@ export const run = () => [
     maxCost('never spend more than this, judge included'),
     option('--deadline <duration>', 'end the run if it is still going by then', values.duration),
     option('--redact', 'keep all text out of records, logs and reports'),
+    option('--snapshot', 'keep each workspace, so that file and command checks can be regraded'),
     option('--with-memory', "copy each agent's memory: directory into its home"),
     option('--dry-run', 'show trials, prices and the largest reservation, and run nothing'),
   ]),
   ...trials(),
 ];
+
+export const reuse = () =>
+  group('Run', [option('--reuse <id>', 'take from that run each trial whose inputs have not changed')]);
+
+const REGRADE_FLAGS = /^--(filter|dataset|judge-.*|max-cost|deadline|dry-run|label|image|sandbox)$/;
+
+/** The targets and their trials are the earlier run's, so the flags that choose those are left out. */
+export const regrade = () => run().filter(({ long = '' }) => REGRADE_FLAGS.test(long));
 
 export const thresholds = (minPassRate = '1; 0 with --min-score or --gate significant') =>
   group('Gate', [

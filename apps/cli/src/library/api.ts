@@ -87,6 +87,9 @@ export interface RunOptions
   keep?: boolean;
   redact?: boolean;
   withMemory?: boolean;
+  snapshot?: boolean;
+  /** The id of a run, or `'latest'`. */
+  reuse?: string;
 }
 
 /** The flags of `evalq submit`, in camel case. */

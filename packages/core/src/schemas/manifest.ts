@@ -56,8 +56,8 @@ export const caseSchema = z.object({
   id: z.string(),
   /** Of the definition alone: flags, trial counts, tags and description do not change it. */
   fingerprint: z.string(),
-  /** Set where a regrade gave the case another image: what `inputFingerprint` was when the candidate ran. */
-  input_fingerprint: z.string().optional(),
+  /** Set where a regrade's `--image` replaced `image`: the one that the candidate ran in, or null for the default. */
+  candidate_image: imageSourceSchema.nullable().optional(),
   description: z.string().optional(),
   tags: strings,
   mode: modeSchema,
@@ -137,6 +137,7 @@ export const gateSchema = z
 const invocation = z.object({
   paths: strings,
   dataset: z.string().optional(),
+  limit: count.optional(),
   filter: strings.optional(),
   timeout_ms: z.number().optional(),
   env: textByName.optional(),

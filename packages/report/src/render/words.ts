@@ -49,9 +49,10 @@ export function whyCutShort({ cut_short, final, transcript }: TrialReport): stri
 
 const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
 
-export function runFacts({ run_id, suites, schedule, duration_ms, judge }: Report): string {
+export function runFacts({ run_id, suites, schedule, duration_ms, judge, regraded_from }: Report): string {
   const facts = [
     run_id && `run ${run_id}`,
+    regraded_from && `regraded from ${regraded_from}`,
     someOf(suites, 6),
     schedule && `schedule ${schedule}`,
     judge && `judge ${modelName(judge)}`,
@@ -93,15 +94,17 @@ export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
   return cost_usd !== null && cost_per_pass_usd === null ? 'n/a' : cost(cost_per_pass_usd);
 }
 
-export function spend({ budget, summary, unpriced }: Report): string {
+export function spend({ budget, summary, unpriced, regraded_from, reused_from }: Report): string {
   const spent = `${budget.lower_bound ? 'at least ' : ''}${formatUsd(budget.spent_usd)}`;
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
   const { cost_usd, judge_cost_usd } = summary;
   const abandoned =
     cost_usd === null || judge_cost_usd === null ? 0 : budget.spent_usd - cost_usd - judge_cost_usd;
+  const earlier = regraded_from ?? reused_from;
   const parts = [
-    summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
+    earlier && `the trials' costs include what run ${earlier} paid`,
+    !earlier && summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
     abandoned > SLACK && `${formatUsd(abandoned)} on abandoned attempts`,
     budget.unconfirmed_usd > 0 &&
       `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,

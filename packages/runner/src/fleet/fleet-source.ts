@@ -15,6 +15,10 @@ export function fleetSource(fleet: Fleet, run: string): RunSource {
       const { head, rows } = await sendRequest<Cursor, TrialRecord>(fleet, { type: 'records', run, from });
       return { records: rows, next: head };
     },
+    async blob(hash) {
+      const { rows } = await sendRequest<null, string>(fleet, { type: 'blob', run, hash });
+      return Buffer.from(rows.join(''), 'base64');
+    },
     async contents(hashes) {
       const { rows } = await sendRequest<null, string>(fleet, { type: 'contents', run, hashes });
       return rows.map((base64) => Buffer.from(base64, 'base64'));

@@ -8,6 +8,7 @@ import { apiLookup, validateRun } from '../prepare/validate-run.ts';
 import type { RunHandle } from '../run-handle.ts';
 import { findBlockers } from './blockers.ts';
 import { FleetRun } from './fleet-run.ts';
+import { fleetSource } from './fleet-source.ts';
 import { followRun } from './follow-run.ts';
 import { startRun } from './start-run.ts';
 import { type Fleet, fleetAddress, withFleet } from './with-fleet.ts';
@@ -48,11 +49,14 @@ export function submitDetached(
 
 /** Checks a run against the fleet as it is now. A schedule is never skipped for a missing key, but refused. */
 export async function validateForFleet(
-  { redis, notDurable }: Fleet,
+  fleet: Fleet,
   { manifest, lanes, project }: PreparedRun,
   { concurrency }: RunOptions,
   context: Context,
 ): Promise<Submission> {
+  const { redis, notDurable } = fleet;
+  // Workers get reused trials from the collector, which refuses this if it does not have the run.
+  if (manifest.reused_from) await fleetSource(fleet, manifest.reused_from).contents([]);
   const workers = (await liveWorkers(redis)).filter(({ draining }) => !draining);
   checkCapabilities(lanes, workers, {
     advisory: !manifest.schedule && manifest.gate.advisory,

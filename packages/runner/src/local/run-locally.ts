@@ -33,6 +33,12 @@ export async function runLocally(
 
   const id = manifest.run_id;
   const directory = new RunDirectory(resolve(context.cwd, options.dataDir), id, options.dataDir);
+  const { reused_from } = manifest;
+  if (reused_from && !new RunDirectory(directory.dataDir, reused_from).stored.exists) {
+    throw new UsageError(
+      `Run ${reused_from} is on the fleet, so only \`evalq submit\` can reuse its trials.`,
+    );
+  }
   const work = { submission, readBlob: blobReader(blobs), project, options };
   await withPrivateFleet(directory, submission, context, (fleet) => {
     const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true });

@@ -26,15 +26,20 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
     const target = manifest.targets[lane.target];
     let guess = 0;
     for (const testCase of lane.cases.map((index) => manifest.cases[index])) {
-      if (!testCase || !target) continue;
-      const most = mostRequests(testCase, target);
-      for (const [position, { ref, request }] of firstRequests(manifest, testCase, target).entries()) {
+      if (!testCase || !target || lane.models.length === 0) continue;
+      const requests = firstRequests(manifest, testCase, target);
+      const isByJudge = (position: number) => position > 0 || !target.model;
+      const most = lane.gradesOnly
+        ? requests.filter((_, at) => isByJudge(at)).length
+        : mostRequests(testCase, target);
+      for (const [position, { ref, request }] of requests.entries()) {
+        const byJudge = isByJudge(position);
+        if (lane.gradesOnly && !byJudge) continue;
         const model = modelName(ref);
         const price = manifest.prices[model];
         const amount = price ? worstCase(request, ref, apiOf(ref), price) : 0;
         guess = Math.max(guess, amount * most);
         if (amount <= (largest?.amount ?? 0)) continue;
-        const byJudge = position > 0 || !target.model;
         largest = {
           amount,
           model,

@@ -10,19 +10,47 @@ import {
   type Target,
 } from '@evalq/core';
 import type { Lane, Needs, Submission } from '@evalq/queue';
+import { trialId } from '@evalq/queue/plan';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 
+/** Which trials of a case and target start from stored evidence, and what grading them again needs. */
+export interface Reuse {
+  /** Their numbers, from 1. */
+  trials: number[];
+  judge: boolean;
+  workspace: boolean;
+}
+
 /** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */
-export function groupLanes(manifest: Manifest): Lane[] {
+export function groupLanes(
+  manifest: Manifest,
+  reuseOf?: (testCase: Case, target: Target) => Reuse | undefined,
+): Lane[] {
   const lanes = new Map<string, Lane>();
   for (const [target, candidate] of manifest.targets.entries()) {
     for (const [index, testCase] of manifest.cases.entries()) {
       if (testCase.skip !== undefined) continue;
-      const needs = needsOf(manifest, testCase, candidate);
-      const key = [target, testCase.mode, needs.models.length, needs.sandbox, needs.network].join();
+      const reuse = reuseOf?.(testCase, candidate);
+      const grading = reuse?.trials.length === testCase.trials ? reuse : undefined;
+      const needs = {
+        ...needsOf(manifest, testCase, candidate, grading),
+        ...(grading && { gradesOnly: true as const }),
+      };
+      const key = [
+        target,
+        testCase.mode,
+        needs.models.length,
+        needs.sandbox,
+        needs.network,
+        needs.gradesOnly,
+      ].join();
       const lane = lanes.get(key) ?? { ...needs, index: lanes.size, target, cases: [], guess: 0 };
       lanes.set(key, lane);
       lane.cases.push(index);
+      for (const n of reuse?.trials ?? []) {
+        lane.stored ??= [];
+        lane.stored.push(trialId({ case: index, target, n }));
+      }
     }
   }
   return [...lanes.values()];
@@ -34,12 +62,13 @@ export function modelsOf(lanes: readonly Needs[]): ModelRef[] {
   ];
 }
 
-function needsOf(manifest: Manifest, testCase: Case, target: Target): Needs {
-  const judge = testCase.checks.some(needsJudge) ? judgeFor(manifest, target) : undefined;
-  const contained = needsSandbox(manifest, testCase, target);
+/** With `grading`, no trial of the case runs its candidate. */
+function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: Reuse): Needs {
+  const judge = (grading?.judge ?? testCase.checks.some(needsJudge)) ? judgeFor(manifest, target) : undefined;
+  const contained = grading?.workspace ?? needsSandbox(manifest, testCase, target);
   const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
   return {
-    models: [target.model, judge].filter((model) => model !== undefined),
+    models: [grading ? undefined : target.model, judge].filter((model) => model !== undefined),
     sandbox: contained ? kind : 'none',
     network: contained && testCase.network !== 'none',
   };

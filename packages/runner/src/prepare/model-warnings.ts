@@ -9,7 +9,7 @@ export function modelWarnings({ manifest, lanes }: Submission, { providers }: Pr
   const warnings = lanes.flatMap((lane) => {
     const target = manifest.targets[lane.target];
     const cases = lane.cases.flatMap((index) => manifest.cases[index] ?? []);
-    if (!target || cases.length === 0) return [];
+    if (!target || cases.length === 0 || lane.gradesOnly) return [];
     return firstRequests(manifest, cases.reduce(lowerLimit), target).flatMap(({ ref, request }, position) => {
       const role = position > 0 || !target.model ? 'judge' : target.kind === 'agent' ? 'agent' : 'model';
       return requestWarnings({ ref, provider: providers.get(ref.provider), request, role });

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Manifest, modelName, type Price } from '@evalq/core';
+import { type Manifest, modelName } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
@@ -10,6 +10,9 @@ import type { Context } from '../context.ts';
 import { gateSettings, readBaseline } from '../gate.ts';
 import type { RunOptions } from '../options.ts';
 import { loadProject, type Project } from '../project.ts';
+import { type EarlierRun, readEarlierRun } from '../regrade/earlier-run.ts';
+import { planReuse } from '../regrade/plan-reuse.ts';
+import { withRun } from '../with-run.ts';
 import { groupLanes, modelsOf } from './lanes.ts';
 import { modelWarnings } from './model-warnings.ts';
 import { refuseLeaks } from './refuse-leaks.ts';
@@ -22,17 +25,27 @@ export interface PreparedRun {
   project: Project;
 }
 
+/** How a regrade differs from a new run. */
+interface Regrade {
+  earlier: EarlierRun;
+  select(loaded: LoadedSuites): LoadedSuites;
+  amend(manifest: Manifest, blobs: Map<string, Buffer>): Promise<void>;
+}
+
+type LoadedSuites = Awaited<ReturnType<typeof loadSuites>>;
+
 export async function prepareRun(
   suites: readonly string[],
   options: RunOptions,
   context: Context,
-  { schedule, ungated }: { schedule?: string; ungated?: boolean } = {},
+  { schedule, ungated, regrade }: { schedule?: string; ungated?: boolean; regrade?: Regrade } = {},
 ): Promise<PreparedRun> {
   const { cwd, env, emit } = context;
   const project = await loadProject(options, context);
   const { config, keys } = project;
+  const loaded = await loadSuites(suites, cwd, { dataset: options.dataset, limit: options.limit });
   const { plan, blobs, warnings } = await planRun({
-    loaded: await loadSuites(suites, cwd, { dataset: options.dataset, limit: options.limit }),
+    loaded: regrade?.select(loaded) ?? loaded,
     config,
     defaultModel: (provider) => defaultModel(provider, env),
     options: {
@@ -42,16 +55,26 @@ export async function prepareRun(
       sandbox: options.sandbox ?? 'auto',
       gate: gateSettings(options),
       ungated,
+      frozenTargets: regrade?.earlier.manifest.targets,
     },
   });
+  const reused = options.reuse
+    ? await withRun(options.reuse, 'read', options, context, readEarlierRun)
+    : undefined;
   const now = new Date();
   const manifest: Manifest = {
     run_id: newRunId(now),
     created_at: now.toISOString(),
     prices: {},
     schedule,
+    snapshot: options.snapshot,
+    invocation: invocationOf(suites, options),
+    reused_from: reused?.manifest.run_id,
     ...plan,
   };
+  await regrade?.amend(manifest, blobs);
+  if (manifest.snapshot && manifest.redact)
+    warnings.push('--snapshot changes nothing: a redacted run keeps no evidence');
   refuseLeaks(manifest, blobs, keys);
 
   const baseline = await readBaseline(options, cwd);
@@ -59,8 +82,11 @@ export async function prepareRun(
   checkGate(manifest, manifest.gate, baseline);
   if (baseline) freezeBaseline(baseline, manifest, blobs);
 
-  const lanes = groupLanes(manifest);
-  const prices: [string, Price][] = [];
+  const earlier = regrade?.earlier ?? reused;
+  const lanes = groupLanes(manifest, earlier && planReuse(manifest, earlier, context));
+  // A model that is not asked again keeps the price that its stored trials were costed at.
+  const asked = new Set(modelsOf(lanes).map(modelName));
+  const prices = Object.entries(earlier?.manifest.prices ?? {}).filter(([name]) => !asked.has(name));
   for (const model of modelsOf(lanes)) {
     const price = await findPrice(model, config.prices, { provider: project.providers.get(model.provider) });
     if (price) prices.push([modelName(model), price]);
@@ -68,6 +94,12 @@ export async function prepareRun(
   for (const message of [...warnings, ...modelWarnings({ manifest, lanes }, project)])
     emit({ type: 'warning', message });
   return { manifest: { ...manifest, prices: Object.fromEntries(prices) }, lanes, blobs, project };
+}
+
+function invocationOf(paths: readonly string[], options: RunOptions): Manifest['invocation'] {
+  const { dataset, limit, filter, timeout, env, image, judgeModel, judgeProvider } = options;
+  const judge = { judge_model: judgeModel, judge_provider: judgeProvider };
+  return { paths: [...paths], dataset, limit, filter, timeout_ms: timeout, env, image, ...judge };
 }
 
 /** A comparison needs none of its text, which a redacted run must not store. */

@@ -1,4 +1,4 @@
-import type { GateSettings, Money, SandboxMode } from '@evalq/core';
+import type { GateSettings, Money, SandboxMode, Target } from '@evalq/core';
 
 /** The flags that shape a run. */
 export interface PlanOptions {
@@ -23,4 +23,6 @@ export interface PlanOptions {
   gate: GateSettings;
   /** For a run that no gate will judge, such as a proof: the suites' gates then need not agree. */
   ungated?: boolean;
+  /** For a regrade: the earlier run's targets, in place of those that the flags and evalq.yaml would give. */
+  frozenTargets?: Target[];
 }

@@ -48,7 +48,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const suites = loaded.suites.filter(({ name }) => selected.has(name));
 
   const store = new BlobStore();
-  const targets = await planTargets({ config, options, defaultModel, store });
+  const targets = options.frozenTargets ?? (await planTargets({ config, options, defaultModel, store }));
   refuseTooManyTrials(runnable, targets);
   const redact = Boolean(options.redact) || suites.some((suite) => suite.redact);
   const warnings = reviewPlan(runnable, { targets, sandbox: options.sandbox, redact });

@@ -5,10 +5,10 @@ import {
   type Check,
   checkFingerprint,
   fingerprintOf,
-  imageFor,
   judgeFor,
   type RunSpec,
   type Target,
+  workspaceFingerprint,
 } from '@evalq/core';
 
 export interface GradedCheck {
@@ -19,7 +19,7 @@ export interface GradedCheck {
 
 /**
  * A fingerprint for each check that is not a group, and one for all of them as they are grouped. Beside the
- * check itself, each covers what else decides its outcome: the judge, or the image and the grade files.
+ * check itself, each covers what else decides its outcome: the judge, or the workspace and the grade files.
  */
 export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, target: Target) {
   const checks = new Map<Check, GradedCheck>();
@@ -29,7 +29,7 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
       const own = fingerprintOf([
         checkFingerprint(leaf),
         needsJudge(leaf) && judgeFor(run, target),
-        needsWorkspace(leaf) && [imageFor(testCase, target), testCase.grade_files],
+        needsWorkspace(leaf) && [workspaceFingerprint(testCase, target), testCase.grade_files],
       ]);
       // The same command can stand twice, and give two outcomes.
       const repeat = repeats.get(own) ?? 0;

@@ -1,6 +1,7 @@
 import { viewOf } from '@evalq/checks';
 import { checkSchema } from '@evalq/checks/schema';
 import { processEngine } from '@evalq/sandbox/process';
+import { regradeTrial } from '../regrade-trial.ts';
 import { runTrial } from '../run-trial.ts';
 
 export const COST = 1000;
@@ -78,22 +79,21 @@ export function agentTarget(script, { agent, ...fields } = {}) {
   };
 }
 
-/** Runs one trial, in the process sandbox unless an engine is given. */
+/** Runs one trial, in the process sandbox unless an engine is given. With `stored`, regrades that one. */
 export async function play(fields, options = {}) {
   const { model, judge, target = modelTarget, blobs = {}, signal = new AbortController().signal } = options;
   const engine = options.engine ?? processEngine();
-  const run = { run_id: 'test', sandbox: 'auto', keep: false, redact: false, ...options.run };
+  const run = { run_id: 'test', sandbox: 'auto', keep: false, redact: false, prices: {}, ...options.run };
   const services = {
     engine,
     readBlob: async (hash) => blobs[hash],
     openModel: (_ref, role) => (role === 'judge' ? judge : model),
   };
   try {
-    const output = await runTrial(
-      { run, case: aCase(fields), target, trialId: crypto.randomUUID() },
-      services,
-      signal,
-    );
+    const input = { run, case: aCase(fields), target, trialId: crypto.randomUUID() };
+    const output = await (options.stored
+      ? regradeTrial(input, options.stored, services, signal)
+      : runTrial(input, services, signal));
     return withView(output);
   } finally {
     if (!options.engine) await engine.close();

@@ -1,0 +1,28 @@
+import { type Case, caseKey, type Manifest, UsageError } from '@evalq/core';
+import type { RunReader } from '@evalq/store/run-reader';
+import type { RunHandle } from '../run-handle.ts';
+import { refuseIfGoing } from '../with-run.ts';
+
+/** The run that `regrade` or `--reuse` takes its trials from. */
+export interface EarlierRun {
+  manifest: Manifest;
+  /** By key; without those that were skipped by their own `skip:`. */
+  cases: Map<string, Case>;
+  /** Its records have been read. */
+  reader: RunReader;
+}
+
+export async function readEarlierRun(run: RunHandle): Promise<EarlierRun> {
+  await refuseIfGoing(run);
+  const reader = run.reader();
+  const manifest = await reader.manifest();
+  const refuse = (why: string) =>
+    new UsageError(`Run ${run.id} ${why}, so its trials cannot be regraded or reused. Start a new run.`);
+  if (manifest.redact) throw refuse('is redacted and kept no evidence');
+  const graded = (await reader.refresh()).filter(({ status }) => status === 'pass' || status === 'fail');
+  if (graded.some(({ contents }) => !contents?.grading)) {
+    throw refuse('was stored in format 1, which kept only excerpts of the answers');
+  }
+  const runnable = manifest.cases.filter(({ skip }) => skip === undefined);
+  return { manifest, reader, cases: new Map(runnable.map((testCase) => [caseKey(testCase), testCase])) };
+}
