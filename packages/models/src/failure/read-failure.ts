@@ -84,7 +84,8 @@ export function readFailure(outcome: HttpResult, parsed: unknown, context: Conte
     ? `HTTP ${outcome.status}`
     : `HTTP ${outcome.status} without a finished reply${stop && ` (${stop})`}`;
   return new RequestFailure(
-    kind,
+    // The provider is up, and this request's schema is the cause.
+    stop === 'schema_enforcement_failed' ? 'invalid' : kind,
     [`${name}: ${what}${detail && `: ${detail}`}`, advice].filter(Boolean).join(' — '),
     {
       status: outcome.status >= 400 ? outcome.status : undefined,

@@ -126,6 +126,14 @@ describe('Anthropic', () => {
     expect(server.requests).toEqual([]);
   });
 
+  test('lets through under a cap the betas that Claude Code asks for', async () => {
+    const betas =
+      'claude-code-20250219,per-turn-control-2026-07-01,advanced-tool-use-2025-11-20,effort-2025-11-24';
+    const { model, server } = await scriptedModel('anthropic', () => 'hi');
+    await (await openGateway(model)).ask({ headers: { 'anthropic-beta': betas } });
+    expect(server.requests[0].headers['anthropic-beta']).toBe(betas);
+  });
+
   const counts = (type, input_tokens, output_tokens) => ({ type, input_tokens, output_tokens });
   test.each([
     [[counts('message', 10, 5)], 10, 5],
@@ -147,6 +155,7 @@ describe('Anthropic', () => {
     const { model } = await servedModel('anthropic', () => ({ body }));
     expect(await failure(model)).toMatchObject({
       source: 'provider',
+      kind: 'invalid',
       message: expect.stringContaining('(schema_enforcement_failed)'),
     });
   });

@@ -63,6 +63,7 @@ const KNOWN_BETAS = new Set([
     'context-management',
   ],
   ...['output-128k', 'output-300k', 'model-context-window-exceeded', 'token-counting', 'claude-code'],
+  ...['per-turn-control', 'tool-provenance', 'timing', 'pdfs', 'files-api'],
 ]);
 
 /** Betas that raise the price. A request works without them, so under a cap they are left out. */
