@@ -28,6 +28,8 @@ test.each([
   [`<think>${fence('draft')}</think>${fence('right')}`, fence('right'), fence('draft')],
   [`${fence('draft')}\n</think>\n${fence('right')}`, fence('right'), fence('draft')],
   [`<think>\`\`\`\nopen</think>\n${fence('right')}`, fence('right'), '```\nopen'],
+  ['<think>It is "Sydney"</think>"Sydney"', '"Sydney"', 'It is "Sydney"'],
+  [`\`\`\`python\nopen\n</think>\n${fence('right')}`, fence('right'), '```python\nopen'],
   ['<think>a</think>\n\n    return 1', '    return 1', 'a'],
   ['<think>I end with `</think>`.</think>b', 'b', 'I end with `</think>`.'],
   ['<think>a</think>It ends at </think>, I said.', 'It ends at </think>, I said.', 'a'],

@@ -104,7 +104,8 @@ function endOfCode(reply: string, mark: string, start: number, unclosedFences: S
     return line.includes(mark) ? start + line.indexOf(mark) + mark.length : start;
   }
   const close = unclosedFences.has(mark) ? -1 : reply.indexOf(mark, start);
-  if (close >= 0) return close + mark.length;
+  // A fence that names a language opens the next block, so this one was left open.
+  if (close >= 0) return /\w/.test(reply.charAt(close + mark.length)) ? start : close + mark.length;
   unclosedFences.add(mark);
   return start;
 }
@@ -129,7 +130,8 @@ function isMentionedClose(before: string, after: string): boolean {
 
 /** Reasoning may quote its own closing tag, and may leave a fence open, so only the quotation is skipped. */
 function findClose(reply: string, { close }: Delimiters, start: number): number {
-  const closing = new RegExp(`(?<![\`"'])${pattern(close)}|${pattern(close)}(?![\`"'](?!\`))`, 'gi');
+  const quote = '[`"\']';
+  const closing = new RegExp(`(?<!${quote})${pattern(close)}|${pattern(close)}(?!${quote}[\\s.,;:)])`, 'gi');
   closing.lastIndex = start;
   return closing.exec(reply)?.index ?? reply.length;
 }
