@@ -4,25 +4,33 @@ import { chatSuite, test, trialsOf, until } from './support/index.ts';
 
 const BOTH = ['--model', 'limited/m', '--model', 'free/m'];
 
-test('three workers stay within one provider’s limits, while a second provider is not held up', async ({
-  scene,
-}) => {
+test('three workers stay within one provider’s limits', async ({ scene }) => {
   const settings = { requests_per_minute: 300, max_concurrent: 2 };
   const limited = await scene.scripted(() => ({ text: 'ok', delayMs: 250 }), { name: 'limited', settings });
-  const free = await scene.scripted(() => 'ok', { name: 'free' });
   // A trial's time-out is far shorter than its wait in line.
   scene.write('suites/s.yaml', chatSuite(40, { timeout: '3s' }));
   await scene.fleet(3, '--concurrency', 8);
 
   const submitted = Date.now();
-  const { code, report } = await scene.report('submit', ...BOTH, '--max-cost', 50);
+  const { code, report } = await scene.report('submit', '--model', 'limited/m', '--max-cost', 50);
 
-  expect([code, report.summary.passed, limited.bill().peakConcurrency <= 2]).toEqual([0, 80, true]);
+  expect([code, report.summary.passed, limited.bill().peakConcurrency <= 2]).toEqual([0, 40, true]);
   // A late arrival only helps, so this holds on any machine: request n comes no sooner than n intervals.
   for (const [n, { at }] of limited.requests.entries())
     expect(at - submitted).toBeGreaterThanOrEqual(n * 200);
-  const limitedMeanwhile = limited.requests.filter(({ at }) => at <= free.requests.at(-1).at);
-  expect(limitedMeanwhile.length).toBeLessThan(20);
+});
+
+test('a provider at its limit holds up no other', async ({ scene }) => {
+  const limited = await scene.scripted(() => 'ok', { name: 'limited', settings: { requests_per_minute: 1 } });
+  const free = await scene.scripted(() => 'ok', { name: 'free' });
+  scene.write('suites/s.yaml', chatSuite(40));
+  await scene.fleet(1, '--concurrency', 4);
+
+  await scene.evalq('submit', ...BOTH, '--max-cost', 50, '--detach');
+
+  // In line behind the limited provider, the last of these would wait for 39 minutes.
+  await until(() => free.requests.length >= 40);
+  expect(limited.requests.length).toBeLessThan(40);
 });
 
 test('tokens_per_minute holds back a request whose worst case does not fit', async ({ scene }) => {
@@ -31,13 +39,18 @@ test('tokens_per_minute holds back a request whose worst case does not fit', asy
     name: 'limited',
     settings,
   });
+  await scene.scripted(() => 'ok', { name: 'free' });
   scene.write('suites/s.yaml', chatSuite(10, { max_output_tokens: 100 }));
   await scene.fleet(2);
 
-  const { report } = await scene.report('submit', '--model', 'limited/m', '--deadline', '5s');
+  const submitted = Date.now();
+  await scene.evalq('submit', '--model', 'limited/m', '--detach');
+  await until(() => limited.requests.length >= 4);
+  // The same workers finish a later run, so they have had the chance to send a fifth.
+  expect((await scene.evalq('submit', '--model', 'free/m')).code).toBe(0);
 
-  // Each may use about 1,250 tokens and does use 500.
-  expect([limited.bill().requests, report.summary.passed]).toEqual([4, 4]);
+  // Each may use about 1,250 tokens and does use 500, so the fifth waits until the first is a minute old.
+  expect(limited.requests.slice(4).filter(({ at }) => at - submitted < 60_000)).toEqual([]);
 });
 
 test('Retry-After pauses that provider for every worker, and is not the candidate’s time', async ({
