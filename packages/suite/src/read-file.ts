@@ -52,7 +52,21 @@ export function readText(file: NamedPath, maxBytes: number): string {
 }
 
 export function toText(bytes: Buffer, name: string): string {
-  const text = decodeText(bytes);
+  const text = decodeText(withLf(bytes));
   if (text === undefined) throw new UsageError(notText(name));
-  return text.replace(/\r\n?/g, '\n');
+  return text;
+}
+
+/** On the bytes, since a regular expression needs gigabytes to replace 100 million line ends. */
+function withLf(bytes: Buffer): Buffer {
+  const [CR, LF] = [13, 10];
+  if (!bytes.includes(CR)) return bytes;
+  const changed = Buffer.allocUnsafe(bytes.length);
+  let length = 0;
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at] ?? 0;
+    if (byte !== CR) changed[length++] = byte;
+    else if (bytes[at + 1] !== LF) changed[length++] = LF;
+  }
+  return changed.subarray(0, length);
 }

@@ -89,6 +89,8 @@ test.each([
   ['d.csv', 'a,a\n1,2', 'd.csv:1: duplicate column "a"'],
   ['d.csv', 'a,b\n1,"open\n2,x\n', 'd.csv: invalid CSV'],
   ['d.csv', 'a,b\n1,5" pipe\n', /invalid CSV .* line 2/],
+  ['d.csv', `a,b\n"1\n",2\n${'1,2\n'.repeat(3000)}1,5" pipe\n`, /invalid CSV .* line 3004/],
+  ['d.csv', `a,b\n"1\n",2\n${'1,2\n'.repeat(3000)}1\n`, 'd.csv:3004: this row has 1 cell '],
   ['d.csv', 'a,b\n', 'has no rows'],
   ['d.csv', Buffer.from(CSV, 'latin1'), 'not UTF-8'],
   ['d.csv', Buffer.from(CSV, 'utf16le'), 'not UTF-8'],

@@ -28,7 +28,7 @@ function lineRows(text: string, file: string): Row[] {
   const sources: { source: string; line: number }[] = [];
   for (let start = 0, line = 1; start < text.length; line++) {
     const next = text.indexOf('\n', start) + 1 || text.length;
-    const source = text.slice(start, next).trim();
+    const source = text[start] === '\n' ? '' : text.slice(start, next).trim();
     if (source !== '') checkCount(file, 'rows', sources.push({ source, line }));
     start = next;
   }

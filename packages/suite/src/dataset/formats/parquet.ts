@@ -55,9 +55,16 @@ function toFields(record: object): Row['fields'] {
 function toValue(value: unknown): unknown {
   if (value === undefined || value === null || Number.isNaN(value)) return null;
   if (typeof value === 'bigint') return rowNumber(String(value));
-  if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+  if (typeof value === 'number') return Number.isFinite(value) ? asWritten(value) : String(value);
   if (typeof value !== 'object') return value;
   if (value instanceof Date) return dateText(value);
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
   return Array.isArray(value) ? value.map(toValue) : toFields(value);
+}
+
+/** A 32-bit 0.1 is read as 0.10000000149011612. */
+function asWritten(value: number): number {
+  if (Number.isInteger(value)) return value;
+  const short = Number(value.toPrecision(7));
+  return Math.fround(short) === value ? short : value;
 }

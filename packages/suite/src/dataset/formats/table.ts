@@ -1,4 +1,5 @@
 import { plural, UsageError } from '@evalq/core';
+import { LIMITS } from '../../limits.ts';
 import { checkCount } from '../check-size.ts';
 import { foldName, type Row } from '../row.ts';
 import type { ReadOptions } from './format.ts';
@@ -22,22 +23,32 @@ export function findHeader(
   { usedFields = [] }: ReadOptions,
 ): { index: number; named: number } {
   const wanted = new Set(usedFields.flatMap((field) => [field, field.replace(/[.[].*/, '')]).map(foldName));
-  const counts = rows
-    .slice(0, HEADER_ROWS)
-    .map(({ cells }) => new Set(cells.map(foldName).filter((name) => wanted.has(name))).size);
+  const counts = rows.slice(0, HEADER_ROWS).map(
+    ({ cells }) =>
+      new Set(
+        cells
+          .slice(0, LIMITS.datasetColumns)
+          .map(foldName)
+          .filter((name) => wanted.has(name)),
+      ).size,
+  );
   const named = Math.max(0, ...counts);
   return { index: Math.max(0, counts.indexOf(named)), named };
 }
 
 /** `widthAdvice` ends the message about a row with too many or too few cells. */
 export function* tableRows(
-  rows: readonly TableRow[],
+  rows: IterableIterator<TableRow>,
   file: string,
   options: ReadOptions,
   widthAdvice: string,
 ): Generator<Row> {
-  const { header, start } = splitHeader(rows, options);
+  const top = Array.from({ length: HEADER_ROWS }, (): TableRow | undefined => rows.next().value).filter(
+    (row) => row !== undefined,
+  );
+  const { header, start } = splitHeader(top, options);
   const names = options.columns ?? header?.cells ?? [];
+  checkCount(file, 'columns', names.length);
   const seen = new Set<string>();
   for (const name of names.filter(isFilled)) {
     if (seen.has(name)) {
@@ -48,10 +59,9 @@ export function* tableRows(
     }
     seen.add(name);
   }
-  checkCount(file, 'columns', names.length);
   const headerLine = options.columns ? undefined : header?.line;
   let number = 0;
-  for (const { cells, line } of rows.slice(start)) {
+  for (const { cells, line } of concat(top.slice(start), rows)) {
     if (cells.length < names.length || cells.slice(names.length).some(isFilled)) {
       const source = headerLine ? `the header on line ${headerLine}` : 'dataset.columns';
       throw new UsageError(
@@ -66,13 +76,16 @@ export function* tableRows(
   }
 }
 
+function* concat<T>(first: Iterable<T>, second: Iterable<T>): Generator<T> {
+  yield* first;
+  yield* second;
+}
+
 /** With `columns` there is no header, unless a row holds those very names. */
 function splitHeader(rows: readonly TableRow[], options: ReadOptions): { header?: TableRow; start: number } {
   const { columns } = options;
   const index = columns
-    ? rows
-        .slice(0, HEADER_ROWS)
-        .findIndex(({ cells }) => columns.every((name, at) => foldName(name) === foldName(cells[at] ?? '')))
+    ? rows.findIndex(({ cells }) => columns.every((name, at) => foldName(name) === foldName(cells[at] ?? '')))
     : findHeader(rows, options).index;
   return { header: rows[index], start: index + 1 };
 }

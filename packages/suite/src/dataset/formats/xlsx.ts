@@ -32,7 +32,7 @@ export async function xlsxRows(bytes: Buffer, file: string, options: ReadOptions
       `${file} cannot be read as an Excel workbook (${messageOf(error)}); save it as .xlsx with no password, or as CSV`,
     );
   }
-  return tableRows(chooseSheet(sheets, file, options), file, options, 'Name every column');
+  return tableRows(chooseSheet(sheets, file, options).values(), file, options, 'Name every column');
 }
 
 /** The workbook's XML, stored without compression, so that the reader gets only what was measured here. */
