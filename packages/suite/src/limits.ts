@@ -7,7 +7,7 @@ export const LIMITS = {
   expandedYamlBytes: 128 * MIB,
   yamlDepth: 64,
   /** Keys, values, punctuation and line ends. The parser's time and memory follow these, not the bytes. */
-  yamlTokens: 1_500_000,
+  yamlTokens: 1_000_000,
   fileTagBytes: 16 * MIB,
   directoryBytes: 256 * MIB,
   directoryEntries: 100_000,
