@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { ensureBundle } from './bundle.mjs';
 import { ensureChromium } from './chromium.mjs';
 import { ensureCompose } from './compose.mjs';
@@ -7,7 +9,8 @@ import { ensureEngine, findEngine } from './engine.mjs';
 import { evalNeeds } from './eval-needs.mjs';
 import { ensureImages } from './images.mjs';
 import { ensureLlamaServer, ensureModelFile } from './local-model.mjs';
-import { attempt } from './messages.mjs';
+import { attempt, SetupError } from './messages.mjs';
+import { root } from './paths.mjs';
 import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
 import { ensureRedis } from './redis.mjs';
 
@@ -95,6 +98,15 @@ export const TASKS = {
   async 'real-model'(env) {
     await ensureEverything(['base'], env);
     return [TSX, 'scripts/real-model/main.ts', await ensureLlamaServer(env), await ensureModelFile(env)];
+  },
+
+  /** A check against a program that others wrote: test/peers/<name>.ts. */
+  async peer(env, args) {
+    const names = readdirSync(join(root, 'test/peers')).flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? []);
+    const name = args.shift();
+    if (!names.includes(name)) throw new SetupError(`Name a peer: ${names.join(', ')}.`);
+    await ensureEverything(['base', 'busybox'], env);
+    return [TSX, `test/peers/${name}.ts`];
   },
 
   async build() {

@@ -1,3 +1,4 @@
+import { leavesOf } from '@evalq/checks/members';
 import type { Agent, Case } from '@evalq/core';
 
 /** The placeholders that have a value only where the target has a model. */
@@ -6,12 +7,15 @@ export const MODEL_PLACEHOLDERS = ['model', 'base_url', 'token', 'api'];
 export const LEAVE_OUT = 'leave such cases out with --filter';
 
 /** What a case asks for and this agent would leave undone. Each follows the agent's name in a message. */
-export function agentMisfits(testCase: Case, { command, policy_env }: Agent): string[] {
+export function agentMisfits(testCase: Case, { command, policy_env, unseen_calls }: Agent): string[] {
   const { mode, policy, allow_commands, history, tools, prompt } = testCase;
   return [
     !command[mode] && `has no command for ${mode} mode; add command.${mode}, or ${LEAVE_OUT}`,
     policy && !policy_env && `cannot enforce a policy; set its policy_env if it reads one, or ${LEAVE_OUT}`,
     allow_commands && `runs its own commands, so allow_commands cannot be enforced; ${LEAVE_OUT}`,
+    unseen_calls &&
+      testCase.checks.flatMap(leavesOf).some(({ kind }) => kind.startsWith('tool_')) &&
+      `calls tools where evalq cannot see them; set its record_env if it records them, or ${LEAVE_OUT}`,
     history && `cannot be given a history; ${LEAVE_OUT}`,
     tools && `cannot be given a case's tools; ${LEAVE_OUT}`,
     prompt.length > 1 && `takes one prompt, not several turns; ${LEAVE_OUT}`,

@@ -95,8 +95,12 @@ export const agentSchema = z.object({
   command: z.partialRecord(modeSchema, strings),
   home_files: textByName,
   record_env: z.string(),
+  /** Where the answer is when the record holds none. `model`: its model's last reply. Default: `stdout`. */
+  answer_from: z.enum(['stdout', 'model']).optional(),
   /** The variable that names a read-only file with the case's `policy`. Without it, a policy is refused. */
   policy_env: z.string().optional(),
+  /** Its model can call tools in plain text, which the gateway does not see as calls. Tool checks are refused. */
+  unseen_calls: z.boolean().optional(),
   /** The wire formats that the program speaks, where a preset knows them. */
   apis: z.array(z.enum(APIS)).optional(),
   /** The blob of its `memory:` directory; frozen only under `--with-memory`. */

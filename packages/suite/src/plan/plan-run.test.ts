@@ -93,6 +93,26 @@ describe('targets', () => {
     });
   });
 
+  test.each([
+    [
+      { policy: [{ pattern: '@coder exec', action: 'deny' }] },
+      'cannot enforce a policy',
+      { policy_env: 'P' },
+    ],
+    [{ checks: [{ any: [{ tool_not_called: '@coder exec' }] }] }, 'cannot see them', { record_env: 'R' }],
+  ])('ChatCLI is refused a case with %j, unless its target says more', async (keys, message, more) => {
+    const planFor = (t) =>
+      plan(
+        { target: ['t'] },
+        {
+          config: { targets: { t: { model: 'p/m', preset: 'chatcli', ...t } } },
+          suites: withCases({ mode: 'coder', ...keys }),
+        },
+      );
+    expect(await refusal(planFor({}))).toContain(message);
+    expect((await planFor(more)).targets).toHaveLength(1);
+  });
+
   test('memory travels only under --with-memory', async () => {
     const setting = {
       config: { targets: { t: { command: ['a'], memory: 'm' } } },

@@ -114,6 +114,8 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
     command: { ...preset?.command, ...written.command },
     home_files: { ...preset?.home_files, ...written.home_files },
     record_env: written.record_env ?? preset?.record_env ?? 'EVALQ_RECORD',
+    answer_from: written.answer_from ?? preset?.answer_from,
+    unseen_calls: written.record_env ? undefined : preset?.unseen_calls,
     policy_env: written.policy_env ?? preset?.policy_env,
     memory:
       options.withMemory && written.memory
@@ -122,5 +124,7 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
   };
   const unfilled = model ? undefined : NEEDS_MODEL.exec(JSON.stringify([agent, base.env]));
   if (unfilled) throw new UsageError(`uses ${unfilled[0]} and has no model; add model: provider/model`);
+  if (!model && agent.answer_from === 'model')
+    throw new UsageError('takes its answer from a model and has none; add model: provider/model');
   return { kind: 'agent', ...base, model, agent };
 }

@@ -16,7 +16,7 @@ import {
 
 export const BUILT_IN_TARGETS = ['solution', 'nothing'] as const;
 
-const AGENT_KEYS = ['home_files', 'record_env', 'policy_env', 'memory'] as const;
+const AGENT_KEYS = ['home_files', 'answer_from', 'record_env', 'policy_env', 'memory'] as const;
 
 const provider = z
   .strictObject({
@@ -83,6 +83,9 @@ const target = z
     ),
     preset: z.enum(Object.keys(presets)).describe("A known agent program. The target's own keys go over it."),
     home_files: fileMap.describe("Files written into the agent's home."),
+    answer_from: z
+      .enum(['stdout', 'model'])
+      .describe("Where the agent's answer is: its stdout (the default), or its model's last reply."),
     record_env: variableName.describe(
       'The variable that names the file where the agent may write its record. Default EVALQ_RECORD.',
     ),

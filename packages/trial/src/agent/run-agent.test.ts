@@ -37,6 +37,16 @@ describe('launching an agent', () => {
     expect((await play({ prompt: [prompt] }, { target })).final).toBe(`${prompt} {{theirs}}|${prompt}`);
   });
 
+  it("grades its model's last reply under answer_from: model, and not what it printed", async () => {
+    const traffic = ({ turnCompleted }) => {
+      const message = { role: 'assistant', text: 'I do not know.', calls: [] };
+      turnCompleted({ messages: [], reply: { message, ownMs: 1, usage: {} } });
+    };
+    const agent = withGateway('echo port = 8443', traffic, { answer_from: 'model' });
+    const result = await play({ checks: [{ contains: '8443' }] }, agent);
+    expect(result).toMatchObject({ status: 'fail', final: 'I do not know.' });
+  });
+
   it('keeps JSON valid, in a file and in an argument', async () => {
     const template = '{"ask": "{{prompt}}"}';
     const agent = { home_files: { '.agent/a.json': template } };

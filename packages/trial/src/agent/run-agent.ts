@@ -41,7 +41,8 @@ export async function runAgent(context: CandidateContext, agent: Agent): Promise
   const record = await readRecord(sandbox, agent.record_env);
   const claims = record instanceof TrialFault ? undefined : record;
   if (claims) applyRecord(recorder, claims);
-  recordAnswer(recorder, claims?.final ?? exit.stdout.trim());
+  const stated = claims?.final ?? (agent.answer_from === 'model' ? lastReply(recorder) : undefined);
+  recordAnswer(recorder, stated ?? exit.stdout.trim());
 
   const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), lastWords(exit)].filter(Boolean).join('\n');
   const detail = said && `: ${said}`;
@@ -53,13 +54,13 @@ export async function runAgent(context: CandidateContext, agent: Agent): Promise
   if (record instanceof TrialFault) throw record;
   if (claims?.error) throw new TrialFault('candidate', `the agent reported an error${detail}`);
   // A check must never pass because the part that would fail it was dropped.
-  if (
-    typeof claims?.final !== 'string' &&
-    exit.truncated &&
-    Buffer.byteLength(exit.stdout) >= MAX_AGENT_BYTES
-  ) {
+  if (stated === undefined && exit.truncated && Buffer.byteLength(exit.stdout) >= MAX_AGENT_BYTES) {
     throw limitFault(`the agent's answer on stdout is over ${MAX_AGENT_BYTES >> 20} MiB`);
   }
+}
+
+function lastReply({ messages }: EvidenceRecorder): string {
+  return messages.findLast(({ role }) => role === 'assistant')?.text.trim() ?? '';
 }
 
 function recordAnswer(recorder: EvidenceRecorder, printed: string): void {
