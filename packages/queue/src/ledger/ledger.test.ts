@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { pendingRecords } from '../runs/record-stream.ts';
 import { LEASE_MS, openRun, useRedis } from '../testing/ledger.ts';
+import { readBackPressure } from './back-pressure.ts';
 import { abandonAttempt, publishRecord } from './conclude.ts';
 import { expireLeases, raiseCap, stopRun, sweepRun } from './control.ts';
 import { renew } from './renew.ts';
@@ -194,4 +195,50 @@ test('a stopped run is sealed only once nothing is open', async () => {
   expect(await sweepRun(redis, run.id)).toBe('running');
   await run.settle(open, 5);
   expect(await sweepRun(redis, run.id)).toBe('sealed');
+});
+
+test('an attempt whose lease expired keeps a trial that nobody else took', async () => {
+  const { redis } = held;
+  const run = await admitted({ cap: 100, guess: 10 });
+  await expireLeases(redis, run.id);
+
+  expect(await renew(redis, run.attempt(0), [], LEASE_MS)).toBe(true);
+  expect(await run.admit(run.attempt(0, 1))).toBe('running');
+  await expireLeases(redis, run.id);
+  expect(await publishRecord(redis, run.attempt(0), emptyResult({ status: 'pass' }), '{}')).toBe(true);
+  expect(await run.status()).toMatchObject({ pass: 1, running: 0 });
+  expect(await redis.hget(`evalq:run:${run.id}:lanes`, '0:started')).toBe('1');
+});
+
+test.each([
+  ['above the whole cap, as the first', [], 1001, 'oversized'],
+  ['far above the others, with money left for them', [10, 10, 10], 990, 'oversized'],
+  ['like the others', [300, 300, 300], 300, 'stopped'],
+  ['far above the others, with no money left for them', Array(9).fill(100), 500, 'stopped'],
+])('a request that cannot fit, %s', async (_, earlier, amount, status) => {
+  const run = await admitted({ cap: 1000 });
+  for (const [index, cost] of earlier.entries()) {
+    await run.reserve(run.request(index, cost));
+    await run.settle(run.request(index, cost), cost);
+  }
+
+  expect(await run.reserve(run.request('last', amount))).toBe(status);
+  expect((await run.status()).stop).toBe(status === 'stopped' ? 'budget' : undefined);
+});
+
+test('with no maxmemory, no trial starts while 256 MB of records wait for the collector', async () => {
+  const { redis } = held;
+  const run = await openRun(redis);
+  const key = `evalq:run:${run.id}`;
+  const publish = (index) => publishRecord(redis, run.attempt(index), emptyResult({ status: 'pass' }), '{}');
+  for (const index of [0, 1]) await run.admit(run.attempt(index));
+  await publish(0);
+  // As if that record were so large.
+  await redis.hincrby(key, 'published_bytes', 256 * 2 ** 20);
+  await publish(1);
+
+  expect(await run.admit(run.attempt(2))).toBe('deferred');
+  expect(await readBackPressure(redis)).toContain('too many finished trials');
+  await redis.xtrim(`${key}:records`, 'MAXLEN', 1);
+  expect([await run.admit(run.attempt(2)), await readBackPressure(redis)]).toEqual(['admitted', undefined]);
 });

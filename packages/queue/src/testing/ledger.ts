@@ -30,7 +30,7 @@ export function useRedis() {
 let runs = 0;
 
 /** A run of one lane with `trials` cases, and the ledger's calls for it. */
-export async function openRun(redis, { cap = null, trials = 8, guess = 0, provider } = {}) {
+export async function openRun(redis, { cap = null, trials = 8, guess = 0, provider, judge } = {}) {
   const id = `run${++runs}`;
   const model = { provider: provider ?? `p${runs}`, model: 'm' };
   const cases = Array.from({ length: trials }, () => ({ trials: 1 }));
@@ -38,7 +38,7 @@ export async function openRun(redis, { cap = null, trials = 8, guess = 0, provid
     index: 0,
     target: 0,
     cases: [...cases.keys()],
-    models: [model],
+    models: judge ? [model, { provider: judge, model: 'm' }] : [model],
     sandbox: 'none',
     network: false,
     guess,

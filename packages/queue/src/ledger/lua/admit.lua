@@ -2,8 +2,8 @@
 --
 -- Keys:      run:<run> and its :attempts, :leases, :owners, :lanes, :cases, :done, :halts; provider:<name> and its
 --            :line, :breaker; what backlog.lua reads
--- Arguments: run, generation, attempt, trial (its id), lane, case (its index), n, leaseMs, models (a list of
---            {provider, name})
+-- Arguments: run, generation, attempt, trial (its id), lane, case (its index), n, leaseMs,
+--            models (a list of {provider, name}, the candidate's first)
 -- Result:    an Admission (see admit.ts)
 
 -- @include ledger/lua/shared.lua
@@ -50,9 +50,9 @@ for _, model in ipairs(args.models) do
   if cause then return admit(0, {model = model.name, cause = cause}) end
 end
 
-for _, model in ipairs(args.models) do
+for index, model in ipairs(args.models) do
   local provider, waiting = providerKey(model.provider), 0
-  if not mayStart(run, attempt, model.provider, model.name) then return {status = 'deferred'} end
+  if not mayStart(run, attempt, model.provider, model.name, index > 1) then return {status = 'deferred'} end
   if (tonumber(call('HGET', provider, 'paused_until')) or 0) > now then return {status = 'deferred'} end
   for _, waiter in ipairs(waitersBefore(provider)) do
     if waiter.run == args.run and not waiter.paused then waiting = waiting + 1 end

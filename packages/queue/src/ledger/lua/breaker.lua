@@ -8,9 +8,10 @@
 --     model:<model>            when that model began to fail
 --     cause:<model>            how
 --     failures, cases          counts, until it opens; case:<run>:<case> marks a case as counted
+--     in_doubt                 1 if the last failure may have been its request's own fault
 --     probe_at                 set while it is open: when the next probe may go
 --     probe                    the last probe's reservation
---     starter, starter_run     the attempt that was let start, for lack of a waiting request to probe with
+--     starter, starter_run     the attempt that was let start, to supply a probe
 --     starter_until            when another may start though that one is still going
 
 local FAILURES_TO_OPEN, CASES_TO_OPEN = 3, 2
@@ -32,7 +33,8 @@ end
 -- The breaker, if it is open for this model. The run then remembers it, for `status`.
 local function openBreaker(run, provider, model)
   local key = breakerKey(provider)
-  local breaker = readFields(key, 'model:' .. model, 'probe_at', 'probe', 'starter', 'starter_run', 'starter_until')
+  local breaker = readFields(key,
+    'model:' .. model, 'probe_at', 'probe', 'in_doubt', 'starter', 'starter_run', 'starter_until')
   if not breaker.probe_at or not breaker['model:' .. model] then return nil end
   call('PEXPIRE', key, IDLE_MS)
   call('HSET', run, 'paused:' .. model, provider)
@@ -58,12 +60,17 @@ local function mayProbe(breaker, request)
   return true
 end
 
--- Whether an attempt that will need this model may start spending. During an outage one may, and only if no
--- request is left to probe with.
-local function mayStart(run, attempt, provider, model)
+-- Whether an attempt that will need this model may start spending. During an outage one at a time may, to supply
+-- a probe that has not failed yet: those that wait may be failing by their own fault. Where it is a judge that is
+-- down, that costs an answer, so it takes a reason to doubt the outage, or no request left to probe with.
+local function mayStart(run, attempt, provider, model, isJudge)
   local breaker = openBreaker(run, provider, model)
   if not breaker or breaker.starter == attempt then return true end
-  if not breaker.probeIsDue or #pausedWaiters(provider) > 0 then return false end
+  local isLastResort = isJudge and breaker.in_doubt ~= '1'
+  if isLastResort and not breaker.probeIsDue then return false end
+  for _, waiter in ipairs(pausedWaiters(provider)) do
+    if isLastResort or waiter.retry == 0 then return false end
+  end
   if breaker.starter and now < tonumber(breaker.starter_until) and holdsLease(breaker.starter_run, breaker.starter) then
     return false
   end
@@ -104,11 +111,12 @@ end
 
 local function noteFailure(run, request, health)
   local key, model = breakerKey(request.provider), request.model
-  local breaker = readFields(key, 'probe_at', 'probe')
+  local breaker = readFields(key, 'probe_at', 'probe', 'starter')
   -- Only the first such failure of a request is evidence of an outage.
   if health.mayBeRequestsFault and request.retry > 0 and not breaker.probe_at then return end
   local isNew = call('HSETNX', key, 'model:' .. model, now) == 1
   call('HSETNX', key, 'cause:' .. model, health.cause)
+  call('HSET', key, 'in_doubt', health.mayBeRequestsFault and 1 or 0)
   call('PEXPIRE', key, IDLE_MS)
 
   if not breaker.probe_at then
@@ -117,6 +125,7 @@ local function noteFailure(run, request, health)
       call('HSET', key, 'probe_at', now + FIRST_PROBE_MS)
     end
   elseif breaker.probe == request.id then
+    if breaker.starter == request.attempt then call('HSET', key, 'starter_until', now) end
     local outageMs = now - call('HGET', key, 'model:' .. model)
     local answered = call('HEXISTS', run, 'answered:' .. model) == 1
     local timeout = request.outage_timeout or (answered and OUTAGE_TIMEOUT_MS or UNANSWERED_TIMEOUT_MS)

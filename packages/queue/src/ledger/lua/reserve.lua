@@ -50,7 +50,9 @@ end
 for _, judge in ipairs(request.judges or {}) do
   local cause = call('HGET', run .. ':halts', judge.name)
   if cause then return refuse({status = 'halted', cause = cause, byJudge = true}) end
-  if not mayStart(run, request.attempt, judge.provider, judge.name) then return refuse({status = 'wait', ms = 500}) end
+  if not mayStart(run, request.attempt, judge.provider, judge.name, true) then
+    return refuse({status = 'wait', ms = 500})
+  end
 end
 
 local line = provider .. ':line'

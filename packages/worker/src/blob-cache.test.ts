@@ -1,0 +1,23 @@
+import { storeBlobs } from '@evalq/queue';
+import { expect, test } from 'vitest';
+import { useRedis } from '../../queue/src/testing/ledger.ts';
+import { cachedBlobs } from './blob-cache.ts';
+
+const held = useRedis();
+
+test('blobs are read once, and the least recently used make room', async () => {
+  const { redis } = held;
+  const content = (hash) => Buffer.from(hash.repeat(100));
+  await storeBlobs(redis, ['a', 'b', 'c', 'huge'], async (hash) => content(hash));
+  const read = cachedBlobs(redis, 250);
+  await redis.config('RESETSTAT');
+
+  const wanted = ['a', 'a', 'huge'];
+  expect(await Promise.all(wanted.map(read))).toEqual(wanted.map(content));
+  expect(await redis.info('commandstats')).toContain('cmdstat_get:calls=2,');
+  for (const hash of ['b', 'a', 'c']) await read(hash);
+  await redis.flushall();
+
+  expect([await read('a'), await read('c')]).toEqual(['a', 'c'].map(content));
+  for (const hash of ['b', 'huge']) await expect(read(hash)).rejects.toThrow('missing');
+});
