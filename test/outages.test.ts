@@ -58,7 +58,7 @@ test('while the judge is down no more answers are bought, and the run gives up a
   const down = outage(503, VERDICT);
   const candidate = await scene.scripted(() => 'ok');
   await scene.scripted(down.script, { name: 'judge', settings: { outage_timeout: '3s' } });
-  scene.write('suites/s.yaml', chatSuite(40, { checks: [{ judge: 'It says ok.' }] }));
+  scene.write('suites/s.yaml', chatSuite(40, { checks: [{ judge: { rubric: 'It says ok.' } }] }));
 
   const cut = await scene.report('run', ...MODEL, '--judge-model', 'judge/m', '--concurrency', SLOTS);
 

@@ -1,6 +1,7 @@
 import type { Log } from '@evalq/core';
 import {
   checkFence,
+  deletePayload,
   deploymentId,
   discardRun,
   enqueueTrials,
@@ -8,6 +9,7 @@ import {
   type Redis,
   type RunFence,
   type RunStatus,
+  readBackPressure,
   readBlob,
   readStatus,
   readSubmission,
@@ -116,8 +118,11 @@ export class CollectedRun {
     const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
     const results = await finishRun(this.writer, submission, status);
     await this.writer.close();
-    if (results && retentionMs)
+    if (results && retentionMs) {
       await writePayload(redis, fence, fence.run, packResults(results), keepSeconds);
+      // That copy only saves a request to the collector, which is not worth a full Redis.
+      if (await readBackPressure(redis)) await deletePayload(redis, fence.run);
+    }
     await retireRun(
       redis,
       fence,
