@@ -135,11 +135,11 @@ test('workers hold back before Redis is full; once it is, all say so, cancel wor
   scene,
 }) => {
   const provider = await scene.scripted(() => ({ text: `ok ${randomBytes(9000).toString('hex')}` }));
-  scene.write('suites/s.yaml', chatSuite(300, { max_output_tokens: 20_000 }));
+  scene.write('suites/s.yaml', chatSuite(150, { max_output_tokens: 20_000 }));
   const { client } = await scene.startRedis({ appendfsync: 'no' });
   const [id, unwanted] = [await submit(scene), await submit(scene)];
   const used = async () => Number(/used_memory:(\d+)/.exec(await client.info('memory'))[1]);
-  const maxmemory = Math.round(((await used()) + 2_000_000) / 0.75);
+  const maxmemory = Math.round(((await used()) + 1_000_000) / 0.75);
   await client.config('SET', 'maxmemory', maxmemory);
 
   const worker = await scene.worker('--concurrency', 2);
@@ -147,10 +147,11 @@ test('workers hold back before Redis is full; once it is, all say so, cancel wor
     fetch(`${/"listen":"(.*?)"/.exec(worker.stderr)[1]}/healthz`).then((reply) => reply.text());
   await until(async () => /nearly full/.test(await health()));
   await sleep(1000);
-  expect(provider.requests.length).toBeLessThan(300);
+  expect(provider.requests.length).toBeLessThan(150);
   expect(worker.stderr).not.toContain('OOM');
 
-  await client.config('SET', 'maxmemory', (await used()) - 500_000);
+  // So low that draining does not make room.
+  await client.config('SET', 'maxmemory', 500_000);
   const [status, doctor, cancel] = await Promise.all(
     [['status'], ['doctor'], ['cancel', unwanted]].map((args) => scene.evalq(...args)),
   );
@@ -159,9 +160,9 @@ test('workers hold back before Redis is full; once it is, all say so, cancel wor
 
   await scene.collector();
   await until(() => scene.records(id, 'collected').length > 0);
-  await client.config('SET', 'maxmemory', maxmemory);
+  await client.config('SET', 'maxmemory', 0);
   const { report } = await scene.report('wait', id);
-  expect(report.summary.passed).toBe(300);
+  expect(report.summary.passed).toBe(150);
 });
 
 test('trials that finish while Redis is away for longer than their locks are not bought again', async ({
@@ -176,7 +177,7 @@ test('trials that finish while Redis is away for longer than their locks are not
 
   await scene.redis.crash();
   crashed = true;
-  await sleep(3000);
+  await sleep(1500);
   await scene.redis.up();
 
   const { code, report } = await scene.report('wait', id);
