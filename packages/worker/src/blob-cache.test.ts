@@ -1,6 +1,6 @@
 import { storeBlobs } from '@evalq/queue';
+import { useRedis } from '@evalq/queue/testing';
 import { expect, test } from 'vitest';
-import { useRedis } from '../../queue/src/testing/ledger.ts';
 import { cachedBlobs } from './blob-cache.ts';
 
 const held = useRedis();
