@@ -34,3 +34,8 @@ export function cost(usd: number | null): string {
 export function pValue(p: number): string {
   return p < 0.001 ? 'p < 0.001' : `p = ${Number(p.toFixed(3))}`;
 }
+
+/** As `docker images` shows it. */
+export function shortImageId(id: string): string {
+  return id.replace(/^sha256:/, '').slice(0, 12);
+}

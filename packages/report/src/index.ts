@@ -1,8 +1,8 @@
 // Nothing here loads zod. Reading a report does: see '@evalq/report/read/parse-report' and '@evalq/report/schema'.
 
-export { buildReport } from './build/build-report.ts';
+export { buildReport, trialView } from './build/build-report.ts';
 export { RecordSet } from './build/record-set.ts';
-export type { DetailedRecord } from './build/report-trial.ts';
+export { type DetailedRecord, reportTrial } from './build/report-trial.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
 export { checkGate } from './gate/check-gate.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';

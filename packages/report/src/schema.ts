@@ -9,6 +9,7 @@ const bounds = z
   .tuple([share, share])
   .nullable()
   .describe('The figure if every uncounted trial had failed, and if every one had passed');
+const imageIds = z.array(z.string()).optional().describe('Of the images that the trials ran in');
 const mark = z.literal(true).optional();
 
 const modelRef = z.object({ provider: z.string(), model: z.string() });
@@ -81,6 +82,11 @@ export const caseReport = z.object({
   id: z.string(),
   target: z.string(),
   fingerprint: z.string().optional().describe("Changes with the case's definition"),
+  check_fingerprints: z
+    .array(z.string())
+    .optional()
+    .describe('One for each check; absent from a redacted report'),
+  image_ids: imageIds,
   description: z.string().optional(),
   tags: z.array(z.string()).optional(),
   mode: caseMode,
@@ -146,6 +152,8 @@ export const targetReport = z.object({
   kind: z.enum(['model', 'agent', 'solution', 'nothing']),
   provider: z.string().optional(),
   model: z.string().optional(),
+  model_ids: z.array(z.string()).optional().describe('The models that answered, as the provider named them'),
+  image_ids: imageIds,
   summary,
   pass_hat_k: z.array(estimate),
   pass_at_k: z.array(estimate),
@@ -214,7 +222,9 @@ export const gateResult = z.object({
 export const reportSchema = z.object({
   schema: z.literal(REPORT_SCHEMA),
   generator: z.literal('evalq'),
+  evalq_version: z.string().optional().describe('Of the command that started the run'),
   run_id: z.string(),
+  labels: z.record(z.string(), z.string()).optional().describe('Those of --label, git_commit and git_branch'),
   schedule: z.string().optional(),
   regraded_from: z.string().optional().describe('The run whose stored answers were graded'),
   reused_from: z.string().optional().describe('The run that --reuse named'),

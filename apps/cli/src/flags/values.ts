@@ -58,6 +58,19 @@ export function variable(text: string, earlier: Record<string, string> = {}): Re
   return name ? { ...earlier, [name]: value } : refuse('Write it as NAME=value.');
 }
 
+export function label(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([A-Za-z][\w./-]{0,63})=(.{0,1000})$/.exec(text) ?? [];
+  if (name) return { ...earlier, [name]: value };
+  return refuse(
+    'Write it as name=value: a name of up to 64 letters, digits and . _ - /, and one line of up to 1,000 characters.',
+  );
+}
+
+export function repeatedChoice(choices: readonly string[]) {
+  return (text: string, earlier: string[] = []): string[] =>
+    choices.includes(text) ? [...earlier, text] : refuse(`Allowed choices are ${choices.join(', ')}.`);
+}
+
 export interface ListenAddress {
   host: string;
   port: number;

@@ -154,6 +154,9 @@ export const runSpecSchema = z.object({
   schema: z.literal(FORMAT),
   run_id: z.string(),
   created_at: z.string(),
+  /** Of the command that started the run. It and `labels` are absent from a run of format 1. */
+  evalq_version: z.string().optional(),
+  labels: textByName.optional(),
   suites: strings,
   targets: z.array(targetSchema),
   /** Without one, each target's own model judges it. */

@@ -2,6 +2,7 @@ import { needsJudge } from '@evalq/checks/needs';
 import {
   type Case,
   caseKey,
+  checkFingerprint,
   emptyResult,
   judgeFor,
   type Manifest,
@@ -17,7 +18,7 @@ import { betweenTargets } from './between-targets.ts';
 import type { RecordSet } from './record-set.ts';
 import { reportCase } from './report-case.ts';
 import { reportTargets } from './report-targets.ts';
-import { reportTrial } from './report-trial.ts';
+import { reportTrial, type TrialView } from './report-trial.ts';
 import { summarize } from './summarize.ts';
 
 export interface ReportOptions {
@@ -32,7 +33,7 @@ export function buildReport(
   options: ReportOptions = {},
 ): Report {
   const cases = reportCases(manifest, records, outcome, options);
-  const identities = manifest.targets.map(({ name, kind, model }) => ({ name, kind, ...model }));
+  const identities = manifest.targets.map((target) => targetIdentity(target, records));
   const targets = reportTargets(identities, cases);
   const only = manifest.targets.length === 1 ? manifest.targets[0] : undefined;
   const judged = manifest.cases.some(isJudged);
@@ -40,7 +41,9 @@ export function buildReport(
   return {
     schema: REPORT_SCHEMA,
     generator: 'evalq',
+    ...(manifest.evalq_version && { evalq_version: manifest.evalq_version }),
     run_id: manifest.run_id,
+    ...(manifest.labels && { labels: manifest.labels }),
     ...(manifest.schedule && { schedule: manifest.schedule }),
     ...(manifest.regraded_from && { regraded_from: manifest.regraded_from }),
     ...(manifest.reused_from && { reused_from: manifest.reused_from }),
@@ -83,17 +86,49 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
     const key = caseKey(definition);
     const weight = sumOf(definition.checks, (check) => check.weight);
     const planned = definition.skip === undefined ? definition.trials : 0;
+    // A short expected answer could be guessed from its check's fingerprint.
+    const fingerprints = redact ? undefined : definition.checks.map(checkFingerprint);
     return manifest.targets.map((target) => {
-      const unpricedJudge = lacksPrice(manifest, judgeFor(manifest, target)) && isJudged(definition);
-      const pricedCandidate = target.model !== undefined && !lacksPrice(manifest, target.model);
-      const view = { redact, transcripts: options.transcripts ?? false, unpricedJudge, pricedCandidate };
-      const trials = Array.from({ length: planned }, (_, index) =>
-        reportTrial(index + 1, records.get(key, target.name, index + 1) ?? neverRan, view),
+      const view = trialView(manifest, definition, target, options);
+      const own = Array.from(
+        { length: planned },
+        (_, index) => records.get(key, target.name, index + 1) ?? neverRan,
       );
+      const trials = own.map((record, index) => reportTrial(index + 1, record, view));
       const result = reportCase(definition, target.name, weight, trials);
+      const images = distinct(own.map(({ image_id }) => image_id));
+      if (images) result.image_ids = images;
+      if (fingerprints) result.check_fingerprints = fingerprints;
       return redact ? result : described(result, definition);
     });
   });
+}
+
+export function trialView(
+  manifest: Manifest,
+  definition: Case,
+  target: Target,
+  { transcripts = false }: ReportOptions = {},
+): TrialView {
+  return {
+    redact: manifest.redact,
+    transcripts,
+    unpricedJudge: lacksPrice(manifest, judgeFor(manifest, target)) && isJudged(definition),
+    pricedCandidate: target.model !== undefined && !lacksPrice(manifest, target.model),
+  };
+}
+
+function targetIdentity({ name, kind, model }: Target, records: RecordSet) {
+  const own = [...records.values()].filter(({ target }) => target === name);
+  const model_ids = distinct(own.map(({ model_id }) => model_id));
+  const image_ids = distinct(own.map(({ image_id }) => image_id));
+  return { name, kind, ...model, ...(model_ids && { model_ids }), ...(image_ids && { image_ids }) };
+}
+
+/** Sorted, and undefined where there is none. */
+function distinct(ids: readonly (string | undefined)[]): string[] | undefined {
+  const known = new Set(ids.filter((id) => id !== undefined));
+  return known.size > 0 ? [...known].sort() : undefined;
 }
 
 function described(result: CaseReport, { description, tags, skip }: Case): CaseReport {

@@ -4,6 +4,7 @@ import { isPartial, isRunnable } from '../build/verdict.ts';
 import { countOf } from '../numbers.ts';
 import type { CaseReport, Report } from '../report.ts';
 import { casesNeeded } from '../stats/significance.ts';
+import { driftWarnings } from './drift-warnings.ts';
 import type { Match } from './match-baseline.ts';
 
 /** What weakens the gate's answer without deciding it. */
@@ -48,6 +49,7 @@ export function gateWarnings(
   if (comparison.changed.length > 0) {
     warnings.push(`definition changed since the baseline: ${someOf(comparison.changed, 5)}`);
   }
+  if (baseline) warnings.push(...driftWarnings(report, baseline, matches));
   return [...new Set(warnings)];
 }
 

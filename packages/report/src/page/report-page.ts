@@ -2,6 +2,7 @@ import { clip, formatCount, plural, someOf } from '@evalq/core';
 import { countOf } from '../numbers.ts';
 import { outsideErrors } from '../render/findings.ts';
 import { type Content, type Markup, markup } from '../render/markup.ts';
+import { provenanceLine } from '../render/provenance.ts';
 import { gateVerdict, notices, runFacts, spend } from '../render/words.ts';
 import type { GateResult, Report } from '../report.ts';
 import { comparisons } from './comparisons.ts';
@@ -44,7 +45,8 @@ function header(report: Report, { rows }: GridData): Markup {
   const started = `${report.started_at.slice(0, 16).replace('T', ' ')} UTC`;
   return markup`<header><div><h1><span class="brand">evalq</span> ${someOf(report.suites, 3)}</h1>
 <p>${size.join(', ')}. ${spend(report)}.</p>
-<p class="muted">${started} · ${runFacts({ ...report, suites: [] })}</p></div>
+<p class="muted">${started} · ${runFacts({ ...report, suites: [] })}</p>
+<p class="muted">${provenanceLine(report)}</p></div>
 ${report.gate && gateBox(report.gate, report)}</header>`;
 }
 

@@ -5,6 +5,7 @@ import { countOf, sumOf } from '../numbers.ts';
 import type { CaseReport, CaseStatus, Report } from '../report.ts';
 import { reasonsOf, trialTally } from './findings.ts';
 import { type Markup, markup } from './markup.ts';
+import { provenanceFacts } from './provenance.ts';
 
 /** JUnit has no "could go either way"; an error is the one outcome that no CI system reads as fine. */
 const ELEMENTS: Record<CaseStatus, 'failure' | 'error' | 'skipped' | undefined> = {
@@ -20,12 +21,15 @@ export function renderJunit(report: Report): string {
   const nameOf = ({ suite, target }: CaseReport) =>
     report.targets.length > 1 ? `${suite} (${target})` : suite;
   const timestamp = report.started_at.slice(0, 19);
+  const provenance = provenanceFacts(report).map(
+    ([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`,
+  );
   const suites = [...groupBy(report.cases, nameOf)].map(
     ([name, cases]) => markup`  <testsuite name="${name}" ${totals(cases)} timestamp="${timestamp}">
     <properties>
       <property name="run_id" value="${report.run_id}"/>
       <property name="target" value="${cases[0].target}"/>
-    </properties>
+${provenance}    </properties>
 ${cases.map((result) => testCase(result, name))}  </testsuite>
 `,
   );

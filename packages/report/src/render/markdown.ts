@@ -4,6 +4,7 @@ import { cost } from '../format.ts';
 import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
 import { caseTitle, outsideErrors, reasonsOf, trialTally, troubledCases } from './findings.ts';
 import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
+import { provenanceLine } from './provenance.ts';
 import * as words from './words.ts';
 
 /** For a pull-request comment or a job summary: the verdict first, then as much detail as fits. */
@@ -19,6 +20,8 @@ export function renderMarkdown(report: Report): string {
     report.targets.map(targetRow),
   );
   document.add(inline(`${words.spend(report)} · ${words.runFacts(report)}`, 800));
+  const provenance = provenanceLine(report);
+  if (provenance) document.add(inline(provenance, 2000));
   document.bullets([...words.notices(report), ...(gate?.warnings ?? [])]);
   if (comparison) writeComparison(document, comparison);
   if (report.between_targets.length > 0 && comparison?.baseline_target === undefined) {

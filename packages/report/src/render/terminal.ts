@@ -3,6 +3,7 @@ import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
 import { caseTitle, outsideErrors, reasonsOf, thinned, trialTally, troubledCases } from './findings.ts';
+import { provenanceLine } from './provenance.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import * as words from './words.ts';
 
@@ -13,6 +14,8 @@ const SHOWN = 20;
 export function renderTerminal(report: Report, options?: TerminalOptions): string {
   const screen = new Screen(options);
   screen.line(`evalq ${words.runFacts(report)}`, 'bold');
+  const provenance = provenanceLine(report);
+  if (provenance) screen.line(provenance, 'dim');
   writeCases(screen, report);
   writeErrors(screen, report);
   writeKept(screen, report);

@@ -25,7 +25,7 @@ export function hostileReport(text: string, manifest = {}) {
     aReport(
       { [text]: outcomes, other: outcomes },
       {
-        manifest: { suites: [text], ...manifest },
+        manifest: { suites: [text], labels: { note: text }, ...manifest },
         outcome: { halted: { 'scripted/other': text } },
         each: (index) => ({
           suite: text,
@@ -34,7 +34,7 @@ export function hostileReport(text: string, manifest = {}) {
           ...(index === 3 && { skip: text }),
         }),
         record: (letter: string) =>
-          letter === 'f' ? { checks: [check], final: text, transcript } : { error: text },
+          letter === 'f' ? { checks: [check], final: text, transcript, model_id: text } : { error: text },
       },
     );
   return applyGate(run(['f', 'e', 'x', '-']), {}, run(['p', 'p', 'p', '-']));

@@ -15,6 +15,7 @@ import { planReuse } from '../regrade/plan-reuse.ts';
 import { withRun } from '../with-run.ts';
 import { groupLanes, modelsOf } from './lanes.ts';
 import { modelWarnings } from './model-warnings.ts';
+import { provenance } from './provenance.ts';
 import { refuseLeaks } from './refuse-leaks.ts';
 
 /** A run with everything decided that does not depend on its workers. */
@@ -71,6 +72,7 @@ export async function prepareRun(
     invocation: invocationOf(suites, options),
     reused_from: reused?.manifest.run_id,
     ...plan,
+    ...(await provenance({ label: options.label, redact: plan.redact }, context)),
   };
   await regrade?.amend(manifest, blobs);
   if (manifest.snapshot && manifest.redact)

@@ -14,6 +14,7 @@ export function refuseLeaks(manifest: Manifest, blobs: Map<string, Buffer>, keys
   const place =
     (testCase && `case ${caseKey(testCase)}, or --env,`) ??
     (holdsKey(JSON.stringify(manifest.targets)) ? 'a target' : undefined) ??
+    (holdsKey(JSON.stringify(manifest.labels ?? {})) ? 'a --label' : undefined) ??
     ([...blobs.values()].some(holdsKey) ? 'a fixture, build context or memory directory' : undefined);
   if (!place) return;
   throw new UsageError(
@@ -22,11 +23,12 @@ export function refuseLeaks(manifest: Manifest, blobs: Map<string, Buffer>, keys
   );
 }
 
-function reportedNames({ cases, targets, judge, schedule }: Manifest): string {
+function reportedNames({ cases, targets, judge, schedule, labels }: Manifest): string {
   return JSON.stringify([
     cases.map((testCase) => [caseKey(testCase), testCase.checks.map(({ name }) => name)]),
     targets.map(({ name, model }) => [name, model]),
     judge,
     schedule,
+    labels,
   ]);
 }
