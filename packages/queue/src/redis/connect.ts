@@ -75,6 +75,15 @@ export async function connectRedis(address: string): Promise<Redis> {
 
 const deploymentScript = script<{ fresh: string }, string>('redis/deployment-id.lua');
 
+/** Disconnects for good. While Redis is away, `disconnect` alone would leave the waiting commands waiting for ever. */
+export function closeRedis(redis: Redis): void {
+  redis.disconnect();
+  if (redis.status !== 'reconnecting') return;
+  // An attempt that is called off ends the client, and rejects them.
+  redis.connect().catch(() => {});
+  redis.disconnect();
+}
+
 /** Names everything that shares this Redis, so that workers reap only their own fleet's containers. */
 export function deploymentId(redis: Redis): Promise<string> {
   return deploymentScript(redis, { fresh: randomUUID() });

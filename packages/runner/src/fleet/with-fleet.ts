@@ -1,5 +1,6 @@
 import { formatDuration, UsageError } from '@evalq/core';
 import {
+  closeRedis,
   connectRedis,
   describeAddress,
   type Events,
@@ -30,9 +31,14 @@ export function fleetAddress(options: WhereOptions): string {
 /** Refuses a Redis that cannot serve. */
 export async function joinFleet(address: string): Promise<Fleet> {
   const redis = await connectRedis(address);
-  const [events, { problems, notDurable }] = await Promise.all([listenToEvents(redis), inspectRedis(redis)]);
-  if (problems.length > 0) throw new UsageError(problems.join(' '));
-  return { redis, events, notDurable };
+  try {
+    const { problems, notDurable } = await inspectRedis(redis);
+    if (problems.length > 0) throw new UsageError(problems.join(' '));
+    return { redis, events: await listenToEvents(redis), notDurable };
+  } catch (error) {
+    closeRedis(redis);
+    throw error;
+  }
 }
 
 /** Calls `use` with a connection to a fleet, and rejects if Redis stays away. */
@@ -57,7 +63,7 @@ export async function withFleet<Result>(
   } finally {
     stopWatching();
     fleet.events.close();
-    fleet.redis.disconnect();
+    closeRedis(fleet.redis);
   }
 }
 

@@ -63,7 +63,10 @@ export async function withPrivateFleet<Result>(
         `the private Redis ended. \`evalq resume ${run.id}\` goes on from here. Its log:\n${log}`,
       );
     });
-    return await Promise.race([withFleet(server.address, context, serve), lost, lockLost]);
+    // Inside, so that the connection closes, and with it the worker and the collector stop.
+    const failure = Promise.race([lost, lockLost]);
+    const served = withFleet(server.address, context, (fleet) => Promise.race([serve(fleet), failure]));
+    return await Promise.race([served, failure]);
   } finally {
     await server?.stop();
     if (!holdsRun) run.dropRedis();
