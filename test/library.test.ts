@@ -1,11 +1,12 @@
 // The library, from dist/. Each script runs in a process of its own, which must end by itself.
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
 import { Child } from './support/child.ts';
-import { chatSuite, ROOT, test } from './support/index.ts';
+import { chatSuite, ROOT, test, until } from './support/index.ts';
 
 const LIBRARY = pathToFileURL(join(ROOT, 'dist/index.js')).href;
 
@@ -77,14 +78,32 @@ test('a signal cancels a run on a fleet, and its handle resumes it as the latest
     const resumed = await latest.resume();
     const detached = await evalq.submit({ ...options, detach: true });
     const ids = [(await evalq.openRun('latest', { cwd })).id, detached.id, (await detached.results()).run_id];
-    return { cancelled, resumed, ids, status: await latest.status(), stopped: await latest.cancel() };`,
+    return { cancelled, resumed, ids, status: await latest.status(), stopped: await latest.cancel(), exported: await latest.export({ format: 'csv', out: 't.csv' }) };`,
   );
 
   expect(result.cancelled).toMatchObject({ stop_reason: 'cancelled', summary: { passed: 1 } });
   expect(result.resumed).toMatchObject({ run_id: result.cancelled.run_id, summary: { passed: 2 } });
-  expect(result).toMatchObject({ status: { state: 'finished', pass: 2 }, stopped: false });
+  expect(result).toMatchObject({ status: { state: 'finished', pass: 2 }, stopped: false, exported: 2 });
   expect(new Set(result.ids).size).toBe(1);
   expect((await scene.report('report', 'latest')).report.run_id).toBe(result.ids[0]);
+});
+
+test('a run whose Redis dies rejects, lets the process end, and can be resumed', async ({ scene }) => {
+  let requests = 0;
+  await scene.scripted(() => (++requests === 1 ? new Promise(() => {}) : 'ok'));
+  scene.write('suites/s.yaml', chatSuite(2));
+
+  const result = script(
+    scene,
+    `const onEvent = ({ status }) => status?.pass === 1 && writeFileSync('id', status.id);
+    return evalq.run({ cwd, model: ['scripted/m'], onEvent }).catch((error) => error.message);`,
+  );
+  const id = await until(() => existsSync(scene.path('../id')) && scene.read('../id'));
+  const redis = createConnection(scene.read(`.evalq/runs/${id}/private/claim-1.address`));
+  redis.on('error', () => {}).end('SHUTDOWN NOSAVE\r\n');
+
+  expect(await result).toMatch(/the private Redis ended/);
+  expect((await scene.report('resume', 'latest')).report.summary.passed).toBe(2);
 });
 
 test('bad options are refused as the flags are, before anything starts', async ({ scene }) => {

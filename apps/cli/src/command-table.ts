@@ -130,6 +130,13 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import('./commands/show.ts')).show,
   },
   {
+    usage: 'export <id>',
+    summary: "write a run's trials for a spreadsheet, a notebook, training or another tool",
+    example: 'evalq export latest --format csv --out trials.csv',
+    options: options.exporting,
+    load: async () => (await import('./commands/export.ts')).exportTrials,
+  },
+  {
     usage: 'compare <before.json> <after.json>',
     summary: 'compare two reports, and gate on the change',
     example: 'evalq compare baseline.json report.json --gate significant',

@@ -1,4 +1,4 @@
-import type { Money, SandboxMode } from '@evalq/core';
+import type { Money, SandboxMode, TrialStatus } from '@evalq/core';
 
 // Options that have been parsed and checked. Durations are milliseconds; paths are relative to the context's `cwd`.
 
@@ -40,6 +40,15 @@ export interface TrialOptions {
   keep?: boolean;
 }
 
+export const EXPORT_FORMATS = ['csv', 'jsonl', 'messages', 'atif'] as const;
+
+export interface ExportOptions {
+  format: (typeof EXPORT_FORMATS)[number];
+  out: string;
+  status?: TrialStatus[];
+  target?: string[];
+}
+
 export interface GateOptions {
   minPassRate?: number;
   minScore?: number;
@@ -61,6 +70,7 @@ export interface RunOptions
     TrialOptions,
     GateOptions {
   trials?: number;
+  label?: Record<string, string>;
   maxCost?: Money;
   deadline?: number;
   redact?: boolean;

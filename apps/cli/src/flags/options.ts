@@ -1,4 +1,4 @@
-import { DEFAULT_CONCURRENCY } from '@evalq/runner/options';
+import { DEFAULT_CONCURRENCY, EXPORT_FORMATS } from '@evalq/runner/options';
 import { Option } from 'commander';
 import * as values from './values.ts';
 
@@ -85,6 +85,13 @@ export const fleetExecution = () =>
     ),
   ]);
 
+const label = () =>
+  repeatable(
+    '--label <name=value>',
+    'kept with the run, beside the git commit and branch; repeatable',
+    values.label,
+  );
+
 export const maxCost = (description: string) => option('--max-cost <usd>', description, values.dollars);
 
 export const run = () => [
@@ -94,6 +101,7 @@ export const run = () => [
     option('--trials <n>', 'trials of every case', values.wholeNumber(1)),
     maxCost('never spend more than this, judge included'),
     option('--deadline <duration>', 'end the run if it is still going by then', values.duration),
+    label(),
     option('--redact', 'keep all text out of records, logs and reports'),
     option('--snapshot', 'keep each workspace, so that file and command checks can be regraded'),
     option('--with-memory', "copy each agent's memory: directory into its home"),
@@ -145,6 +153,19 @@ export const output = () =>
     json('the report'),
     quiet(),
   ]);
+
+export const exporting = () => [
+  new Option('--format <kind>', "messages: chats for training; atif: Harbor's trajectories")
+    .choices(EXPORT_FORMATS)
+    .makeOptionMandatory(),
+  option('--out <path>', 'the file to write; for atif, a directory').makeOptionMandatory(),
+  repeatable(
+    '--status <status>',
+    'only the trials that ended so: pass, fail, error or skipped; repeatable',
+    values.repeatedChoice(['pass', 'fail', 'error', 'skipped']),
+  ),
+  repeatable('--target <name>', "only this target's trials; repeatable", values.repeated),
+];
 
 export const listen = () =>
   option('--listen <[host:]port>', 'where /healthz and /metrics are served', values.listenAddress)

@@ -104,6 +104,14 @@ export interface ResumeOptions
   maxCost?: number;
 }
 
+export interface ExportOptions {
+  format: 'csv' | 'jsonl' | 'messages' | 'atif';
+  /** A file; for `atif`, a directory. */
+  out: string;
+  status?: readonly ('pass' | 'fail' | 'error' | 'skipped')[];
+  target?: string | readonly string[];
+}
+
 /** What `--dry-run --json` prints. */
 export interface RunOutline {
   cases: number;
@@ -153,6 +161,8 @@ export interface Run {
   events(listener: (event: RunEvent) => void): Promise<void>;
   /** Waits for the run to end, and gives its report, with these options over the run's own gate. */
   results(options?: GateOptions & OutputOptions): Promise<Report>;
+  /** Writes its trials to `out`, and gives their number. */
+  export(options: ExportOptions): Promise<number>;
   /** False if the run was not going. */
   cancel(): Promise<boolean>;
   /** Runs the trials that do not count yet. */

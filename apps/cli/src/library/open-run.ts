@@ -1,6 +1,7 @@
 import type { Context } from '@evalq/runner/context';
 import { afterSpending } from '@evalq/runner/errors';
-import type { GateOptions, ResumeOptions, WhereOptions } from '@evalq/runner/options';
+import { exportRun } from '@evalq/runner/export/export-run';
+import type { ExportOptions, GateOptions, ResumeOptions, WhereOptions } from '@evalq/runner/options';
 import type { RunHandle } from '@evalq/runner/run-handle';
 import { type Purpose, withRun } from '@evalq/runner/with-run';
 import type { OutputFlags } from '../flags/types.ts';
@@ -35,6 +36,11 @@ export function runById(id: string, where: WhereOptions, context: Context): api.
         await run.events(context.emit);
         return reporter.writeFiles(run);
       });
+    },
+
+    async export(options) {
+      const flags = parse<ExportOptions>('export', options);
+      return open('read', (run) => exportRun(run, flags, context));
     },
 
     async resume({ signal = new AbortController().signal, ...options } = {}) {

@@ -19,6 +19,7 @@ export function parseOptions<Parsed>(
   for (const [name, flag] of flags) {
     const isGiven = given[name] !== undefined;
     const value = isGiven ? given[name] : flag.envVar && env[flag.envVar];
+    if (value === undefined && flag.mandatory) throw new UsageError(`option ${name} is required`);
     try {
       parsed[name] = value === undefined ? flag.defaultValue : parseValue(flag, value);
     } catch (error) {

@@ -1,0 +1,28 @@
+import type { Message } from '@evalq/core';
+import { type ExportFormat, jsonLine } from './format.ts';
+import { flatFields, usdOf } from './trial-fields.ts';
+
+/** A trial a line, whole. */
+export const jsonl: ExportFormat = {
+  signature: '{"run_id":',
+  open: ({ manifest }) => ({
+    line(trial) {
+      const { testCase, figures, evidence, outputs } = trial;
+      const text = manifest.redact ? undefined : testCase;
+      return jsonLine({
+        ...flatFields(trial),
+        labels: manifest.labels ?? {},
+        tags: text?.tags ?? [],
+        row: text?.row ?? null,
+        messages: evidence?.messages.map(withCostInUsd) ?? [],
+        checks: figures.checks.map((check, index) => ({ ...check, output: outputs[index] })),
+      });
+    },
+  }),
+};
+
+function withCostInUsd(message: Message) {
+  if (message.role !== 'assistant' || !message.usage) return message;
+  const { cost, ...tokens } = message.usage;
+  return { ...message, usage: { ...tokens, cost_usd: usdOf(cost) } };
+}
