@@ -36,6 +36,10 @@ it.each([
   'Score 0-100 for accuracy.',
   'On a scale of 1–7, how polite is it?',
   'Use a 1-5 scale.',
+  'How clear is it? 1 is the worst and 10 is the best.',
+  '5 for a correct answer, 1 for a wrong one.',
+  'Helpfulness (1-5)',
+  'Rate it from one to five.',
   'Give a score out of 10.',
   'Use a 5-point Likert scale.',
   'Give 5 if it is right and 1 if not.',
@@ -50,6 +54,7 @@ it.each([
 it.each([
   'Answers in 1 to 3 sentences.',
   'Counts from 1 to 10.',
+  'Gives a few (1-3) examples.',
   'Score from 0 to 1.',
   'Score 1 if it gives 1-3 examples, else 0.',
   'Says that the rate is 1 to 5 percent.',

@@ -1,6 +1,8 @@
 /** The worst score and the best. The worst may be the higher number. */
 export type Scale = readonly [worst: number, best: number];
 
+const NUMBER_WORDS = 'zero one two three four five six seven eight nine ten'.split(' ');
+
 const TOP = String.raw`(?<top>[2-9]|[1-9]\d|100)(?![\d%]|[.,]\d| ?percent)`;
 const END = String.raw`(?<![\w.,])(?<bottom>[01]|-[1-9])(?:\.0)?`;
 const LABEL = String.raw`\s*\([^()\n]{1,60}\)`;
@@ -9,10 +11,15 @@ const RATING = String.raw`\b(?:scale|scores?|scored|scoring|rated?|rating|grade|
 const NEARBY = String.raw`(?:[^.\n]|\.\d){0,80}?`;
 /** What follows a scale, where a count is followed by the things counted: "1 to 3 sentences". */
 const NO_NOUN = String.raw`(?!\s+(?!(?:points?|stars?|scale|where|with|for|on|how|based|according|depending|by|in|and|as|if|the|to|using)\b)[a-z])`;
+/** What follows a score that a rubric explains: "5 is the best", "1 (poor)", "1 for a wrong answer". */
+const MEANING = `(?: points?| stars?)? ?(?:[=:(–-]|is|being|for|if|means) ?(?:(?:it|is|the|an?|very|fully|completely|totally) )*(?:best|worst|highest|lowest|perfect|excellent|good|great|poor|bad|terrible|(?:in)?correct|wrong|right)`;
 
 const STATEMENTS = [
   `${END}${LABEL},?${TO}${TOP}`,
   `${END}${TO}${TOP}${LABEL}`,
+  `${END}${MEANING}[^]{0,400}?\\b${TOP}${MEANING}`,
+  `\\b${TOP}${MEANING}[^]{0,400}?${END}${MEANING}`,
+  `(?:[(\\[]|: )${END}${TO}${TOP}(?:[)\\]](?=[.:]|$)|\\.?$)`,
   `${RATING}${NEARBY}${END}${TO}${TOP}${NO_NOUN}`,
   `${RATING}${NEARBY}\\b${TOP}(?:${LABEL})?${TO}${END}\\b${NO_NOUN}`,
   `${END}${TO}${TOP}[ -](?:scale|points|stars|rating|score|likert)\\b`,
@@ -26,12 +33,19 @@ const STATEMENTS = [
 
 /** Where a rubric seems to state a scale other than 0 to 1, a message that asks for `scale`. */
 export function undeclaredScale(rubric: string): string | undefined {
-  const found = STATEMENTS.map((statement) => statement.exec(rubric)).find(Boolean);
+  const text = inDigits(rubric);
+  const found = STATEMENTS.map((statement) => statement.exec(text)).find(Boolean);
   if (!found) return undefined;
   const { bottom = '0', top } = found.groups ?? {};
   return (
     `the rubric states a scale of its own, so a score of 1 could be the worst or the best; add its worst and best score, ` +
     `as in scale: [${bottom}, ${top}]. If it states none, add scale: [0, 1]`
+  );
+}
+
+function inDigits(text: string): string {
+  return text.replace(/\b(?:zero|one|three|four|five|seven|ten)\b/gi, (word) =>
+    String(NUMBER_WORDS.indexOf(word.toLowerCase())),
   );
 }
 
