@@ -1,10 +1,10 @@
 import { someOf } from '@evalq/core';
 import { text } from '@evalq/core/fields';
-import { defineKind, TEXT_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { firstDifference } from '../text/compare.ts';
-import { anyOf, describeTexts, unmatched } from '../text/text-list.ts';
-import { show } from '../text/typography.ts';
+import { defineKind, TEXT_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { firstDifference } from '../../text/compare.ts';
+import { anyOf, describeTexts, unmatched } from '../../text/text-list.ts';
+import { show } from '../../text/typography.ts';
 
 const SHOWN_BEFORE = 40;
 

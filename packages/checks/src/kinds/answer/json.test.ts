@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { detail, verdict } from '../testing/grading.ts';
+import { detail, verdict } from '../../testing/grading.ts';
 
 it.each([
   ['{"a": 1}', 'pass'],

@@ -1,9 +1,9 @@
 import { filledText } from '@evalq/core/fields';
-import { defineKind, TEXT_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { includes } from '../text/compare.ts';
-import { describeTexts, itemsOf, noneOf } from '../text/text-list.ts';
-import { show } from '../text/typography.ts';
+import { defineKind, TEXT_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { includes } from '../../text/compare.ts';
+import { describeTexts, itemsOf, noneOf } from '../../text/text-list.ts';
+import { show } from '../../text/typography.ts';
 
 export const notContains = defineKind({
   schema: noneOf(filledText).describe('The final answer does not contain this text, or any of these.'),

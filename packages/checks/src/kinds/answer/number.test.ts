@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { checkSchema } from '../schema.ts';
-import { detail, verdict } from '../testing/grading.ts';
+import { checkSchema } from '../../schema.ts';
+import { detail, verdict } from '../../testing/grading.ts';
 
 it.each([
   [

@@ -1,9 +1,9 @@
 import { pattern } from '@evalq/core/fields';
-import { defineKind, TEXT_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { compilePattern } from '../text/compile-pattern.ts';
-import { describeTexts, itemsOf, noneOf } from '../text/text-list.ts';
-import { show } from '../text/typography.ts';
+import { defineKind, TEXT_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { compilePattern } from '../../text/compile-pattern.ts';
+import { describeTexts, itemsOf, noneOf } from '../../text/text-list.ts';
+import { show } from '../../text/typography.ts';
 
 export const notRegex = defineKind({
   schema: noneOf(pattern).describe('This RE2 pattern, or any of these, is not found in the final answer.'),

@@ -1,10 +1,10 @@
 import { filledText, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
-import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { includes } from '../text/compare.ts';
-import { show } from '../text/typography.ts';
-import { gradeFile } from '../workspace/grade-file.ts';
+import { defineKind, MATCHING_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { includes } from '../../text/compare.ts';
+import { show } from '../../text/typography.ts';
+import { gradeFile } from '../../workspace/grade-file.ts';
 
 export const fileContains = defineKind({
   schema: z

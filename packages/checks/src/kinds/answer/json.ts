@@ -1,12 +1,12 @@
 import { isExactNumber, isObject, messageOf, someOf } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
-import { jsonInAnswer } from '../json/json-in-answer.ts';
-import { schemaViolation } from '../json/schema-violation.ts';
-import { defineKind } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { composed } from '../text/compare.ts';
-import { show } from '../text/typography.ts';
+import { jsonInAnswer } from '../../json/json-in-answer.ts';
+import { schemaViolation } from '../../json/schema-violation.ts';
+import { defineKind } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { composed } from '../../text/compare.ts';
+import { show } from '../../text/typography.ts';
 
 const jsonSchema = z.record(z.string(), z.unknown()).superRefine((schema, context) => {
   try {

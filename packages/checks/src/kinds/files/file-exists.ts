@@ -1,8 +1,8 @@
 import { quote } from '@evalq/core';
 import { workspaceGlob } from '@evalq/core/fields';
-import { defineKind } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { findEntries, hasWildcard, probe } from '../workspace/find-entries.ts';
+import { defineKind } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { findEntries, hasWildcard, probe } from '../../workspace/find-entries.ts';
 
 const MAX_LINKS_FOLLOWED = 100;
 

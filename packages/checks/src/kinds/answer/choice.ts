@@ -1,9 +1,9 @@
 import { filledText, text } from '@evalq/core/fields';
 import { z } from 'zod';
-import { chosenOptions } from '../answers/chosen-options.ts';
-import { defineKind } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { show } from '../text/typography.ts';
+import { chosenOptions } from '../../answers/chosen-options.ts';
+import { defineKind } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { show } from '../../text/typography.ts';
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
 /** Where the options are not given, later letters are read only if one of them is the right one. */

@@ -1,11 +1,11 @@
 import { clip } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
-import { lastNumber } from '../answers/last-number.ts';
-import { abs, isWithin, multiply, type Rational, rationalOf } from '../answers/rational.ts';
-import { defineKind } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { show } from '../text/typography.ts';
+import { lastNumber } from '../../answers/last-number.ts';
+import { abs, isWithin, multiply, type Rational, rationalOf } from '../../answers/rational.ts';
+import { defineKind } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { show } from '../../text/typography.ts';
 
 interface NumberSpec {
   value: string;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { verdict } from '../testing/grading.ts';
-import { gradeAfter, verdictAfter } from '../testing/workspaces.ts';
+import { verdict } from '../../testing/grading.ts';
+import { gradeAfter, verdictAfter } from '../../testing/workspaces.ts';
 
 const TREE = `mkdir -p src/deep 'app/(auth)' .hidden empty
 touch README.md src/deep/a.ts 'app/(auth)/page.tsx' 'app/[id].tsx' .hidden/b.bak "$(printf 'x\\ny.log')"

@@ -1,10 +1,10 @@
 import { someOf } from '@evalq/core';
 import { pattern } from '@evalq/core/fields';
-import { defineKind, TEXT_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { compilePattern } from '../text/compile-pattern.ts';
-import { anyOrAll, describeTexts, unmatched } from '../text/text-list.ts';
-import { show } from '../text/typography.ts';
+import { defineKind, TEXT_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { compilePattern } from '../../text/compile-pattern.ts';
+import { anyOrAll, describeTexts, unmatched } from '../../text/text-list.ts';
+import { show } from '../../text/typography.ts';
 
 export const regex = defineKind({
   schema: anyOrAll(pattern, 'regex').describe(

@@ -1,10 +1,10 @@
 import { pattern, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
-import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { compilePattern } from '../text/compile-pattern.ts';
-import { show } from '../text/typography.ts';
-import { gradeFile } from '../workspace/grade-file.ts';
+import { defineKind, MATCHING_OPTIONS } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { compilePattern } from '../../text/compile-pattern.ts';
+import { show } from '../../text/typography.ts';
+import { gradeFile } from '../../workspace/grade-file.ts';
 
 export const fileRegex = defineKind({
   schema: z

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { chosenOptions } from '../answers/chosen-options.ts';
-import { detail, verdict } from '../testing/grading.ts';
+import { chosenOptions } from '../../answers/chosen-options.ts';
+import { detail, verdict } from '../../testing/grading.ts';
 
 const chosen = (answer, texts) => chosenOptions(answer, 'ABCDEFGHIJ', texts).join('');
 

@@ -1,8 +1,8 @@
 import { quote, someOf } from '@evalq/core';
 import { workspaceGlob } from '@evalq/core/fields';
-import { defineKind } from '../kind.ts';
-import { fail, pass } from '../outcome.ts';
-import { findEntries, hasLockedDirectory, hasWildcard, probe } from '../workspace/find-entries.ts';
+import { defineKind } from '../../kind.ts';
+import { fail, pass } from '../../outcome.ts';
+import { findEntries, hasLockedDirectory, hasWildcard, probe } from '../../workspace/find-entries.ts';
 
 const NOT_ABSENT = {
   file: 'exists',
