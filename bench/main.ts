@@ -4,10 +4,20 @@ import { inScene } from './measure.ts';
 import { chat, startup } from './rows/against-promptfoo.ts';
 import { containers } from './rows/containers.ts';
 import { fixture } from './rows/fixture.ts';
+import { largeTrials } from './rows/large-trials.ts';
 import { scaling } from './rows/scaling.ts';
 import { size, sizeOfRun } from './rows/size.ts';
 
-const ROWS = { containers, chat, startup, scaling, size, 'size-of-run': sizeOfRun, fixture };
+const ROWS = {
+  containers,
+  chat,
+  startup,
+  scaling,
+  size,
+  'size-of-run': sizeOfRun,
+  'large-trials': largeTrials,
+  fixture,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ROWS);
 if (!names.every((name) => Object.hasOwn(ROWS, name))) {
