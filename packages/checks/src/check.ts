@@ -5,7 +5,7 @@ import type { Sandbox } from '@evalq/sandbox';
 export type { Check } from '@evalq/core';
 
 /** What a candidate did, as checks see it. */
-export interface Evidence {
+export interface EvidenceView {
   final: string;
   /** The whole conversation, given history included. */
   transcript: readonly TranscriptEntry[];
@@ -24,7 +24,7 @@ export interface Evidence {
 }
 
 export interface Grading {
-  evidence: Evidence;
+  evidence: EvidenceView;
   /** The candidate's processes are dead and the grade files are in place. */
   sandbox?: Sandbox;
   /** The case's environment, for commands. */

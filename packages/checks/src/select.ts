@@ -1,7 +1,7 @@
 import { exactJsonText, joinReasoning, type Selector } from '@evalq/core';
 import { filledText, pattern } from '@evalq/core/fields';
 import { z } from 'zod';
-import type { Evidence } from './check.ts';
+import type { EvidenceView } from './check.ts';
 import { jsonInAnswer } from './json/json-in-answer.ts';
 import { codeBlocks, pickCode } from './text/code-blocks.ts';
 import type { Matching } from './text/compare.ts';
@@ -31,7 +31,7 @@ interface Selecting {
 /** The text that a check grades, or why the answer has no such part. */
 export function selectAnswer(
   select: Selector | undefined,
-  { final, transcript }: Evidence,
+  { final, transcript }: EvidenceView,
   { matching, allowsBareCode }: Selecting,
 ): string | { missing: string } {
   if (select === undefined) return final;

@@ -1,5 +1,5 @@
 import { type Evidence, transcriptOf } from '@evalq/core';
-import type { Evidence as EvidenceView } from './check.ts';
+import type { EvidenceView } from './check.ts';
 
 export function viewOf(evidence: Evidence): EvidenceView {
   const { final, messages, cost, unconfirmed, turns, duration_ms, by_agent } = evidence;

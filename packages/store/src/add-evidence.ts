@@ -13,9 +13,13 @@ const ALL_FINALS_CHARS = 16_000_000;
 /** A little more than a page holds, so that it is the page which says that it is full. */
 const ALL_TRANSCRIPTS_CHARS = 32_000_000;
 
+export function hasLongAnswer({ final = '' }: TrialRecord): boolean {
+  return final.length > FINAL_EXCERPT_CHARS;
+}
+
 /** For a report's `final`. A run whose evidence is damaged still has a report, with the records' excerpts. */
 export async function addLongAnswers(source: RunSource, records: Iterable<TrialRecord>): Promise<void> {
-  const cut = [...records].filter(({ final = '' }) => final.length > FINAL_EXCERPT_CHARS);
+  const cut = [...records].filter(hasLongAnswer);
   let room = ALL_FINALS_CHARS;
   try {
     for await (const { record, evidence } of readDetails(source, failuresFirst(cut))) {

@@ -8,6 +8,9 @@ import { syncPath } from './write-durably.ts';
 // A run's evidence/ directory. `<name>.pack` is gzip members one after another, so that a batch of trials costs one
 // flush and not one each. `<name>.index` has a line for each member: its hash, offset and length.
 
+/** Equal contents, such as the outcomes of passing trials, are stored once among about this many. */
+const REMEMBERED_HASHES = 10_000;
+
 interface Location {
   pack: string;
   offset: number;
@@ -37,6 +40,7 @@ export class ContentLog {
 
   /** Resolves once they are on disk. After a failure the log must be closed. */
   async append(contents: readonly Compressed[]): Promise<void> {
+    if (this.written.size > REMEMBERED_HASHES) this.written.clear();
     const members: Buffer[] = [];
     let lines = '';
     for (const { hash, bytes } of contents) {

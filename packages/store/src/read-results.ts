@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
 import { caseKey, FORMAT, LeakError, paidFor, type TrialRecord } from '@evalq/core';
 import { buildReport, RecordSet, type Report } from '@evalq/report';
-import { addLongAnswers, addTranscripts } from './add-evidence.ts';
+import { addLongAnswers, addTranscripts, hasLongAnswer } from './add-evidence.ts';
 import { readRecords } from './read-records.ts';
 import { DiskSource } from './run-source.ts';
 import { StoredRun } from './stored-run.ts';
@@ -23,17 +23,21 @@ export interface Results {
 export type Transcripts = boolean | string;
 
 /** `billed` is a lower bound of the spend: what the latest `resume` carried over, and the records since. */
-export async function loadRecords(run: StoredRun, keyEnding?: string) {
+export async function loadRecords(run: StoredRun, transcripts: Transcripts = false) {
   const records = new RecordSet();
   const resumed = await run.resumption();
   const billed = { spent: resumed?.spent ?? 0, unconfirmed: resumed?.unconfirmed ?? 0 };
   const take = (record: TrialRecord) => {
+    // Its hashes are a third of a small record's memory.
+    if (transcripts === false && !hasLongAnswer(record)) record.contents = undefined;
     records.add(record);
     if (resumed && record.generation < resumed.generation) return;
     billed.spent += paidFor(record);
     billed.unconfirmed += record.unconfirmed;
   };
-  await readRecords(run.recordsPath, take, { keyEnding });
+  await readRecords(run.recordsPath, take, {
+    keyEnding: typeof transcripts === 'string' ? transcripts : undefined,
+  });
   return { records, billed, resumed };
 }
 
@@ -48,7 +52,7 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
   const manifest = narrowedTo(caseName, await run.manifest());
   // First, or a run that finishes meanwhile would seem finished with only some of its records.
   const saved = await run.outcome();
-  const { records, billed, resumed } = await loadRecords(run, caseName);
+  const { records, billed, resumed } = await loadRecords(run, transcripts);
   const source = new DiskSource(run);
   if (transcripts === false) await addLongAnswers(source, records.values());
   else {

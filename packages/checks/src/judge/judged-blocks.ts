@@ -1,5 +1,5 @@
 import { clip, fairLimit, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
-import type { Evidence } from '../check.ts';
+import type { EvidenceView } from '../check.ts';
 import { argumentsOf, argumentText } from '../tools/read-call.ts';
 
 const MAX_CHARACTERS = 200_000;
@@ -18,7 +18,7 @@ export interface Judged {
 
 /** The conversation as the judge sees it. System prompts stay out, as they would tell the targets apart. */
 export function judgedBlocks(
-  { transcript, toolCalls, final }: Evidence,
+  { transcript, toolCalls, final }: EvidenceView,
   { answer = final, withReasoning = false }: { answer?: string; withReasoning?: boolean } = {},
 ): Judged {
   const conversation = transcript.flatMap((entry) => blocksOf(entry, withReasoning));

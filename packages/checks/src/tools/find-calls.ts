@@ -1,5 +1,5 @@
 import type { ToolCall } from '@evalq/core';
-import type { Evidence } from '../check.ts';
+import type { EvidenceView } from '../check.ts';
 import { matchesTool } from '../matches-tool.ts';
 import { fail, type Outcome, undecided } from '../outcome.ts';
 import type { Matching } from '../text/compare.ts';
@@ -21,7 +21,7 @@ export function misfitOf(matcher: ToolMatcher, call: ToolCall, { ignoreCase }: M
 /** The candidate's calls that fit, or else the outcome of any check with this matcher. */
 export function findCalls(
   matcher: ToolMatcher,
-  evidence: Evidence,
+  evidence: EvidenceView,
   matching: Matching,
 ): ToolCall[] | Outcome {
   const { givenCalls, toolCalls, turns, byAgent = false } = evidence;
