@@ -1,20 +1,42 @@
-// `npm run chaos -- [--seed N] [--trials N] [--rounds N]`
+// `npm run chaos -- [--seed N | --seed FIRST-LAST] [--trials N] [--containers N] [--rounds N]`
 import { parseArgs } from 'node:util';
 import { Scene } from '../support/scene.ts';
-import { brokenPromises, runChaos } from './run-chaos.ts';
+import { brokenPromises } from './promises.ts';
+import { runChaos } from './run-chaos.ts';
 
-const number = (value) => ({ type: 'string', default: String(value) });
-const { values } = parseArgs({ options: { seed: number(1), trials: number(2000), rounds: number(4) } });
-const settings = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)]));
-
-console.error(`Chaos on scripted providers: ${JSON.stringify(settings)}`);
-const scene = new Scene();
-try {
-  const outcome = await runChaos(scene, { ...settings, say: console.error });
-  const broken = brokenPromises(outcome);
-  console.log(JSON.stringify(outcome, null, 2));
-  console.log(broken.length === 0 ? 'Every promise held.' : `Broken: ${broken.join('; ')}`);
-  process.exitCode = broken.length === 0 ? 0 : 1;
-} finally {
-  await scene.close();
+const text = { type: 'string' };
+const { values } = parseArgs({ options: { seed: text, trials: text, containers: text, rounds: text } });
+const { seed: range = '1', ...sizes } = values;
+const [first, last = first] = range.split('-').map(Number);
+const settings = Object.fromEntries(Object.entries(sizes).map(([name, value]) => [name, Number(value)]));
+if (![first, last, ...Object.values(settings)].every(Number.isInteger) || last < first) {
+  throw new Error('Each flag takes a whole number, and --seed also a range such as 1-20.');
 }
+
+let scene;
+for (const signal of ['SIGINT', 'SIGTERM'])
+  process.once(signal, () => scene.close().then(() => process.exit(130)));
+
+const failed = [];
+for (let seed = first; seed <= last; seed++) {
+  console.error(`Chaos on scripted providers, seed ${seed}`);
+  scene = new Scene();
+  let broken;
+  try {
+    const outcome = await runChaos(scene, { ...settings, seed, say: console.error });
+    console.log(JSON.stringify(outcome));
+    broken = brokenPromises(outcome);
+  } catch (error) {
+    broken = [`the run ends (${error.message})`];
+  } finally {
+    await scene.close();
+  }
+  console.log(
+    `Seed ${seed}: ${broken.length === 0 ? 'every promise held.' : `broken: ${broken.join('; ')}`}`,
+  );
+  if (broken.length > 0) failed.push(seed);
+}
+console.log(
+  failed.length === 0 ? 'Every promise held.' : `Promises were broken with seeds ${failed.join(', ')}.`,
+);
+process.exitCode = failed.length === 0 ? 0 : 1;

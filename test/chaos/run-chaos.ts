@@ -1,140 +1,122 @@
-import { isCounted } from '@evalq/core';
+import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { seededRandom } from '@evalq/report/stats/seeded-random';
-import { BUSYBOX, containersOf } from '../support/docker.ts';
+import { containersOf } from '../support/docker.ts';
 import { until } from '../support/until.ts';
-import { FLEET_FAULTS, PROVIDER_FAULTS, WORKER_FLAGS } from './faults.ts';
+import { ChaosFleet } from './chaos-fleet.ts';
+import { Injector, planFaults } from './fault-plan.ts';
+import { tally } from './promises.ts';
+import { APIS, costOf, faultyScript, suiteOf } from './workload.ts';
 
-const APIS = ['openai-chat', 'anthropic'];
-const WORKERS = 3;
-const CAP_USD = 5;
+/** A pause outlasts a trial's timeout, which a candidate must not be blamed for. */
+export const DEFAULTS = { trials: 240, containers: 16, rounds: 1, timeout: '10s', pauseMs: 12_000 };
 
-/** Every eighth case runs in a container. With no fault, every trial passes. */
-function suiteOf(trials) {
-  const coder = {
-    ...{ mode: 'coder', image: BUSYBOX, files: { 'in.txt': 'payload' } },
-    checks: [
-      { file_contains: { path: 'out.txt', text: 'payload' } },
-      { command: { run: 'sleep 0.2; cmp in.txt out.txt' } },
-    ],
-  };
-  const cases = Array.from({ length: trials / APIS.length }, (_, index) => ({
-    id: `c${index}`,
-    ...(index % 8 === 0 ? { prompt: 'copy', ...coder } : { prompt: 'chat' }),
-  }));
-  return { defaults: { max_output_tokens: 256, timeout: '1m', checks: [{ contains: 'done' }] }, cases };
-}
+/** How often the last stage is repeated for trials that met so many faults in a row that they do not count. */
+const MOST_REPEATS = 3;
 
-function faultyScript(random, count) {
-  return ({ prompt, turn }) => {
-    let draw = random();
-    for (const [name, [share, reply]] of Object.entries(PROVIDER_FAULTS)) {
-      draw -= share;
-      if (draw < 0) return count(name) && reply;
-    }
-    const copy = { calls: [{ name: 'run_command', args: { command: 'sleep 0.3; cp in.txt out.txt' } }] };
-    return { ...(prompt === 'copy' && turn === 0 ? copy : { text: 'done' }), delayMs: 50 + 200 * random() };
-  };
-}
+/** The keys that a fleet keeps for ever. */
+const LASTING = /^evalq:(deployment|workers|collector:term|provider:[^:]+|bull:schedules:.*)$/;
 
-/** Runs `trials` trials under a cap, with every fault of the fleet `rounds` times, and gives what came of it. */
-export async function runChaos(scene, { seed, trials, rounds, say = () => {} }) {
-  const [random, forProviders] = [seededRandom(seed), seededRandom(seed + 1)];
+/** Runs the trials under a cap of half their cost, raises it step by step, and injects faults all the way. */
+export async function runChaos(scene, { say = () => {}, ...chosen }) {
+  const settings = { ...DEFAULTS, ...chosen };
+  const random = seededRandom(settings.seed);
+  const pick = (below) => Math.floor(random() * below);
   const injected = {};
   const count = (name) => {
     injected[name] = (injected[name] ?? 0) + 1;
-    return true;
   };
-  const plan = Array(rounds)
-    .fill(Object.keys(FLEET_FAULTS))
-    .flatMap((names) => names.map((name) => [random(), name]).sort(([a], [b]) => a - b))
-    .map(([, name]) => name);
-
-  // Each fault comes at its own point of the run, which must not end before the last has struck.
-  const pace = { answered: 0, allowed: 0 };
-  const stretch = Math.floor((0.9 * trials) / (plan.length + 1));
-  const script = faultyScript(forProviders, count);
-  const paced = async (request) => {
-    const ahead = ++pace.answered > pace.allowed;
-    const reply = script(request);
-    return ahead ? { ...reply, delayMs: 1500 } : reply;
-  };
-  const settings = { request_timeout: '4s' };
-  const providers = [];
-  for (const api of APIS)
-    providers.push(
-      await scene.scripted(paced, { name: `scripted-${api}`, api, settings, keepRequests: false }),
-    );
-  scene.write('suites/chaos.yaml', suiteOf(trials));
-  const fleet = await scene.fleet(WORKERS, ...WORKER_FLAGS);
-
-  const models = APIS.flatMap((api) => ['--model', `scripted-${api}/m`]);
-  const submit = scene.start('submit', ...models, '--max-cost', CAP_USD, '--out', 'report.json');
-  const [, runId] = await submit.says(/Run (\S+)/);
-  for (const [index, name] of plan.entries()) {
-    pace.allowed = (index + 2) * stretch;
-    await until(
-      () => pace.answered >= (index + 1) * stretch || submit.ended,
-      `the time for: ${name}`,
-      300_000,
-    );
-    if (submit.ended) break;
-    say(`after ${pace.answered} requests: ${name}`);
-    await FLEET_FAULTS[name]({ scene, fleet, runId, pick: (below) => Math.floor(random() * below) });
+  const fleet = new ChaosFleet(scene, settings.trials > 5000 ? 32 : 8);
+  const context = { fleet, pick, pauseMs: settings.pauseMs };
+  const injector = new Injector(planFaults(settings.rounds, pick), context, ({ name, stage, moment }) => {
+    say(`stage ${stage + 1}, ${moment}: ${name}`);
     count(name);
-  }
-  pace.allowed = Number.POSITIVE_INFINITY;
-  await until(
-    () => submit.ended,
-    () => `the end of the run:\n${submit.stderr.slice(-2000)}`,
-    600_000,
-  );
-  const { code, stderr } = await submit.done;
-  if (code !== 0 && code !== 4 && code !== 1) throw new Error(`submit exited ${code}:\n${stderr}`);
+  });
 
-  // What a killed worker had only just created waits for another's reaper.
-  await until(async () => (await containersOf(runId)).length === 0, 'the reapers', 30_000).catch(() => {});
-  return {
-    injected,
-    ...tally(scene.json('report.json'), scene.records(runId, 'collected')),
-    bill_usd: providers.reduce((sum, provider) => sum + provider.bill().usd, 0),
-    containers_left: (await containersOf(runId)).length,
-    reservations_left: await scene.redis.client.hlen('evalq:reservations'),
-  };
+  const started = Date.now();
+  try {
+    await fleet.start(faultyScript(seededRandom(settings.seed + 1e6), count));
+    scene.write('suites/chaos.yaml', suiteOf(settings));
+    const stages = await runStages(fleet, injector, settings, say);
+    // What a killed worker had only just created waits for another's reaper.
+    await until(async () => (await containersOf(fleet.runId)).length === 0, '', 30_000).catch(() => {});
+    const { report } = await scene.report('report', fleet.runId, '--data-dir', 'collected');
+    return {
+      ...{ seed: settings.seed, injected, stages: [...stages, figuresOf(report, fleet)] },
+      ...tally(report, scene.records(fleet.runId, 'collected')),
+      left: await leftovers(fleet),
+      seconds: Math.round((Date.now() - started) / 1000),
+    };
+  } finally {
+    fleet.close();
+  }
 }
 
-function tally(report, records) {
-  const trials = report.cases.flatMap((result) => result.trials);
-  const verdicts = {};
-  for (const { status, error_source } of trials) {
-    const name = error_source ? `${error_source} error` : status;
-    verdicts[name] = (verdicts[name] ?? 0) + 1;
+async function runStages(fleet, injector, settings, say) {
+  const needed = costOf(settings);
+  const cut = 2 * settings.rounds;
+  const caps = [...Array.from({ length: cut }, (_, index) => needed * (0.5 + index / (2 * cut))), 4 * needed];
+  const stages = [];
+  for (let index = 0; index <= cut + MOST_REPEATS; index++) {
+    const cap = caps[Math.min(index, cut)];
+    const lastRequests = costOf({ trials: 2 * fleet.concurrency, containers: 0 });
+    const unbilled = index > 0 ? stages[index - 1].spent_usd - fleet.bill() : 0;
+    injector.begin(index, Math.min(cap - unbilled, needed) - lastRequests);
+    const report = await runStage(fleet, injector, cap.toFixed(4), settings.trials);
+    stages.push(figuresOf(report, fleet));
+    say(`stage ${index + 1} ended: ${JSON.stringify(stages[index])}`);
+    // The collector that has slept through this whole stage wakes, and gets time to do its worst.
+    if (index >= cut) await injector.settle();
+    else if (index % 2 === 1) fleet.emit('wake');
+    if (index % 2 === 1 || index >= cut) await sleep(1500);
+    if (index >= cut && report.summary.counted_trials === report.summary.planned_trials) break;
   }
-  const idOf = ({ key, target, n }) => `${key} ${target} ${n}`;
-  return {
-    trials: trials.length,
-    in_containers: trials.filter(({ sandbox }) => sandbox === 'docker').length,
-    verdicts,
-    blamed: records.filter((record) => isCounted(record) && record.status !== 'pass'),
-    records: records.length,
-    trials_with_a_record: new Set(records.filter(({ attempt }) => attempt !== 'none').map(idOf)).size,
-    spent_usd: report.budget.spent_usd,
-    unconfirmed_usd: report.budget.unconfirmed_usd,
-    cap_usd: report.budget.max_cost_usd,
-    duration_ms: report.duration_ms,
-  };
+  return stages;
 }
 
-export function brokenPromises(outcome) {
-  const { trials, records, trials_with_a_record, blamed, bill_usd, spent_usd, cap_usd, injected } = outcome;
-  const promises = {
-    'every fault was injected': Object.keys({ ...FLEET_FAULTS, ...PROVIDER_FAULTS }).every(
-      (name) => injected[name],
-    ),
-    'one record for each trial': records === trials && trials_with_a_record === trials,
-    'no fault is blamed on the candidate': blamed.length === 0,
-    "the provider's bill ≤ reported spend ≤ cap": bill_usd <= spent_usd + 1e-9 && spent_usd <= cap_usd,
-    'no container is left': outcome.containers_left === 0,
-    'no reservation is left': outcome.reservations_left === 0,
-  };
-  return Object.keys(promises).filter((name) => !promises[name]);
+/** Does what a user would: submits or resumes, and tries again if the command is killed or finds no fleet. */
+async function runStage(fleet, injector, cap, trials) {
+  const { scene } = fleet;
+  const models = APIS.flatMap((api) => ['--model', `scripted-${api}/m`]);
+  for (let attempt = 0; attempt < 50; attempt++) {
+    const command = fleet.runId ? ['resume', fleet.runId] : ['submit', ...models];
+    const isOpen = fleet.runId && (await capInRedis(fleet)) === Number(cap) && attempt > 0;
+    const args = isOpen ? ['wait', fleet.runId] : [...command, '--max-cost', cap];
+    const submitter = scene.start(...args, '--out', 'report.json');
+    fleet.submitter = submitter;
+    if (!fleet.runId) {
+      [, fleet.runId] = await submitter.says(/Run (\S+)/);
+      injector.reach('opening');
+    }
+    const explain = () => `the end of ${args[0]}:\n${submitter.stderr.slice(-2000)}`;
+    await until(() => submitter.ended, explain, 280_000 + 50 * trials);
+    const { code, stderr } = await submitter.done;
+    if (/^[0134]$/.test(code)) return scene.json('report.json');
+    if (code !== 'SIGKILL' && !/Cannot use Redis|No collector is running/.test(stderr)) {
+      throw new Error(`${args[0]} exited ${code}:\n${stderr.slice(-3000)}`);
+    }
+  }
+  throw new Error(`The stage with a cap of $${cap} never ended:\n${fleet.submitter.stderr}`);
+}
+
+async function capInRedis({ scene, runId }) {
+  return Number(await scene.redis.client.hget(`evalq:run:${runId}`, 'cap')) / 1e9;
+}
+
+function figuresOf({ budget, stop_reason, summary }, fleet) {
+  const { spent_usd, max_cost_usd: cap_usd } = budget;
+  const bill_usd = Number(fleet.bill().toFixed(9));
+  return { bill_usd, spent_usd, cap_usd, stop_reason, counted: summary.counted_trials };
+}
+
+/** Containers, Redis keys that would never expire, and the working files of collectors. */
+async function leftovers({ scene, runId }) {
+  const { client } = scene.redis;
+  const keys = (await client.keys('*')).filter((key) => !LASTING.test(key));
+  const lifetimes = await Promise.all(keys.map((key) => client.ttl(key)));
+  return [
+    ...(await containersOf(runId)),
+    ...keys.filter((_, index) => lifetimes[index] === -1),
+    ...readdirSync(scene.path(`collected/runs/${runId}`)).filter((name) => /^\.|\.draft$/.test(name)),
+  ];
 }

@@ -83,7 +83,7 @@ export class CollectedRun {
     const sealed = (await sweepRun(this.services.redis, this.fence.run, this.fence)) === 'sealed';
     const stored = await this.storePending(sealed ? Number.POSITIVE_INFINITY : 20);
     if (sealed) await this.finish();
-    else if (stored === 0) await this.requeueLostTrials();
+    else await this.requeueLostTrials();
     return stored;
   }
 
@@ -136,16 +136,19 @@ export class CollectedRun {
     );
   }
 
-  /** A submitter can die while it queues. Once the lanes have run dry, whatever has no record is queued again. */
+  /** A submitter can die while it queues. Once there are fewer jobs than trials to run, those are queued again. */
   private async requeueLostTrials(): Promise<void> {
     if (Date.now() - this.lookedForGaps < REQUEUE_EVERY_MS) return;
     this.lookedForGaps = Date.now();
     const { redis, log } = this.services;
     const { run, generation } = this.fence;
+    // In this order, a trial that is queued or finished meanwhile is never taken for lost.
+    if ((await readStatus(redis, run))?.queuing) return;
     const jobs = await unfinishedJobs(redis, this.submission, generation);
     const status = await readStatus(redis, run);
-    if (!status || status.stop || status.queuing || jobs > 0 || status.done === status.total) return;
-    log.warn({ run, missing: status.total - status.done }, 'queuing trials that had no job');
+    const missing = status && !status.stop ? status.total - status.done - jobs : 0;
+    if (missing <= 0) return;
+    log.warn({ run, missing }, 'queuing trials that had no job');
     await enqueueTrials(redis, this.submission, generation);
   }
 }

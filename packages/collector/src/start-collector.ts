@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { messageOf, repeat } from '@evalq/core';
 import {
-  claimCollector,
   type Events,
   requestCollector,
   serveRequests,
@@ -10,18 +9,17 @@ import {
   withdrawCollector,
 } from '@evalq/queue';
 import type { CollectorServices } from './collected-run.ts';
+import { CollectorLease } from './collector-lease.ts';
 import type { Firing } from './fire-schedule.ts';
 import { type CollectorRequest, handleRequest } from './handle-request.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import { RunCollection } from './run-collection.ts';
 
 export interface Collector {
-  /** `leading` is false while another collector holds the place and this one stands by. */
+  /** `leading` is false while another collector holds the lease and this one stands by. */
   figures(): { leading: boolean; stored: number; troubles: number };
   stop(): Promise<void>;
 }
-
-const LEASE_MS = 5000;
 
 export async function startCollector(
   services: CollectorServices & { events: Events },
@@ -34,10 +32,16 @@ export async function startCollector(
   /** There only while this collector leads. */
   let runs: RunCollection | undefined;
   let standingBy = false;
+  const lease = new CollectorLease(redis);
+  /** The latest terms in which each of the two loops has made a whole pass. */
+  const passed: { collect?: RunCollection; serve?: RunCollection } = {};
 
   const claim = async () => {
     const presence = { id, host: hostname(), troubles: Object.fromEntries(runs?.troubles ?? []) };
-    const term = await claimCollector(redis, presence, LEASE_MS);
+    const term = await lease.claim(
+      presence,
+      runs !== undefined && passed.collect === runs && passed.serve === runs,
+    );
     if (!term && !standingBy) log.warn({}, 'another collector holds this Redis; standing by');
     standingBy = !term;
     if (term === runs?.services.term) return;
@@ -45,8 +49,11 @@ export async function startCollector(
     runs = term ? new RunCollection({ ...services, term }) : undefined;
   };
   const collect = async () => {
-    const count = await runs?.step();
-    stored += count ?? 0;
+    const leader = runs;
+    if (!leader) return;
+    const count = await leader.step();
+    stored += count;
+    passed.collect = leader;
   };
   // Or two requests could both find that a run is not going, and start it.
   const inTurn = oneAtATime();
@@ -54,10 +61,9 @@ export async function startCollector(
     inTurn(() => handleRequest(leader, request));
   const serve = async () => {
     const leader = runs;
-    if (leader)
-      await serveRequests<CollectorRequest>(redis, leader.services.term, (request) =>
-        respond(leader, request),
-      );
+    if (!leader) return;
+    await serveRequests<CollectorRequest>(redis, leader.services.term, (request) => respond(leader, request));
+    passed.serve = leader;
   };
   const fire = async (schedule: string, due: Date) => {
     // Only the leader starts runs, or two of them could overlap.

@@ -4,7 +4,7 @@ import type { Redis } from 'ioredis';
 import { announce, type Events } from '../redis/events.ts';
 import { keys } from '../redis/keys.ts';
 import { type ChunkedPayload, deletePayload, readPayload, writePayload } from './chunked-payload.ts';
-import { fencedWrite } from './fence.ts';
+import { type Command, fencedWrite } from './fence.ts';
 import { readCollector } from './presence.ts';
 
 // Requests to the collector, which alone has the stored runs.
@@ -27,11 +27,13 @@ export async function requestCollector<Head, Row>(
   request: object,
 ): Promise<ChunkedPayload<Head, Row>> {
   const id = randomUUID();
-  const renew = () => redis.set(keys.request(id), JSON.stringify(request), 'PX', REQUEST_MS);
+  // Through a script, which Redis runs even when it is full.
+  const renew = (...more: Command[]) =>
+    fencedWrite(redis, {}, ['SET', keys.request(id), JSON.stringify(request), 'PX', REQUEST_MS], ...more);
   const wakeup = new Wakeup();
   const stopListening = events.on(`parcel:${id}`, wakeup.notify);
   try {
-    await Promise.all([renew(), redis.zadd(keys.requests, 0, id)]);
+    await renew(['ZADD', keys.requests, 0, id]);
     await announce(redis, 'requests');
     // A collector that is busy with a large report can miss a heartbeat or two.
     for (let missed = 0; missed < 6; missed = (await readCollector(redis)) ? 0 : missed + 1) {

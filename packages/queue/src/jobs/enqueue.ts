@@ -23,7 +23,7 @@ const markQueuing = script<
 export async function enqueueTrials(redis: Redis, submission: Submission, generation: number): Promise<void> {
   const run = submission.manifest.run_id;
   const done = new Set(await redis.smembers(keys.runPart(run, 'done')));
-  await withLaneQueues(redis, submission, generation, async (queues) => {
+  await withLaneQueues(redis, submission, { generation, adding: true }, async (queues) => {
     let announced = false;
     for (const batch of batches(trialsInOrder(submission), BATCH)) {
       if ((await markQueuing(redis, { run, generation, forMs: QUEUING_LEASE_MS })) !== 'running') break;
@@ -41,14 +41,14 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
 
 /** How many of the generation's jobs wait or run. */
 export function unfinishedJobs(redis: Redis, submission: Submission, generation: number): Promise<number> {
-  return withLaneQueues(redis, submission, generation, async (queues) => {
+  return withLaneQueues(redis, submission, { generation }, async (queues) => {
     const counts = await Promise.all(queues.map((queue) => queue.unfinished()));
     return counts.reduce((sum, count) => sum + count, 0);
   });
 }
 
 export async function removeJobs(redis: Redis, submission: Submission, generation: number): Promise<void> {
-  await withLaneQueues(redis, submission, generation, (queues) =>
+  await withLaneQueues(redis, submission, { generation }, (queues) =>
     Promise.all(queues.map((queue) => queue.remove())),
   );
 }
@@ -56,11 +56,11 @@ export async function removeJobs(redis: Redis, submission: Submission, generatio
 async function withLaneQueues<Result>(
   redis: Redis,
   { manifest, lanes }: Submission,
-  generation: number,
+  { generation, adding = false }: { generation: number; adding?: boolean },
   use: (queues: LaneQueue[]) => Promise<Result>,
 ): Promise<Result> {
   const queues = lanes.map(
-    ({ index }) => new LaneQueue(redis, { run: manifest.run_id, generation, lane: index }),
+    ({ index }) => new LaneQueue(redis, { run: manifest.run_id, generation, lane: index }, { adding }),
   );
   try {
     return await use(queues);

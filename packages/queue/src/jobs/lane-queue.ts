@@ -24,11 +24,14 @@ export class LaneQueue {
   constructor(
     redis: Redis,
     private readonly address: LaneAddress,
+    { adding }: { adding: boolean },
   ) {
     // Nothing reads BullMQ's events.
     this.queue = new Queue(queueName(address), {
       ...queueOptions(redis),
       streams: { events: { maxLen: 10 } },
+      // Or merely opening a queue would leave a key behind, even after its removal.
+      skipMetasUpdate: !adding,
     });
     this.queue.on('error', () => {});
   }
