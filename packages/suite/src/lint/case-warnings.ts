@@ -1,4 +1,5 @@
 import { fieldOf, type Row } from '../dataset/row.ts';
+import type { Place } from '../place.ts';
 import type { Warnings } from '../warnings.ts';
 import { childOf, descendantsOf, type MapNode, type Node, type ScalarNode } from '../yaml/node.ts';
 
@@ -43,6 +44,13 @@ export function warnOfCase(node: MapNode, row: Row | undefined, warnings: Warnin
         warnings.add(value, `a bare ${key} is in seconds; if milliseconds are meant, write ${value.typed}ms`);
     }
   }
+}
+
+/** A spreadsheet often ends in a row of sums, which would become a case. */
+export function warnOfTotals(dataset: Place, last: Row | undefined, warnings: Warnings): void {
+  const label = last?.headerLine && Object.values(last.fields).find((cell) => cell !== '');
+  if (/^(grand )?totals?:?$/i.test(String(label)))
+    warnings.add(dataset, 'the last row looks like a row of totals, and is run as a case; remove it', last);
 }
 
 export function warnOfTarget(target: Node | undefined, warnings: Warnings): void {

@@ -6,7 +6,12 @@ import { loadSuites } from '../load/load-suites.ts';
 import { load, project } from '../testing/project.ts';
 import { writeStarter } from '../write-starter.ts';
 
-const FILES = { 'p.txt': 'Answer {{ q }}', 'jinja.txt': '{{ other }}', 'crlf.sh': 'true\r\n' };
+const FILES = {
+  'sums.csv': 'q,n\na,1\nTotal,1',
+  'p.txt': 'Answer {{ q }}',
+  'jinja.txt': '{{ other }}',
+  'crlf.sh': 'true\r\n',
+};
 
 async function warningsOf(keys) {
   const defaults = [
@@ -27,6 +32,7 @@ test.each([
   ["checks: [{regex: 'yes|'}]", 'regex always passes'],
   ["checks: [{command: {run: 'pytest | tail -5'}}]", 'exits 0 whatever'],
   ['checks: [{max_duration: 3000}]', 'write 3000ms'],
+  ['dataset: sums.csv', 'a row of totals'],
   ['timeout: 30000', 'write 30000ms'],
   [`dataset: [{v: "['darn', 'heck']"}], checks: [{not_contains: "{{ v }}"}]`, 'seeks a whole list'],
   ['dataset: [{v: nan}], checks: [{equals: "{{ v }}"}]', 'NaN or a spreadsheet error'],

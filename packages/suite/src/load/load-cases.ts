@@ -2,7 +2,7 @@ import { type Case, UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
 import { fieldOf, plainJsonOf, type Row, textOf } from '../dataset/row.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
-import { warnOfCase } from '../lint/case-warnings.ts';
+import { warnOfCase, warnOfTotals } from '../lint/case-warnings.ts';
 import { formatPlace, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
@@ -51,6 +51,7 @@ export async function loadCases(
         )
       : [undefined];
     warnOfCase(reader.node, rows?.[0], problems.warnings);
+    warnOfTotals(placeOf(reader.node, ['dataset']), rows?.at(-1), problems.warnings);
     let badRows = 0;
     for (const row of rows ?? []) {
       const loaded = await loadCase(reader, row, ids, source, context);

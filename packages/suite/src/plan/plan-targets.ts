@@ -1,12 +1,12 @@
 import type { Agent, Target } from '@evalq/core';
 import { modelName, UsageError } from '@evalq/core';
-import { MODEL_PLACEHOLDERS } from '../agent-misfits.ts';
 import type { BlobStore } from '../blobs.ts';
 import type { Config } from '../load/load-config.ts';
 import { type DefaultModel, resolveModel } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { presets } from '../presets/index.ts';
 import { BUILT_IN_TARGETS, type WrittenTarget } from '../schema/config-schema.ts';
+import { MODEL_PLACEHOLDERS } from '../unsupported-features.ts';
 import type { PlanOptions } from './options.ts';
 
 const NEEDS_MODEL = new RegExp(`\\{\\{\\s*(${MODEL_PLACEHOLDERS.join('|')})\\s*\\}\\}`);

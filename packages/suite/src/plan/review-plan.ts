@@ -1,8 +1,8 @@
 import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
-import { agentMisfits, LEAVE_OUT } from '../agent-misfits.ts';
 import { reachOf } from '../load/tool-names.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
 import { Problems } from '../problems.ts';
+import { LEAVE_OUT, unsupportedFeatures } from '../unsupported-features.ts';
 import { type AbsentTool, absentTools } from './absent-tools.ts';
 
 type Reviewed = Pick<RunSpec, 'targets' | 'sandbox' | 'redact'>;
@@ -24,7 +24,7 @@ const hasAgent = ({ targets }: Reviewed) => targets.some(({ kind }) => kind === 
 const REFUSALS: Rule[] = [
   (testCase, target) =>
     target.kind === 'agent' &&
-    agentMisfits(testCase, target.agent).map((misfit) => `the agent ${target.name} ${misfit}`),
+    unsupportedFeatures(testCase, target.agent).map((feature) => `the agent ${target.name} ${feature}`),
   (testCase, { kind }, run) =>
     kind === 'model' &&
     !hasAgent(run) &&

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Agent, PolicyRule } from '@evalq/core';
 import { TrialFault } from '@evalq/core';
 import type { Sandbox, SandboxFile } from '@evalq/sandbox';
-import { agentMisfits, MODEL_PLACEHOLDERS } from '@evalq/suite/agent-misfits';
+import { MODEL_PLACEHOLDERS, unsupportedFeatures } from '@evalq/suite/unsupported-features';
 import type { CandidateContext } from '../candidates/context.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
 import { joinPrompts } from '../setup/system-prompt.ts';
@@ -45,8 +45,8 @@ export function planLaunch(
     ...Object.values(target.env ?? {}),
     ...Object.values(agent.home_files),
   ]);
-  const misfit = findMisfit(context, agent, used);
-  if (misfit) throw new TrialFault('setup', `target ${target.name} ${misfit}`);
+  const feature = findMisfit(context, agent, used);
+  if (feature) throw new TrialFault('setup', `target ${target.name} ${feature}`);
 
   const values = {
     prompt: joinPrompts(used.has('system') ? undefined : system, testCase.prompt[0]) ?? '',
@@ -90,8 +90,8 @@ function findMisfit(
   agent: Agent,
   used: Set<string>,
 ): string | undefined {
-  const [misfit] = agentMisfits(testCase, agent);
-  if (misfit) return misfit;
+  const [feature] = unsupportedFeatures(testCase, agent);
+  if (feature) return feature;
   if (system && !used.has('system') && !used.has('prompt')) {
     return 'has no place for the system prompt; put {{system}} or {{prompt}} in its command';
   }

@@ -7,7 +7,7 @@ export const MODEL_PLACEHOLDERS = ['model', 'base_url', 'token', 'api'];
 export const LEAVE_OUT = 'leave such cases out with --filter';
 
 /** What a case asks for and this agent would leave undone. Each follows the agent's name in a message. */
-export function agentMisfits(testCase: Case, { command, policy_env, unseen_calls }: Agent): string[] {
+export function unsupportedFeatures(testCase: Case, { command, policy_env, unseen_calls }: Agent): string[] {
   const { mode, policy, allow_commands, history, tools, prompt } = testCase;
   return [
     !command[mode] && `has no command for ${mode} mode; add command.${mode}, or ${LEAVE_OUT}`,
@@ -19,5 +19,5 @@ export function agentMisfits(testCase: Case, { command, policy_env, unseen_calls
     history && `cannot be given a history; ${LEAVE_OUT}`,
     tools && `cannot be given a case's tools; ${LEAVE_OUT}`,
     prompt.length > 1 && `takes one prompt, not several turns; ${LEAVE_OUT}`,
-  ].filter((misfit) => typeof misfit === 'string');
+  ].filter((feature) => typeof feature === 'string');
 }
