@@ -33,7 +33,7 @@ export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {
   return `${suite}/${id}`;
 }
 
-/** The model that grades a target's judge checks. `solution` and `nothing` cost nothing, so they have none. */
+/** The model that grades a target's judge checks. `solution` and `nothing` have one only if the run names it. */
 export function judgeFor(spec: Pick<RunSpec, 'judge'>, target: Target): ModelRef | undefined {
   return spec.judge ?? target.model;
 }

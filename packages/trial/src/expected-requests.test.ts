@@ -21,7 +21,8 @@ it('foresees the very request that a trial sends first', async () => {
 it("foresees the judge's request, also for an agent with no model", () => {
   const judge = { provider: 'p', model: 'judge' };
   expect(firstRequests({ judge }, aCase(judged), agentTarget('true'))[0].ref).toEqual(judge);
-  expect(firstRequests({ judge }, aCase(judged), { kind: 'solution' })).toEqual([]);
+  expect(firstRequests({ judge }, aCase(judged), { kind: 'solution' })[0].ref).toEqual(judge);
+  expect(firstRequests({}, aCase(judged), { kind: 'solution' })).toEqual([]);
 });
 
 it.each([

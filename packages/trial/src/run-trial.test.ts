@@ -312,11 +312,12 @@ describe('the built-in targets', () => {
     expect(result).toMatchObject({ status: 'fail', score: 0, final: '', tool_call_count: 0 });
   });
 
-  it('never ask a judge', async () => {
+  it('ask a judge only if the run names one', async () => {
     const judge = scriptedModel('{"score": 1}');
     const checks = [{ judge: { rubric: 'Is polite.' } }];
+    const unjudged = await play({ ...fields, checks }, { target: solution });
+    expect(unjudged.status).not.toBe('pass');
     const result = await play({ ...fields, checks }, { target: solution, judge, run: { judge: judge.ref } });
-    expect(judge.requests).toEqual([]);
-    expect(result.status).not.toBe('pass');
+    expect([result.status, judge.requests.length]).toEqual(['pass', 1]);
   });
 });

@@ -120,7 +120,6 @@ describe('a cost that is not known is null, never zero', () => {
   });
 
   test('but a judge that is never called costs nothing', () => {
-    const manifest = { judge: JUDGE, targets: [{ name: 'nothing', kind: 'nothing' }] };
-    expect(aReport({ nothing: ['f'] }, { ...JUDGED, manifest }).unpriced).toEqual([]);
+    expect(aReport(['f'], { manifest: { judge: JUDGE } }).unpriced).toEqual([]);
   });
 });
