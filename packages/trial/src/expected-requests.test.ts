@@ -30,7 +30,7 @@ it.each([
   [{ prompt: ['a', 'b'], ...judged }, modelTarget, 5],
   [{ mode: 'coder', max_turns: 10 }, modelTarget, 10],
   [judged, agentTarget('true'), 3],
-  [judged, { kind: 'nothing' }, 0],
+  [judged, { kind: 'nothing' }, 3],
 ])('counts the requests of case %#', (fields, target, expected) => {
   expect(mostRequests(aCase(fields), target)).toBe(expected);
 });

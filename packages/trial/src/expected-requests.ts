@@ -15,7 +15,6 @@ export function firstRequests(
   testCase: Case,
   target: Target,
 ): { ref: ModelRef; request: ModelRequest }[] {
-  if (target.kind === 'solution' || target.kind === 'nothing') return [];
   const judge = judgeFor(run, target);
   const judged = judge ? judgeRequests(testCase).map((request) => ({ ref: judge, request })) : [];
   if (!target.model) return judged;
@@ -31,7 +30,6 @@ export function firstRequests(
 
 /** An agent is not held to `max_turns`; for one, that is the suite's own guess. */
 export function mostRequests(testCase: Case, target: Target): number {
-  if (target.kind === 'solution' || target.kind === 'nothing') return 0;
   const loops = target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length);
   const turns = loops ? testCase.max_turns : Math.min(testCase.prompt.length, testCase.max_turns);
   return (target.model ? turns : 0) + judgeRequests(testCase).length;
