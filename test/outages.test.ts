@@ -160,6 +160,8 @@ test('workers hold back before Redis is full; once it is, all say so, cancel wor
 
   await scene.collector();
   await until(() => scene.records(id, 'collected').length > 0);
+  expect((await scene.report('wait', unwanted)).report.stop_reason).toBe('cancelled');
+  expect(await client.keys(`evalq:bull:${unwanted}*-c149-*`)).toEqual([]);
   await client.config('SET', 'maxmemory', 0);
   const { report } = await scene.report('wait', id);
   expect(report.summary.passed).toBe(150);

@@ -1,3 +1,4 @@
+import { messageOf } from '@evalq/core';
 import { createRedisBackend, type Job, Queue, Worker } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { keys } from '../redis/keys.ts';
@@ -22,7 +23,7 @@ export class LaneQueue {
   private readonly queue: Queue<Trial>;
 
   constructor(
-    redis: Redis,
+    private readonly redis: Redis,
     private readonly address: LaneAddress,
     { adding }: { adding: boolean },
   ) {
@@ -46,8 +47,16 @@ export class LaneQueue {
     return this.queue.getJobCountByTypes('waiting', 'active', 'delayed');
   }
 
-  remove(): Promise<void> {
-    return this.queue.obliterate({ force: true });
+  async remove(): Promise<void> {
+    try {
+      await this.queue.obliterate({ force: true });
+    } catch (error) {
+      // BullMQ begins with a write that a full Redis refuses. A scan is slower, but only deletes.
+      if (!/\bOOM\b/.test(messageOf(error))) throw error;
+      for await (const found of this.redis.scanStream({ match: this.queue.toKey('*'), count: 1000 })) {
+        if (found.length > 0) await this.redis.unlink(found);
+      }
+    }
   }
 
   close(): Promise<void> {

@@ -242,3 +242,13 @@ test('with no maxmemory, no trial starts while 256 MB of records wait for the co
   await redis.xtrim(`${key}:records`, 'MAXLEN', 1);
   expect([await run.admit(run.attempt(2)), await readBackPressure(redis)]).toEqual(['admitted', undefined]);
 });
+
+test('under a deadline a target waits for the others, but not for one that no worker serves', async () => {
+  const run = await openRun(held.redis, { targets: 2, deadline: LEASE_MS });
+  const admissions = [];
+  for (const index of [0, 1, 2, 3]) admissions.push(await run.admit(run.attempt(index)));
+
+  expect(admissions).toEqual(['admitted', 'admitted', 'admitted', 'deferred']);
+  await held.redis.hset(`evalq:run:${run.id}:lanes`, '1:served_until', 0);
+  expect(await run.admit(run.attempt(3))).toBe('admitted');
+});

@@ -29,8 +29,11 @@ export function useRedis() {
 
 let runs = 0;
 
-/** A run of one lane with `trials` cases, and the ledger's calls for it. */
-export async function openRun(redis, { cap = null, trials = 8, guess = 0, provider, judge } = {}) {
+/** A run of `trials` cases, and the ledger's calls for its first target. */
+export async function openRun(
+  redis,
+  { cap = null, trials = 8, guess = 0, provider, judge, deadline, targets = 1 } = {},
+) {
   const id = `run${++runs}`;
   const model = { provider: provider ?? `p${runs}`, model: 'm' };
   const cases = Array.from({ length: trials }, () => ({ trials: 1 }));
@@ -43,7 +46,11 @@ export async function openRun(redis, { cap = null, trials = 8, guess = 0, provid
     network: false,
     guess,
   };
-  await createRun(redis, { manifest: { run_id: id, max_cost: cap, blobs: [], cases }, lanes: [lane] });
+  const lanes = Array.from({ length: targets }, (_, index) => ({ ...lane, index, target: index }));
+  await createRun(redis, {
+    manifest: { run_id: id, max_cost: cap, deadline_ms: deadline, blobs: [], cases },
+    lanes,
+  });
 
   const attempt = (index, copy = 0) => ({
     id: `0-${id}-${index}-${copy}`,

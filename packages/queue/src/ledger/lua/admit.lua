@@ -39,7 +39,7 @@ local owner = call('HGET', run .. ':owners', args.trial)
 if owner and holdsLease(run, owner) then return {status = 'running'} end
 
 local position = string.format('%.8f', args.n - 1 + args.case / ledger.cases)
-call('HSET', lanes, lane .. ':position', position)
+call('HSET', lanes, lane .. ':position', position, lane .. ':served_until', now + args.leaseMs)
 if mustHoldBack(backlogBytes()) then return {status = 'deferred'} end
 if ledger.concurrency and call('ZCOUNT', run .. ':leases', now, '+inf') >= tonumber(ledger.concurrency) then
   return {status = 'deferred'}
@@ -74,10 +74,16 @@ local function trialsBehind(other)
   return math.max(0, math.floor(math.min(trials, cases * position) - started))
 end
 
+-- Whether a worker has lately asked for the lane's trials or is running one. A new lane gets one lease's time.
+local function isServed(other)
+  call('HSETNX', lanes, other .. ':served_until', now + args.leaseMs)
+  return tonumber(call('HGET', lanes, other .. ':served_until')) > now
+end
+
 -- A deadline can cut the run at any moment, so a fast target keeps to the pace of the slowest.
 if ledger.deadline_at then
   for other = 0, ledger.lanes - 1 do
-    if trialsBehind(other) > MAX_LEAD then return {status = 'deferred'} end
+    if trialsBehind(other) > MAX_LEAD and isServed(other) then return {status = 'deferred'} end
   end
 end
 
