@@ -357,6 +357,16 @@ describe.each([
       const found = [];
       for (const name of names) found.push(await box.hasProgram(name));
       expect(found).toEqual([true, true, false, false, false, false, false]);
+      const query = {
+        path: `${box.paths.workspace}:/bin`,
+        names: ['cd', '/bin/sh', 'no such'],
+        directories: [''],
+      };
+      expect(Object.fromEntries(await box.findPrograms(query))).toEqual({
+        cd: 'cd',
+        '/bin/sh': '/bin/sh',
+        mine: `${box.paths.workspace}/mine`,
+      });
     });
   });
 
@@ -376,7 +386,7 @@ describe.each([
 
     it('end when killed, alone or with the rest, and report a missing program', async () => {
       const flood = await box.spawn({ argv: ['sh', '-c', 'sleep 600 & echo $! >pid; yes'] });
-      const other = await box.spawn({ argv: ['sleep', '600'] });
+      const other = await box.spawn({ argv: ['yes'] });
       await once(flood.stdout, 'readable');
       await flood.kill();
       expect(await flood.exited).toBe(137);

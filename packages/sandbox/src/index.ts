@@ -1,1 +1,2 @@
+export { quote as shellQuote } from './guest/quote.ts';
 export type * from './sandbox.ts';

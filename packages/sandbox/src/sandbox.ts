@@ -140,6 +140,14 @@ export interface Artifacts {
   omitted: Omission[];
 }
 
+export interface ProgramQuery {
+  /** The PATH to search. */
+  path: string;
+  names?: readonly string[];
+  /** Each file in these is looked up by its name too. */
+  directories?: readonly string[];
+}
+
 export interface ImageInfo {
   /** As `sha256:…`. */
   imageId: string;
@@ -174,8 +182,10 @@ export interface Sandbox extends Readonly<Partial<ImageInfo>> {
   list(directory?: Directory): Promise<WorkspaceEntry[]>;
   /** For each path, existing or not, whether it stays in the workspace once its links are followed. */
   contains(paths: readonly string[]): Promise<boolean[]>;
-  /** Whether the program is on the image's own PATH, outside the workspace, the home and temporary directories. */
+  /** Whether the program is on the image's own PATH, where the user, unless root, cannot write. */
   hasProgram(name: string): Promise<boolean>;
+  /** What a shell would run for each name that it knows: a path, or for a builtin the name itself. */
+  findPrograms(query: ProgramQuery): Promise<Map<string, string>>;
 
   /** A directory, by default the workspace, as a tar with modes, links and empty directories. */
   snapshot(maxBytes: number, directory?: Directory): Promise<Archive>;

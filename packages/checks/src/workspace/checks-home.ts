@@ -8,28 +8,13 @@ import type { Sandbox } from '@evalq/sandbox';
 const SAVED = 'home.tar';
 /** Marks a home that was too large to save. Checks then share it, or they would lose what `setup` installed. */
 const SHARED = 'home.shared';
-const SAVED_WHOLE = 'saved';
 
-export const MAX_SAVED_HOME_BYTES = 4 * 1024 * 1024;
+const MAX_SAVED_HOME_BYTES = 4 * 1024 * 1024;
 
-/** Prints nothing for an empty home; else a tar of it in base64, and a last word if that is all of it. */
-export const PRINT_HOME = `
-for entry in "$HOME"/* "$HOME"/.[!.]*; do
-  [ -e "$entry" ] || continue
-  set -- $(du -sk "$HOME")
-  [ "$1" -le ${MAX_SAVED_HOME_BYTES / 1024} ] && command -v tar >/dev/null &&
-    tar -C "$HOME" -cf - . | base64 && echo ${SAVED_WHOLE} || echo shared
-  break
-done`;
-
-export async function saveHome(sandbox: Sandbox, printed: string, complete: boolean): Promise<void> {
-  const text = printed.trim();
-  if (text === '') return;
-  const file =
-    complete && text.endsWith(`\n${SAVED_WHOLE}`)
-      ? { path: SAVED, content: Buffer.from(text.slice(0, -SAVED_WHOLE.length), 'base64') }
-      : { path: SHARED, content: '' };
-  await sandbox.place('harness', [file]);
+export async function saveHome(sandbox: Sandbox): Promise<void> {
+  if ((await sandbox.list('home')).length === 0) return;
+  const { tar } = await sandbox.snapshot(MAX_SAVED_HOME_BYTES, 'home');
+  await sandbox.place('harness', [tar ? { path: SAVED, content: tar } : { path: SHARED, content: '' }]);
 }
 
 /** Shell text that moves into the checks' home, given the harness area as $1 and that home as $2. */

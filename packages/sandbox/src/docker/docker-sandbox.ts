@@ -3,6 +3,7 @@ import { TrialFault } from '@evalq/core';
 import { explainsTimeout, MIN_STALL_MS, Stalled, type StallWatch } from '@evalq/core/stalls';
 import { archiveDirectory, type RunScript } from '../files/archive.ts';
 import { collectArtifacts } from '../files/artifacts.ts';
+import { findPrograms } from '../files/find-programs.ts';
 import { trackChanges } from '../files/track-changes.ts';
 import { startEntrypoint } from '../guest/entrypoint.ts';
 import { Files } from '../guest/files.ts';
@@ -16,6 +17,7 @@ import type {
   CommandResult,
   Directory,
   Program,
+  ProgramQuery,
   Sandbox,
   SandboxFile,
   SandboxSpec,
@@ -64,6 +66,8 @@ export class DockerSandbox implements Sandbox {
   readonly #over = new AbortController();
   /** Added to the engine's lost time, this gives the sandbox's own. */
   #lostOffsetMs: number;
+  /** Aborts when the user's present processes are about to be killed. */
+  #killing = new AbortController();
   #queue: Promise<unknown> = Promise.resolve();
   #blame: Blame = 'setup';
   #hasUserProcesses = false;
@@ -168,6 +172,10 @@ export class DockerSandbox implements Sandbox {
     await this.unpack('workspace', tar);
   }
 
+  findPrograms(query: ProgramQuery) {
+    return findPrograms(this.#runScript, this.paths.workspace, query);
+  }
+
   trackChanges() {
     return trackChanges(this.#runScript, this.paths.workspace);
   }
@@ -188,7 +196,7 @@ export class DockerSandbox implements Sandbox {
       // The user's name and home exist only once the supervisor has read its script.
       await this.#supervisor.beforeSpawn();
       this.#hasUserProcesses = true;
-      return spawnProcess(shell, program, policy, image.drop).catch(
+      return spawnProcess(shell, program, policy, image.drop, this.#killing.signal).catch(
         harnessFault('could not start a process'),
       );
     });
@@ -197,6 +205,8 @@ export class DockerSandbox implements Sandbox {
   killProcesses() {
     return this.#enqueue(async () => {
       if (this.#parts.policy.keepProcesses) return;
+      this.#killing.abort();
+      this.#killing = new AbortController();
       await this.#supervisor.killAll();
       this.#hasUserProcesses = false;
     });
@@ -280,6 +290,7 @@ export class DockerSandbox implements Sandbox {
     const { attached, containers, policy, signal, log, onClosed } = this.#parts;
     signal.removeEventListener('abort', this.#onAbort);
     this.#over.abort(new TrialFault('harness', 'the sandbox is closed'));
+    this.#killing.abort();
     const relay = await this.#relay?.catch(() => undefined);
     if (relay) containers.remove(relay.attached.name, relay.attached.stream);
     await this.#services.remove();

@@ -14,23 +14,35 @@ export interface Shell {
   exited: Promise<number>;
 }
 
-/** Starts a process in a root shell of its own, whose streams it takes over. The supervisor stays free. */
+/**
+ * Starts a process in a root shell of its own, whose streams it takes over. The supervisor stays free.
+ * `killing` must abort before anything else kills the process.
+ */
 export async function spawnProcess(
   openShell: () => Promise<Shell>,
   program: Program,
   policy: Policy,
   drop: string,
+  killing: AbortSignal,
 ): Promise<SandboxProcess> {
   const shell = await openShell();
   const stdout = new PassThrough();
   const stderr = new CappedOutput(LOG_BYTES);
+  let output!: Readable;
+  let isDoomed = false;
+  // While a dead process's output waits to be read, the engine reports no other exit in its container.
+  const dropUnreadOutput = () => {
+    isDoomed = true;
+    output.resume();
+  };
+  killing.addEventListener('abort', dropUnreadOutput);
   let hasExited = false;
   const exited = shell.exited.finally(() => {
     hasExited = true;
+    killing.removeEventListener('abort', dropUnreadOutput);
     stdout.end();
   });
 
-  let output!: Readable;
   // A shell reads ahead, so the process's own input is sent only once the shell has answered.
   const pid = await new Promise<number>((resolve, reject) => {
     let greeting = '';
@@ -43,7 +55,8 @@ export async function spawnProcess(
         rest = data.subarray(end);
         if (greeting.endsWith('\n')) resolve(Number(greeting));
       }
-      if (rest.length > 0 && !stdout.write(rest)) output.pause();
+      if (rest.length === 0 || (isDoomed && stdout.writableNeedDrain)) return;
+      if (!stdout.write(rest) && !isDoomed) output.pause();
     });
     stdout.on('drain', () => output.resume());
     exited.then(() => reject(new Error(`its shell ended: ${greeting}${stderr.text()}`)));
@@ -56,11 +69,13 @@ export async function spawnProcess(
 
   async function kill(): Promise<void> {
     if (hasExited) return;
+    dropUnreadOutput();
     // A sandbox that cannot open a shell is gone, and the process with it.
     const killer = await openShell().catch(() => undefined);
     killer?.onOutput(() => {});
     killer?.stdin.end(`kill -9 -${pid}\n`);
     await killer?.exited;
+    // A child that left the group could hold the output open.
     output.destroy();
     await exited;
   }

@@ -8,10 +8,11 @@ import { TrialFault } from '@evalq/core';
 import { explainsTimeout, Stalled, StallWatch } from '@evalq/core/stalls';
 import { archiveDirectory, EMPTY_DIRECTORY, type RunScript } from '../files/archive.ts';
 import { collectArtifacts } from '../files/artifacts.ts';
+import { findPrograms } from '../files/find-programs.ts';
 import { trackChanges } from '../files/track-changes.ts';
 import { checkProgram, refuseCommand } from '../policy/refuse-command.ts';
 import { userEnvironment } from '../policy/user-environment.ts';
-import type { Area, Command, Directory, Program, Sandbox, SandboxFile } from '../sandbox.ts';
+import type { Area, Command, Directory, Program, ProgramQuery, Sandbox, SandboxFile } from '../sandbox.ts';
 import {
   listTree,
   placeFile,
@@ -78,6 +79,10 @@ export class ProcessSandbox implements Sandbox {
   async restore(tar: Buffer) {
     await this.clear('workspace');
     await this.unpack('workspace', tar);
+  }
+
+  findPrograms(query: ProgramQuery) {
+    return findPrograms(this.#runScript, this.paths.workspace, query);
   }
 
   trackChanges() {

@@ -2,15 +2,10 @@ import { posix } from 'node:path';
 import { specsOf } from '@evalq/checks/members';
 import { isWritable } from '@evalq/checks/workspace/checks-path';
 import type { Case } from '@evalq/core';
-import type { Sandbox } from '@evalq/sandbox';
-import { quote } from '@evalq/sandbox/docker/quote';
+import { type Sandbox, shellQuote } from '@evalq/sandbox';
 
 /** In the harness area. */
 const PINNED = 'bin';
-
-const PRINT_PROGRAMS = `for directory; do
-  for file in "\${directory:-.}"/*; do [ -f "$file" ] && command -v -- "\${file##*/}"; done
-done`;
 
 /**
  * Call after setup and before the candidate; gives the checks' environment. Checks search the writable
@@ -18,23 +13,18 @@ done`;
  * image's program of the same name. These, and no later arrivals, get a place at the front.
  */
 export async function pinSetupPrograms(sandbox: Sandbox, testCase: Case): Promise<Case['env']> {
-  const { checks, env, setup_timeout_ms: timeoutMs } = testCase;
+  const { checks, env } = testCase;
   if (!checks.some((check) => specsOf(check, 'command').length > 0)) return env;
-  const print = async (script: string, args: string[] = []) =>
-    (await sandbox.run({ argv: ['/bin/sh', '-c', script, 'sh', ...args], env, timeoutMs })).stdout;
-
   const path = env?.PATH ?? sandbox.searchPath;
   const writable = path.split(':').filter((directory) => isWritable(sandbox, directory));
-  if (writable.length === 0) return env;
-
-  const found = new Set((await print(PRINT_PROGRAMS, writable)).split('\n'));
-  const pins = [...found]
+  const found = await sandbox.findPrograms({ path, directories: writable });
+  const pins = [...found.values()]
     // The shell names its builtins without a directory.
     .filter((program) => program.includes('/') && isWritable(sandbox, program))
     .map((program) => ({
       path: posix.join(PINNED, posix.basename(program)),
       // Not a link: Python finds its virtual environment by the path that it was started with.
-      content: `#!/bin/sh\nexec ${quote(posix.resolve(sandbox.paths.workspace, program))} "$@"\n`,
+      content: `#!/bin/sh\nexec ${shellQuote(posix.resolve(sandbox.paths.workspace, program))} "$@"\n`,
       mode: 0o755,
     }));
   if (pins.length === 0) return env;
