@@ -28,8 +28,8 @@ test("a case's image that cannot be had is that case's setup error, and the othe
   const images = { good: BUSYBOX, unbuilt: { build: 'broken' }, unknown: 'evalq-Absent:1' };
   scene.write('suites/s.yaml', {
     name: 's',
-    defaults: { mode: 'coder', prompt: 'Rest.', checks: [{ command: 'true' }] },
-    cases: Object.entries(images).map(([id, image]) => ({ id, image })),
+    defaults: { mode: 'coder', checks: [{ command: { run: 'true' } }] },
+    cases: Object.entries(images).map(([id, image]) => ({ id, image, prompt: 'Rest.' })),
   });
 
   const { report } = await scene.report('run', '--target', 'nothing');
