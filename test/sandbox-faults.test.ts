@@ -34,9 +34,9 @@ test("a case's image that cannot be had is that case's setup error, and the othe
 
   const { report } = await scene.report('run', '--target', 'nothing');
 
-  expect(Object.fromEntries(report.cases.map(({ key, trials }) => [key, trials[0]]))).toMatchObject({
-    's/good': { status: 'pass' },
-    's/unbuilt': { error_source: 'setup', error: expect.stringContaining('no compiler') },
-    's/unknown': { error_source: 'setup', error: expect.stringContaining('evalq-Absent:1') },
+  expect(Object.fromEntries(report.cases.map(({ id, trials }) => [id, trials[0]]))).toMatchObject({
+    good: { status: 'pass' },
+    unbuilt: { error_source: 'setup', error: expect.stringContaining('no compiler') },
+    unknown: { error_source: 'setup', error: expect.stringContaining('evalq-Absent:1') },
   });
 });
