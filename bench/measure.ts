@@ -17,7 +17,7 @@ export async function secondsOf(start) {
   return (performance.now() - began) / 1000;
 }
 
-export function median(values) {
+function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 

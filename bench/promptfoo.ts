@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { Child } from '../test/support/child.ts';
 
-export const VERSION = '0.126.0';
+const VERSION = '0.126.0';
 
 const HOME = join(process.env.EVALQ_CACHE_DIR ?? join(homedir(), '.cache/evalq'), `promptfoo-${VERSION}`);
 const PROGRAM = join(HOME, 'node_modules/.bin/promptfoo');

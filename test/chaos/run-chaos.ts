@@ -9,7 +9,7 @@ import { tally } from './promises.ts';
 import { APIS, costOf, faultyScript, suiteOf } from './workload.ts';
 
 /** A pause outlasts a trial's timeout, which a candidate must not be blamed for. */
-export const DEFAULTS = { trials: 240, containers: 16, rounds: 1, timeout: '10s', pauseMs: 12_000 };
+const DEFAULTS = { trials: 240, containers: 16, rounds: 1, timeout: '10s', pauseMs: 12_000 };
 
 /** How often the last stage is repeated for trials that met so many faults in a row that they do not count. */
 const MOST_REPEATS = 3;

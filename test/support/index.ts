@@ -2,7 +2,7 @@ import { test as base } from 'vitest';
 import { Scene } from './scene.ts';
 
 export { BUSYBOX, containersOf, docker } from './docker.ts';
-export { PRICES, ROOT, Scene } from './scene.ts';
+export { ROOT } from './scene.ts';
 export { until } from './until.ts';
 
 /** Vitest's `test`, with a `scene` that is closed afterwards. */

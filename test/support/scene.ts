@@ -19,10 +19,10 @@ import { Child } from './child.ts';
 import { RedisServer } from './redis-server.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
-export const EVALQ = join(ROOT, 'dist/evalq.js');
+const EVALQ = join(ROOT, 'dist/evalq.js');
 
 /** What the scripted providers charge, in USD per million tokens. */
-export const PRICES = { input: 1, output: 2 };
+const PRICES = { input: 1, output: 2 };
 
 // No real key, Redis address or proxy of the developer's reaches the command.
 const INHERITED = /^(PATH|HOME|TMPDIR|DOCKER_.*|EVALQ_BASE_IMAGE|EVALQ_DEBUG)$/;

@@ -1,5 +1,5 @@
 export type * from './check.ts';
-export { type Grade, gradeChecks } from './grade-checks.ts';
+export { gradeChecks } from './grade-checks.ts';
 export { judgeRequest } from './judge-request.ts';
 export { matchesTool } from './matches-tool.ts';
 export { needsJudge, needsWorkspace } from './needs.ts';

@@ -30,7 +30,7 @@ export async function compress(content: Buffer | string): Promise<Compressed> {
   return { hash: hash('sha256', content), bytes };
 }
 
-export const decompress: (bytes: Buffer) => Promise<Buffer> = promisify(gunzip);
+const decompress: (bytes: Buffer) => Promise<Buffer> = promisify(gunzip);
 
 /** The answer is usually the last message, and is then not stored twice. */
 export function withoutRepeatedAnswer(evidence: Evidence): Partial<Evidence> {

@@ -6,7 +6,6 @@ export type Message = z.infer<typeof schemas.messageSchema>;
 export type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 export type ToolMessage = Extract<Message, { role: 'tool' }>;
 export type RequestedCall = z.infer<typeof schemas.requestedCallSchema>;
-export type StepUsage = z.infer<typeof schemas.usageSchema>;
 
 /** Deeper JSON still parses, but writing it out again would overflow the stack. */
 const MAX_DEPTH = 64;

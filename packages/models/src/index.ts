@@ -1,6 +1,3 @@
-export { createModels, type ModelSettings, type Models } from './create-models.ts';
+export { createModels, type Models } from './create-models.ts';
 export type * from './model.ts';
-export { findPrice } from './price/find-price.ts';
-export { defaultModel, type Provider, resolveProviders } from './providers.ts';
-export { reservedParams, unboundedParams, worstCase } from './request-body.ts';
-export { requestWarnings } from './request-warnings.ts';
+export { type Provider, resolveProviders } from './providers.ts';

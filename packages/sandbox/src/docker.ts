@@ -4,7 +4,7 @@ import type { Environment } from './docker/api/endpoint.ts';
 import { DockerEngine, type EngineSettings } from './docker/docker-engine.ts';
 
 export { startRedisContainer } from './docker/containers/redis-container.ts';
-export type { DockerEngine, EngineDescription } from './docker/docker-engine.ts';
+export type { DockerEngine } from './docker/docker-engine.ts';
 
 /** Rejects with a UsageError where the engine is down or cannot serve. */
 export async function connectDocker(settings: EngineSettings & { env: Environment }): Promise<DockerEngine> {

@@ -1,5 +1,4 @@
-export { firstRequests, mostRequests } from './expected-requests.ts';
 export { redactResult } from './redact-result.ts';
 export { regradeTrial } from './regrade-trial.ts';
 export { runTrial } from './run-trial.ts';
-export type { StoredTrial, TrialInput, TrialOutput, TrialServices } from './trial.ts';
+export type { StoredTrial, TrialServices } from './trial.ts';

@@ -1,2 +1,2 @@
 export { capabilitiesOf } from './capabilities-of.ts';
-export { startWorker, type Worker, type WorkerSettings } from './start-worker.ts';
+export { startWorker, type Worker } from './start-worker.ts';

@@ -66,7 +66,7 @@ export const trials = () =>
     option('--keep', 'leave the stopped containers, and name them in the report'),
   ]);
 
-export const concurrency = (description: string) =>
+const concurrency = (description: string) =>
   option('--concurrency <n>', description, values.wholeNumber(1, 10_000));
 
 export const execution = () =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { count, mark, money } from './values.ts';
 
-export const imageSchema = z.object({ media_type: z.string(), data: z.base64() });
+const imageSchema = z.object({ media_type: z.string(), data: z.base64() });
 
 export const requestedCallSchema = z.object({
   id: z.string(),
@@ -13,7 +13,7 @@ export const requestedCallSchema = z.object({
 });
 
 /** What one request used. Cached tokens are part of the input, and reasoning tokens part of the output. */
-export const usageSchema = z.object({
+const usageSchema = z.object({
   input_tokens: count,
   output_tokens: count,
   cached_tokens: count.optional(),

@@ -11,7 +11,7 @@ export interface Row extends Place {
 }
 
 /** The key of an object that stands for a JSON number which JavaScript would respell or round. */
-export const TYPED_NUMBER = '\0number';
+const TYPED_NUMBER = '\0number';
 
 const TYPED_NUMBER_JSON = /\{"\\u0000number":"([^"]*)"\}/g;
 
