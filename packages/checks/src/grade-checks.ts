@@ -92,10 +92,12 @@ function groupOutcome(
 }
 
 function resultOf(check: Check, position: number, outcome: Outcome, redact: boolean): CheckResult {
-  const { passed, score = passed ? 1 : 0, detail, failedSamples } = outcome;
+  const { passed, score = passed ? 1 : 0, detail, failedSamples, metrics, tests } = outcome;
   const label = checkLabel(check, position, redact);
   const result: CheckResult = { kind: check.kind, label, passed, score, weight: check.weight };
   if (detail && !redact) result.detail = clip(detail, MAX_DETAIL);
+  if (metrics && !redact) result.metrics = metrics;
+  if (tests && !redact) result.tests = tests;
   if (failedSamples) result.failed_samples = failedSamples;
   return result;
 }

@@ -37,6 +37,25 @@ export const workspacePath = filledText.refine(staysInside, 'must be a relative 
 
 export const workspaceGlob = workspacePath.meta({ syntax: 'glob' });
 
+export const absolutePath = text.regex(/^\/[^\0\n]*$/, 'must be an absolute path');
+
+export const sandboxPath = filledText.refine(
+  (path) => staysInside(path) || /^\/[^\0]*$/.test(path),
+  'must be a relative path inside the workspace, or an absolute path',
+);
+
+export const variableName = text.regex(
+  /^[A-Za-z_][A-Za-z0-9_]*$/,
+  'a variable name is letters, digits and _, and starts with no digit',
+);
+
+export const environment = z.record(
+  variableName,
+  text.refine((value) => !value.includes('\0'), 'cannot hold a NUL character'),
+);
+
+export const userName = text.regex(/^\w[\w.-]*$/, "must be the name or the uid of one of the image's users");
+
 /** Parses to milliseconds. */
 export const duration = z.union([z.string(), z.number()]).transform((value, context) => {
   const ms = parseDuration(String(value));

@@ -15,6 +15,8 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'skip',
   'solution',
   'grade_files',
+  'grade_modes',
+  'grade_archives',
   'checks',
 ];
 
@@ -30,6 +32,9 @@ const WORKSPACE: readonly (keyof Case)[] = [
   'network',
 ];
 
+/** Added after `WORKSPACE`. They count only where they are set, so that stored fingerprints still match. */
+const ENVIRONMENT: readonly (keyof Case)[] = ['run_as', 'user', 'workdir', 'keep_processes', 'entrypoint', 'ready', 'services'];
+
 const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight'];
 
 export function fingerprintOf(value: unknown): string {
@@ -38,9 +43,10 @@ export function fingerprintOf(value: unknown): string {
 
 /** What the workspace is made of, with the run's flags applied. */
 export function workspaceFingerprint(testCase: Case, target: Target): string {
-  return fingerprintOf(
-    WORKSPACE.map((key) => (key === 'image' ? imageFor(testCase, target) : testCase[key])),
-  );
+  return fingerprintOf([
+    ...WORKSPACE.map((key) => (key === 'image' ? imageFor(testCase, target) : testCase[key])),
+    ...ENVIRONMENT.flatMap((key) => (testCase[key] === undefined ? [] : [key, testCase[key]])),
+  ]);
 }
 
 /** Of the target, and of all in the case that its candidate sees or is bound by. */

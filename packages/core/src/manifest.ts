@@ -27,6 +27,7 @@ export type HistoryEntry = NonNullable<Case['history']>[number];
 export type CannedTool = NonNullable<Case['tools']>[number];
 export type PolicyRule = NonNullable<Case['policy']>[number];
 export type Solution = NonNullable<Case['solution']>;
+export type CaseService = NonNullable<Case['services']>[string];
 export type SandboxMode = RunSpec['sandbox'];
 
 export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {

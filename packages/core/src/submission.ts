@@ -8,6 +8,7 @@ export interface Needs {
   models: ModelRef[];
   sandbox: 'none' | 'docker' | 'process';
   network: boolean;
+  root?: true;
 }
 
 /** The trials of one target that need the same things. Each lane is a BullMQ queue of its own. */

@@ -30,6 +30,11 @@ export const checkResult = z.object({
   detail: z.string().optional(),
   output: z.string().optional().describe('What the check printed; present only beside a transcript'),
   failed_samples: count.optional(),
+  metrics: z.record(z.string(), z.number()).optional().describe("The check's named scores"),
+  tests: z
+    .array(z.object({ name: z.string(), status: z.enum(['passed', 'failed', 'skipped', 'missing']) }))
+    .optional()
+    .describe('Each test of a tests check; those that did not pass come first'),
 });
 
 const transcriptEntry = z.union([
@@ -53,6 +58,8 @@ const transcriptEntry = z.union([
   }),
 ]);
 
+const omitted = z.array(z.object({ path: z.string(), reason: z.string() }));
+
 export const trialReport = z.object({
   n: count,
   status: trialStatus,
@@ -69,12 +76,21 @@ export const trialReport = z.object({
   error: z.string().optional(),
   error_source: errorSource.optional(),
   skip_reason: stopReason.optional(),
-  cut_short: z.enum(['output_limit', 'filtered', 'max_turns']).optional(),
+  cut_short: z.enum(['output_limit', 'filtered', 'max_turns', 'timeout', 'agent_error']).optional(),
+  candidate_error: z.string().optional().describe('The time-out or failure that grade_on_error passed over'),
+  grading_exposed: mark.describe('The candidate ran as root, or its processes were alive during grading'),
+  unwritable_workdir: z.string().optional().describe("The image's WORKDIR, where the candidate could not write"),
   self_reported: mark.describe("Turns, tokens and cost are an unmetered agent's own claim"),
   sandbox: z.enum(['docker', 'process', 'none']),
   kept: z.object({ name: z.string(), host: z.string() }).optional().describe('What --keep left, and where'),
   checks: z.array(checkResult),
   transcript: z.array(transcriptEntry).optional(),
+  diff: z.object({ patch: z.string(), omitted }).optional().describe('Of the workspace; present only beside a transcript'),
+  artifacts: z
+    .object({ files: z.array(z.object({ path: z.string(), bytes: count })), omitted })
+    .optional()
+    .describe('Present only beside a transcript'),
+  logs: z.record(z.string(), z.string()).optional().describe('By service; present only beside a transcript'),
 });
 
 export const caseReport = z.object({

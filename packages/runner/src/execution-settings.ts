@@ -1,7 +1,7 @@
 import { DEFAULT_CONCURRENCY, type ExecutionOptions } from './options.ts';
 
 export function executionSettings(
-  { concurrency = DEFAULT_CONCURRENCY, allowNetwork, runtime }: ExecutionOptions,
+  { concurrency = DEFAULT_CONCURRENCY, allowNetwork, allowRoot, runtime }: ExecutionOptions,
   env: NodeJS.ProcessEnv,
 ) {
   return {
@@ -9,5 +9,6 @@ export function executionSettings(
     runtime,
     env,
     allowNetwork: allowNetwork ?? /^(1|true)$/i.test(env.EVALQ_ALLOW_NETWORK ?? ''),
+    allowRoot: allowRoot ?? /^(1|true)$/i.test(env.EVALQ_ALLOW_ROOT ?? ''),
   };
 }

@@ -29,6 +29,7 @@ export interface TargetOptions {
 export interface ExecutionOptions {
   concurrency?: number;
   allowNetwork?: boolean;
+  allowRoot?: boolean;
   runtime?: string;
 }
 

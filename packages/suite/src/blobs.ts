@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
+import { UsageError } from '@evalq/core';
 import type { ImageSource } from '@evalq/sandbox';
+import { LIMITS } from './limits.ts';
 import { listDirectory, packTar, type TarEntry } from './pack.ts';
-import { onFile } from './read-file.ts';
+import { onFile, readFile } from './read-file.ts';
 import type { WrittenImage } from './schema/fields.ts';
 
 /** Packs directories into tars named by their SHA-256, each once however often it is asked for. */
@@ -21,6 +23,20 @@ export class BlobStore {
         ({ path: name, mode, bytes }): TarEntry => ({ type: 'file', name, mode, read: () => bytes }),
       );
       return [...own.filter(({ name }) => !laid.some((file) => file.name === name)), ...laid];
+    });
+  }
+
+  /** A file or a directory, with `name` as its path in the tar. */
+  copy(base: string, path: string, name: string): Promise<string> {
+    const root = resolve(base, path);
+    return this.#once(JSON.stringify(['copy', root, name]), async () => {
+      if (onFile(path, () => statSync(root)).isDirectory()) {
+        const entries = listDirectory({ path: root, name: path });
+        return entries.map((entry) => ({ ...entry, name: posix.join(name, entry.name) }));
+      }
+      if (name === '.' || name === '') throw new UsageError(`${path} is a file, so give it a file's path`);
+      const { bytes, stats } = readFile({ path: root, name: path }, LIMITS.directoryBytes);
+      return [{ type: 'file', name, mode: stats.mode & 0o777, read: () => bytes }];
     });
   }
 

@@ -6,13 +6,14 @@ export function needsSandbox(spec: Pick<RunSpec, 'sandbox'>, testCase: Case, tar
   return (
     spec.sandbox === 'docker' ||
     target.kind === 'agent' ||
+    (testCase.services ?? testCase.entrypoint ?? testCase.skills) !== undefined ||
     preparesWorkspace(testCase) ||
     readsWorkspace(testCase)
   );
 }
 
-export function preparesWorkspace({ fixture, files, setup, grade_files }: Case): boolean {
-  return (fixture ?? files ?? setup ?? grade_files) !== undefined;
+export function preparesWorkspace({ fixture, files, setup, grade_files, grade_archives }: Case): boolean {
+  return (fixture ?? files ?? setup ?? grade_files ?? grade_archives) !== undefined;
 }
 
 export function readsWorkspace({ mode, system, checks }: Case): boolean {

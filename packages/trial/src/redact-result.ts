@@ -8,6 +8,7 @@ const RESULT_FIELDS = [
   'error_source',
   'skip_reason',
   'cut_short',
+  'grading_exposed',
   'duration_ms',
   'cost',
   'judge_cost',

@@ -15,6 +15,7 @@ export interface WorkerSettings extends EngineSettings {
   concurrency: number;
   lockTimeoutMs: number;
   allowNetwork: boolean;
+  allowRoot?: boolean;
 }
 
 export interface Worker {
@@ -41,7 +42,7 @@ export async function startWorker(
     models: createModels(providers),
     readBlob: cachedBlobs(redis),
   };
-  const capabilities = () => capabilitiesOf(providers, engines.available, settings.allowNetwork);
+  const capabilities = () => capabilitiesOf(providers, engines.available, settings);
   const dispatcher = new Dispatcher(services, id, concurrency);
   const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
   const watch = new RunWatch(services, dispatcher, capabilities, keys);

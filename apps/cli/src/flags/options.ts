@@ -73,6 +73,7 @@ export const execution = () =>
   group('Trials', [
     concurrency(`trials at once (default: ${DEFAULT_CONCURRENCY})`).env('EVALQ_CONCURRENCY'),
     option('--allow-network', 'let cases use network: setup and open (env: EVALQ_ALLOW_NETWORK=1)'),
+    option('--allow-root', 'let cases use run_as: root, as Harbor tasks do (env: EVALQ_ALLOW_ROOT=1)'),
     option('--runtime <name>', 'the container runtime for trials, such as runsc').env('EVALQ_RUNTIME'),
   ]);
 
@@ -83,6 +84,7 @@ export const fleetExecution = () =>
       '--allow-network',
       'grants nothing here: a case gets the network only on a worker started with it',
     ),
+    option('--allow-root', 'grants nothing here: a case runs as root only on a worker started with it'),
   ]);
 
 const label = () =>

@@ -51,6 +51,7 @@ export interface OutputOptions {
 export interface ExecutionOptions {
   concurrency?: number;
   allowNetwork?: boolean;
+  allowRoot?: boolean;
   runtime?: string;
 }
 

@@ -1,7 +1,13 @@
 import { z } from 'zod';
 import { FORMAT } from '../format.ts';
 import { messageSchema } from './message.ts';
-import { count, cutShort, errorSource, mark, money } from './values.ts';
+import { count, cutShort, errorSource, mark, metrics, money, testResults } from './values.ts';
+
+/** Files that were left out, and why. A path of `.` stands for any number of files. */
+const omitted = z.array(z.object({ path: z.string(), reason: z.string() }));
+
+/** Its path is relative to the workspace, or absolute. */
+const artifact = z.object({ path: z.string(), encoding: z.enum(['utf8', 'base64']), content: z.string() });
 
 export const evidenceSchema = z.object({
   schema: z.literal(FORMAT),
@@ -18,6 +24,11 @@ export const evidenceSchema = z.object({
   cut_short: cutShort.optional(),
   /** A program ran the tools: it has its own names for them, and their exit codes were not seen. */
   by_agent: mark,
+  /** What the candidate changed in the workspace, for `git apply`. Absent where it could change nothing. */
+  diff: z.object({ patch: z.string(), omitted }).optional(),
+  artifacts: z.object({ files: z.array(artifact), omitted }).optional(),
+  /** The start and the end of each service's output, and the entrypoint's as `main`. */
+  logs: z.record(z.string(), z.string()).optional(),
   /** Text was left out: the trial was past the size limit, or was stored in format 1. */
   truncated: mark,
 });
@@ -31,6 +42,8 @@ export const checkOutcomeSchema = z.object({
   /** What the check printed. Its start and end are stored, up to 64 KB. */
   output: z.string().optional(),
   failedSamples: count.optional(),
+  metrics: metrics.optional(),
+  tests: testResults.optional(),
   /** Why the check could go either way, through no fault of the candidate. Only with `passed: false`. */
   doubt: z.object({ source: errorSource.exclude(['candidate', 'harness']), message: z.string() }).optional(),
 });

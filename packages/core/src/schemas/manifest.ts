@@ -51,6 +51,32 @@ const cannedTool = z.object({
   result: z.string(),
 });
 
+/** A container beside the sandbox. `entrypoint` and `command` replace its image's, as in Compose. */
+const service = z.object({
+  image: imageSourceSchema,
+  entrypoint: strings.optional(),
+  command: strings.optional(),
+  env: textByName.optional(),
+  user: z.string().optional(),
+  workdir: z.string().optional(),
+  aliases: strings.optional(),
+  /** Services that are listed before this one. */
+  depends_on: strings.optional(),
+  /** A shell command, run in the service until it succeeds. */
+  ready: z.string().optional(),
+  ready_timeout_ms: z.number().optional(),
+});
+
+/** A tar that is laid over an absolute directory, or without one over the workspace. */
+const archive = z.object({ blob: sha256, directory: z.string().optional() });
+
+export const solutionSchema = z.object({
+  steps: z.array(z.object({ tool: z.string(), args: jsonObject })),
+  answer: z.string(),
+  /** A directory, and the file in it that runs before the steps. As root it is unpacked at /solution. */
+  script: z.object({ blob: sha256, file: z.string(), env: textByName.optional() }).optional(),
+});
+
 export const caseSchema = z.object({
   suite: z.string(),
   id: z.string(),
@@ -81,10 +107,31 @@ export const caseSchema = z.object({
   allow_commands: strings.optional(),
   resources: resourcesSchema.partial().optional(),
   network: z.enum(['none', 'setup', 'open']),
+  run_as: z.literal('root').optional(),
+  /** With `run_as: root`: the candidate's user, as a name, a uid, or `image` for the image's USER. */
+  user: z.string().optional(),
+  /** An absolute path, or `image` for the image's WORKDIR. */
+  workdir: z.string().optional(),
+  keep_processes: z.literal(true).optional(),
+  grade_on_error: z.literal(true).optional(),
+  /** `run_command` uses bash, and carries its directory and exported variables over to the next call. */
+  shell: z.literal('bash').optional(),
+  /** Starts the image's ENTRYPOINT, or `argv`, before setup. Without `command`, it is given one that waits. */
+  entrypoint: z.object({ argv: strings.optional(), command: strings.optional() }).optional(),
+  /** Shell commands that are each tried in the sandbox until they succeed, before setup. */
+  ready: z.array(z.object({ run: z.string(), timeout_ms: z.number() })).optional(),
+  services: z.record(z.string(), service).optional(),
+  /** A directory in the sandbox. Each `<name>/SKILL.md` in it is named in the system prompt. */
+  skills: z.string().optional(),
+  /** Globs, relative to the workspace or absolute. */
+  artifacts: strings.optional(),
+  /** By path, relative to the workspace or absolute. */
   grade_files: textByName.optional(),
-  solution: z
-    .object({ steps: z.array(z.object({ tool: z.string(), args: jsonObject })), answer: z.string() })
-    .optional(),
+  /** For those of `grade_files` whose mode is not 644. */
+  grade_modes: z.record(z.string(), z.number()).optional(),
+  /** Directories and binary files, placed in this order and before `grade_files`. */
+  grade_archives: z.array(archive).optional(),
+  solution: solutionSchema.optional(),
   skip: z.string().optional(),
   /** The dataset row that filled the case in. It is no part of a fingerprint. */
   row: jsonObject.optional(),
@@ -116,6 +163,8 @@ const targetBase = z.object({
   env: textByName.optional(),
   /** Wins over the case's. */
   image: imageSourceSchema.optional(),
+  /** A directory of another image, mounted at the same path in each of the target's sandboxes. */
+  install: z.object({ image: imageSourceSchema, path: z.string() }).optional(),
 });
 
 export const targetSchema = z.discriminatedUnion('kind', [

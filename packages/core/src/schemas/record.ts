@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FORMAT } from '../format.ts';
-import { count, cutShort, errorSource, mark, money, sha256, stopReason } from './values.ts';
+import { count, cutShort, errorSource, mark, metrics, money, sha256, stopReason, testResults } from './values.ts';
 
 export const checkResultSchema = z.object({
   kind: z.string(),
@@ -11,6 +11,8 @@ export const checkResultSchema = z.object({
   detail: z.string().optional(),
   /** Judge samples that failed or could not be read. */
   failed_samples: count.optional(),
+  metrics: metrics.optional(),
+  tests: testResults.optional(),
 });
 
 export const resultSchema = z.object({
@@ -22,6 +24,12 @@ export const resultSchema = z.object({
   skip_reason: stopReason.optional(),
   /** Why the candidate's last reply ended, where it did not simply finish. */
   cut_short: cutShort.optional(),
+  /** The time-out or failure that `grade_on_error` passed over. */
+  candidate_error: z.string().optional(),
+  /** The candidate ran as root, or its processes were alive during grading. */
+  grading_exposed: mark,
+  /** The image's WORKDIR, where the candidate neither started nor could write. */
+  unwritable_workdir: z.string().optional(),
   /** The candidate's own time. */
   duration_ms: z.number(),
   cost: money,

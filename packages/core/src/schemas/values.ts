@@ -20,4 +20,11 @@ export const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 
 
 export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'harness']);
 
-export const cutShort = z.enum(['output_limit', 'filtered', 'max_turns']);
+export const cutShort = z.enum(['output_limit', 'filtered', 'max_turns', 'timeout', 'agent_error']);
+
+/** A check's named scores. */
+export const metrics = z.record(z.string(), z.number());
+
+export const testResults = z.array(
+  z.object({ name: z.string(), status: z.enum(['passed', 'failed', 'skipped', 'missing']) }),
+);

@@ -7,6 +7,7 @@ export interface Capabilities {
   providers: Record<string, { api: Api; ready: boolean; keyEnv?: string }>;
   sandboxes: Needs['sandbox'][];
   network: boolean;
+  root?: boolean;
 }
 
 export interface MissingCapability {
@@ -49,6 +50,9 @@ export function missingCapability(
           ? 'the worker cannot reach a Docker engine; start one or set DOCKER_HOST there'
           : 'the process sandbox runs only on a worker started with --sandbox process',
     };
+  }
+  if (needs.root && !worker.root) {
+    return { message: 'a case runs as root, which needs --allow-root where its trials run' };
   }
   if (needs.network && !worker.network) {
     return { message: 'a case opens the network, which needs --allow-network where its trials run' };

@@ -2,7 +2,7 @@ import { type CheckResult, type TranscriptEntry, type TrialResult, toUsd } from 
 import type { TrialReport } from '../report.ts';
 
 /** A record, with what the store may have added from its evidence. */
-export interface DetailedRecord extends TrialResult {
+export interface DetailedRecord extends TrialResult, Pick<TrialReport, 'diff' | 'artifacts' | 'logs'> {
   checks: (CheckResult & { output?: string })[];
   transcript?: TranscriptEntry[];
 }
@@ -38,6 +38,7 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
   if (record.skip_reason) trial.skip_reason = record.skip_reason;
   if (record.cut_short) trial.cut_short = record.cut_short;
   if (record.self_reported) trial.self_reported = true;
+  if (record.grading_exposed) trial.grading_exposed = true;
   if (record.kept) trial.kept = record.kept;
   // Workers have redacted already; the report does not rely on that.
   if (view.redact) return trial;
@@ -45,7 +46,14 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
   if (record.tools) trial.tool_calls = record.tools;
   if (record.final !== undefined) trial.final = record.final;
   if (record.error !== undefined) trial.error = record.error;
-  if (view.transcripts && record.transcript) trial.transcript = record.transcript;
+  if (record.candidate_error) trial.candidate_error = record.candidate_error;
+  if (record.unwritable_workdir) trial.unwritable_workdir = record.unwritable_workdir;
+  if (!view.transcripts) return trial;
+
+  if (record.transcript) trial.transcript = record.transcript;
+  if (record.diff) trial.diff = record.diff;
+  if (record.artifacts) trial.artifacts = record.artifacts;
+  if (record.logs) trial.logs = record.logs;
   return trial;
 }
 

@@ -27,7 +27,7 @@ export function ownCapabilities(
   return capabilitiesOf(
     providers,
     ['none', 'docker', 'process'],
-    executionSettings(options, env).allowNetwork,
+    executionSettings(options, env),
   );
 }
 

@@ -42,6 +42,7 @@ export function groupLanes(
         needs.models.length,
         needs.sandbox,
         needs.network,
+        needs.root,
         needs.gradesOnly,
       ].join();
       const lane = lanes.get(key) ?? { ...needs, index: lanes.size, target, cases: [], guess: 0 };
@@ -71,6 +72,7 @@ function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: R
     models: [grading ? undefined : target.model, judge].filter((model) => model !== undefined),
     sandbox: contained ? kind : 'none',
     network: contained && testCase.network !== 'none',
+    ...(contained && testCase.run_as === 'root' && { root: true }),
   };
 }
 

@@ -71,6 +71,18 @@ const RULES: Rule[] = [
     }
   },
 
+  function* environmentRule(written, isOwn) {
+    const { run_as, user, shell, allow_commands, ready, ready_timeout, solution, mode } = written;
+    if (user !== undefined && run_as !== 'root')
+      yield { path: ['user'], message: 'only root can switch to another user; set run_as: root' };
+    if (shell === 'bash' && allow_commands)
+      yield { path: ['shell'], message: 'allow_commands runs no shell; leave out one of the two' };
+    if (ready_timeout && !ready && isOwn('ready_timeout'))
+      yield { path: ['ready_timeout'], message: 'ready_timeout is for a ready command; add one' };
+    if (solution?.script !== undefined && mode !== 'coder')
+      yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
+  },
+
   function* solutionRule({ solution, tools = [], mode }) {
     for (const [index, { tool }] of solution?.steps.entries() ?? []) {
       const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];

@@ -12,7 +12,7 @@ import { type CaseKeys, caseSchema, defaultsSchema, type WrittenCase } from '../
 import { datasetSchema } from '../schema/dataset-schema.ts';
 import { fieldsIn } from '../template/compile-template.ts';
 import { knownEntries } from '../yaml/compile-value.ts';
-import { rowValueOf } from '../yaml/data-nodes.ts';
+import { nodeOf, rowValueOf } from '../yaml/data-nodes.ts';
 import { childOf, descendantsOf, filterEntries, type MapNode, type Node, placeOf } from '../yaml/node.ts';
 import { type Reader, type ReaderOptions, readerOf, readNode } from '../yaml/reader.ts';
 import type { Dataset } from './load-rows.ts';
@@ -52,7 +52,7 @@ export function caseReaderOf(
   if (own.valid && missing.length > 0)
     problems.add(written, `this case needs ${missing.map((key) => `"${key}"`).join(' and ')}`);
 
-  const { node, overlay } = takeOverlay(withDefaults(own.node, defaults, problems));
+  const { node, overlay } = takeOverlay(expandGradeFiles(withDefaults(own.node, defaults, problems)));
   const datasetNode = childOf(node, 'dataset');
   const checks = childOf(node, 'checks');
   const inChecks = datasetNode && checks ? [...descendantsOf(checks)] : [];
@@ -152,6 +152,24 @@ function takeOverlay(node: MapNode): { node: MapNode; overlay: OverlayFile[] } {
     return false;
   });
   return { node: { ...node, entries: new Map(node.entries).set('files', { ...files, value }) }, overlay };
+}
+
+/** A binary `!file` is short for `{from}`, and an executable one for `{content, mode}`. */
+function expandGradeFiles(node: MapNode): MapNode {
+  const files = node.entries.get('grade_files');
+  if (files?.value.kind !== 'map') return node;
+  const entries = new Map(files.value.entries);
+  for (const [path, { key, value }] of entries) {
+    if (value.kind !== 'scalar' || !value.included) continue;
+    const { name, mode } = value.included;
+    if (value.value === null) entries.set(path, { key, value: nodeOf({ from: name }, value) });
+    else if (mode & 0o100) {
+      const expanded = nodeOf({ mode: '755' }, value) as MapNode;
+      expanded.entries.set('content', { key, value });
+      entries.set(path, { key, value: expanded });
+    }
+  }
+  return { ...node, entries: new Map(node.entries).set('grade_files', { ...files, value: { ...files.value, entries } }) };
 }
 
 /** Check by check, so that a row pays only for those that name its fields. */

@@ -1,15 +1,17 @@
 import { hash } from 'node:crypto';
 import type { Case } from '@evalq/core';
 import type { WrittenCase } from '../schema/case-schema.ts';
+import type { PackedKeys } from './pack-case.ts';
 import { reachOf } from './tool-names.ts';
 
 /** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */
 export function freezeCase(
   written: WrittenCase,
-  { suite, id, fixture, image }: Pick<Case, 'suite' | 'id' | 'fixture' | 'image'>,
+  { suite, id, fixture, image, services, solution, grade_archives }: Pick<Case, 'suite' | 'id'> & PackedKeys,
 ): { frozen: Case; bytes: number } {
   const { mode = 'chat', network = 'none', system, tools } = written;
   const setup = unlessEmpty(written.setup);
+  const { texts, modes } = splitGradeFiles(written.grade_files);
   const definition = {
     mode,
     prompt: written.prompt,
@@ -32,7 +34,18 @@ export function freezeCase(
     allow_commands: mode === 'coder' ? written.allow_commands : undefined,
     resources: unlessEmpty(written.resources),
     network: network === 'setup' && !setup ? 'none' : network,
-    grade_files: inKeyOrder(written.grade_files),
+    run_as: written.run_as === 'root' ? written.run_as : undefined,
+    user: written.user,
+    workdir: written.workdir,
+    keep_processes: written.keep_processes || undefined,
+    grade_on_error: written.grade_on_error || undefined,
+    shell: mode === 'coder' && written.shell === 'bash' ? written.shell : undefined,
+    entrypoint: written.entrypoint || undefined,
+    ready: written.ready ? [{ run: written.ready, timeout_ms: written.ready_timeout ?? 60_000 }] : undefined,
+    services,
+    skills: written.skills,
+    grade_files: inKeyOrder(texts),
+    grade_archives,
     checks: written.checks ?? [],
   };
   const json = JSON.stringify(definition);
@@ -44,10 +57,23 @@ export function freezeCase(
     description: written.description,
     tags: written.tags?.map((tag) => tag.trim()).filter(Boolean) ?? [],
     trials: written.trials ?? 1,
-    solution: written.solution,
+    solution,
+    artifacts: unlessEmpty(written.artifacts),
+    // Not in the fingerprint, which an executable `!file` had before its mode was kept.
+    grade_modes: unlessEmpty(modes),
     skip: skip && !/^(false|no|off|0)$/i.test(skip) ? skip : undefined,
   };
   return { frozen: definedOnly(labels, definition), bytes: json.length + JSON.stringify(labels).length };
+}
+
+function splitGradeFiles(files: WrittenCase['grade_files'] = {}) {
+  const texts: Record<string, string> = {};
+  const modes: Record<string, number> = {};
+  for (const [path, file] of Object.entries(files)) {
+    if (typeof file === 'string') texts[path] = file;
+    else if ('content' in file) [texts[path], modes[path]] = [file.content, file.mode];
+  }
+  return { texts, modes };
 }
 
 function unlessEmpty<T extends object>(value: T | undefined): T | undefined {

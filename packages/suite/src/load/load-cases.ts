@@ -11,6 +11,7 @@ import { caseProblems } from './case-problems.ts';
 import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
 import { type DatasetFlags, loadRows } from './load-rows.ts';
+import { packCase } from './pack-case.ts';
 import { crlfScripts } from './shell-scripts.ts';
 
 /** What the suites of one load share. */
@@ -94,21 +95,12 @@ async function loadCase(
     );
   }
 
-  const { fixture: directory, image: writtenImage } = written;
-  const packs = directory !== undefined || reader.overlay.length > 0;
-  const fixture = packs
-    ? await problems.attempt(placeOf(reader.node, ['fixture']), () =>
-        store.directory(source.directory, directory, reader.overlay),
-      )
-    : undefined;
-  const image =
-    writtenImage &&
-    (await problems.attempt(placeOf(reader.node, ['image']), () =>
-      store.image(source.directory, writtenImage),
-    ));
-  if ((packs && !fixture) || (writtenImage && !image)) return undefined;
+  const packed = await packCase(written, { store, base: source.directory, overlay: reader.overlay }, (key, pack) =>
+    problems.attempt(placeOf(reader.node, [key]), pack),
+  );
+  if (!packed) return undefined;
 
-  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, fixture, image });
+  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, ...packed });
   context.casesBytes += bytes;
   if (context.casesBytes > LIMITS.casesBytes) {
     throw new UsageError(

@@ -2,14 +2,25 @@ import { posix } from 'node:path';
 import { specsOf } from '@evalq/checks/members';
 import type { WrittenCase } from '../schema/case-schema.ts';
 
+type WrittenFile = NonNullable<WrittenCase['grade_files']>[string];
+
+const RUNNING_KINDS = ['command', 'reward', 'tests'];
+
+function textOf(file: WrittenFile = ''): string {
+  if (typeof file === 'string') return file;
+  return 'content' in file ? file.content : '';
+}
+
 /**
  * The paths under `key` that are shell scripts with CRLF. A shell takes the CR for part of a word, so `set -e`
  * and `exit 1` fail, and the script runs on to a wrong exit code.
  */
 export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'): string[] {
-  const withCrlf = Object.entries(written[key] ?? {}).filter(([, content]) => content.includes('\r\n'));
+  const withCrlf = Object.entries(written[key] ?? {})
+    .map(([path, file]) => [path, textOf(file)] as const)
+    .filter(([, content]) => content.includes('\r\n'));
   if (withCrlf.length === 0) return [];
-  const runs = (written.checks ?? []).flatMap((check) => specsOf<{ run: string }>(check, 'command'));
+  const runs = (written.checks ?? []).flatMap((check) => RUNNING_KINDS.flatMap((kind) => specsOf<{ run: string }>(check, kind)));
   const commands = [...(written.setup ?? []), ...runs.map(({ run }) => run)].join('\n');
   const started = Array.from(
     commands.matchAll(
@@ -29,10 +40,11 @@ export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'):
 
 /** Grading scripts get LF. Other grade files, such as expected output, keep their bytes. */
 export function withLfScripts(written: WrittenCase): WrittenCase {
-  const mended = crlfScripts(written, 'grade_files').map((path) => [
-    path,
-    written.grade_files?.[path]?.replaceAll('\r\n', '\n'),
-  ]);
+  const mended = crlfScripts(written, 'grade_files').map((path) => {
+    const file = written.grade_files?.[path];
+    const content = textOf(file).replaceAll('\r\n', '\n');
+    return [path, typeof file === 'object' ? { ...file, content } : content];
+  });
   return mended.length === 0
     ? written
     : { ...written, grade_files: { ...written.grade_files, ...Object.fromEntries(mended) } };

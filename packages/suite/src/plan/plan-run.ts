@@ -121,9 +121,12 @@ function blobsUsed(
     if (target.kind === 'agent') used.add(target.agent.memory);
     for (const testCase of cases) {
       used.add(testCase.fixture);
-      const image = imageFor(testCase, target);
-      if (typeof image === 'object' && sandbox !== 'process' && needsSandbox({ sandbox }, testCase, target))
-        used.add(image.blob);
+      for (const { blob } of testCase.grade_archives ?? []) used.add(blob);
+      if (target.kind === 'solution') used.add(testCase.solution?.script?.blob);
+      if (sandbox === 'process' || !needsSandbox({ sandbox }, testCase, target)) continue;
+      const ofServices = Object.values(testCase.services ?? {}).map(({ image }) => image);
+      for (const image of [imageFor(testCase, target), target.install?.image, ...ofServices])
+        if (typeof image === 'object') used.add(image.blob);
     }
   }
   return used;

@@ -92,6 +92,10 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
   const model =
     written.model === undefined ? undefined : resolveModel({ model: written.model }, 'model', defaultModel);
   const image = written.image && (await store.image(config.directory, written.image));
+  const install = written.install && {
+    image: await store.image(config.directory, written.install.image),
+    path: written.install.path,
+  };
   // --env is in every case already, and must win here too.
   const env = Object.entries({ ...preset?.env, ...written.env }).map(([key, value]) => [
     key,
@@ -104,6 +108,7 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
     max_output_tokens,
     params,
     image,
+    install,
     env: env.length > 0 ? Object.fromEntries(env) : undefined,
   };
   if (model && !preset && !written.command) return { kind: 'model', ...base, model };

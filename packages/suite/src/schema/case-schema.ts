@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { message, prompt, toHistory } from './conversation.ts';
 import { datasetSchema } from './dataset-schema.ts';
+import { environmentKeys, gradeFiles } from './environment-schema.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
 import { cannedTool, toolName } from './tool-schema.ts';
 
@@ -78,9 +79,13 @@ const solution = z
         .default([])
         .describe('Tool calls, played through the real tools and policy.'),
       answer: text.default('').describe('The final answer.'),
+      script: directory
+        .optional()
+        .describe('A script, relative to the suite, that runs before the steps. Its directory goes with it.'),
+      env: environment.optional().describe('Variables for the script.'),
     }),
   ])
-  .transform((value) => (typeof value === 'string' ? { steps: [], answer: value } : value));
+  .transform((value) => (typeof value === 'string' ? { steps: [], answer: value, script: undefined, env: undefined } : value));
 
 /** The keys that a case can take from `defaults`. */
 export const defaultsSchema = z
@@ -127,7 +132,8 @@ export const defaultsSchema = z
       .describe(
         'none (default), setup (cut before the candidate starts) or open. The last two need --allow-network.',
       ),
-    grade_files: fileMap.describe('Files written into the workspace after the candidate has ended.'),
+    ...environmentKeys,
+    grade_files: gradeFiles.describe('Files and directories that are placed after the candidate has ended.'),
     solution: solution.describe('The reference answer, or steps and an answer, for the target "solution".'),
     dataset: datasetSchema.describe('Makes one case of each row, with {{ field }} filled in.'),
     skip: text.describe('Why this case is not run.'),

@@ -1,5 +1,5 @@
 import { APIS } from '@evalq/core';
-import { duration, text } from '@evalq/core/fields';
+import { absolutePath, duration, text } from '@evalq/core/fields';
 import { z } from 'zod';
 import { presets } from '../presets/index.ts';
 import {
@@ -78,6 +78,12 @@ const target = z
     params: jsonObject.describe("More fields for the request body, in the provider's own format."),
     env: environment.describe("Variables for the sandbox; they win over the case's."),
     image: image.describe("The container image, or how to build it; wins over the case's."),
+    install: z
+      .strictObject({
+        image: image.describe('The image that has the agent, or how to build it.'),
+        path: absolutePath.describe("The agent's directory in that image. Its bin joins PATH."),
+      })
+      .describe("A directory of another image, laid over each case's own image."),
     command: command.describe(
       'An agent program and its arguments, or one such list for each mode. {{prompt}}, {{model}}, {{base_url}} and {{token}} are filled in.',
     ),

@@ -1,6 +1,9 @@
 import { posix } from 'node:path';
+import { isObject } from '@evalq/core';
 import { filledText, text, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
+
+export { environment, variableName } from '@evalq/core/fields';
 
 export const oneLine = filledText.refine(
   (value) => !/\p{Cc}/u.test(value),
@@ -13,43 +16,30 @@ export const count = z.int().min(1);
 
 export const share = z.number().min(0).max(1);
 
-export const variableName = text.regex(
-  /^[A-Za-z_][A-Za-z0-9_]*$/,
-  'a variable name is letters, digits and _, and starts with no digit',
-);
-
-export const environment = z.record(
-  variableName,
-  text.refine((value) => !value.includes('\0'), 'cannot hold a NUL character'),
-);
-
 export const jsonObject = z.record(text, z.unknown());
 
-const filePath = workspacePath.refine(
-  (path) => !/(^|\/)\.?$/.test(posix.normalize(path)),
-  'must name a file, not a directory',
-);
-
-export const fileMap = z.record(filePath, text).superRefine((files, context) => {
-  const paths = new Map<string, string>();
-  for (const written of Object.keys(files)) {
-    const earlier = paths.get(posix.normalize(written));
-    if (earlier)
-      context.addIssue({ code: 'custom', path: [written], message: `is the same file as ${earlier}` });
-    paths.set(posix.normalize(written), written);
-  }
-  for (const [path, written] of paths) {
-    for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) {
-      const parent = paths.get(path.slice(0, end));
-      if (parent)
-        context.addIssue({
-          code: 'custom',
-          path: [written],
-          message: `lies inside ${parent}, which is a file`,
-        });
+/** Paths that do not clash. Only what is copied `from` somewhere can be a directory. */
+export function pathMap<Value>(path: z.ZodString, value: z.ZodType<Value>) {
+  return z.record(path, value).superRefine((files, context) => {
+    const refuse = (written: string, message: string) => context.addIssue({ code: 'custom', path: [written], message });
+    const paths = new Map<string, string>();
+    for (const [written, content] of Object.entries(files)) {
+      if (isObject(content) && 'from' in content) continue;
+      const normal = posix.normalize(written);
+      if (/(^|\/)\.?$/.test(normal)) refuse(written, 'must name a file, not a directory');
+      if (paths.has(normal)) refuse(written, `is the same file as ${paths.get(normal)}`);
+      paths.set(normal, written);
     }
-  }
-});
+    for (const [normal, written] of paths) {
+      for (let end = normal.indexOf('/', 1); end > 0; end = normal.indexOf('/', end + 1)) {
+        const parent = paths.get(normal.slice(0, end));
+        if (parent) refuse(written, `lies inside ${parent}, which is a file`);
+      }
+    }
+  });
+}
+
+export const fileMap = pathMap(workspacePath, text);
 
 const imageName = text
   .regex(/^[\w][\w./:@-]*$/, 'is not an image name; for a directory with a Dockerfile, write {build: dir}')
