@@ -20,6 +20,8 @@ import { maxDuration } from './kinds/max-duration.ts';
 import { maxTurns } from './kinds/max-turns.ts';
 import { toolCalled } from './kinds/tool-called.ts';
 import { toolNotCalled } from './kinds/tool-not-called.ts';
+import { reward } from './kinds/verifiers/reward.ts';
+import { tests } from './kinds/verifiers/tests.ts';
 
 /** Every kind but `all` and `any`, which only combine these. */
 export const KINDS: Readonly<Record<string, Kind>> = {
@@ -36,6 +38,8 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   file_contains: fileContains,
   file_regex: fileRegex,
   command,
+  reward,
+  tests,
   tool_called: toolCalled,
   tool_not_called: toolNotCalled,
   max_cost_usd: maxCostUsd,

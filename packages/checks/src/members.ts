@@ -13,3 +13,12 @@ export function leavesOf(check: Check): Check[] {
 export function specsOf<Spec>(check: Check, kind: string): Spec[] {
   return leavesOf(check).flatMap((leaf) => (leaf.kind === kind ? [leaf.spec as Spec] : []));
 }
+
+/** The shell lines that these checks run in the sandbox. */
+export function commandsOf(checks: readonly Check[]): string[] {
+  return checks.flatMap((check) =>
+    ['command', 'reward', 'tests'].flatMap((kind) =>
+      specsOf<{ run: string }>(check, kind).map(({ run }) => run),
+    ),
+  );
+}

@@ -1,7 +1,6 @@
 import type { Sandbox } from '@evalq/sandbox';
 import type { Check, Grading } from './check.ts';
-import type { CommandSpec } from './kinds/command.ts';
-import { specsOf } from './members.ts';
+import { commandsOf } from './members.ts';
 import { saveHome } from './workspace/checks-home.ts';
 import { namedPrograms } from './workspace/named-programs.ts';
 
@@ -14,9 +13,10 @@ export async function surveyPrograms(
   sandbox: Sandbox,
   env: Grading['env'] = {},
 ): Promise<string[]> {
-  const commands = checks.flatMap((check) => specsOf<CommandSpec>(check, 'command'));
-  if (commands.length === 0) return [];
-  const programs = [...new Set(commands.flatMap(({ run }) => namedPrograms(run)))];
+  const commands = commandsOf(checks);
+  // Installing a program may be root's task.
+  if (commands.length === 0 || sandbox.isRoot) return [];
+  const programs = [...new Set(commands.flatMap(namedPrograms))];
   const found = await sandbox.findPrograms({ path: env.PATH || sandbox.searchPath, names: programs });
   await saveHome(sandbox);
   return programs.filter((program) => !found.has(program));

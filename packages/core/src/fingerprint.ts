@@ -33,7 +33,15 @@ const WORKSPACE: readonly (keyof Case)[] = [
 ];
 
 /** Added after `WORKSPACE`. They count only where they are set, so that stored fingerprints still match. */
-const ENVIRONMENT: readonly (keyof Case)[] = ['run_as', 'user', 'workdir', 'keep_processes', 'entrypoint', 'ready', 'services'];
+const ENVIRONMENT: readonly (keyof Case)[] = [
+  'run_as',
+  'user',
+  'workdir',
+  'keep_processes',
+  'entrypoint',
+  'ready',
+  'services',
+];
 
 const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight'];
 

@@ -79,13 +79,19 @@ export const trialReport = z.object({
   cut_short: z.enum(['output_limit', 'filtered', 'max_turns', 'timeout', 'agent_error']).optional(),
   candidate_error: z.string().optional().describe('The time-out or failure that grade_on_error passed over'),
   grading_exposed: mark.describe('The candidate ran as root, or its processes were alive during grading'),
-  unwritable_workdir: z.string().optional().describe("The image's WORKDIR, where the candidate could not write"),
+  unwritable_workdir: z
+    .string()
+    .optional()
+    .describe("The image's WORKDIR, where the candidate could not write"),
   self_reported: mark.describe("Turns, tokens and cost are an unmetered agent's own claim"),
   sandbox: z.enum(['docker', 'process', 'none']),
   kept: z.object({ name: z.string(), host: z.string() }).optional().describe('What --keep left, and where'),
   checks: z.array(checkResult),
   transcript: z.array(transcriptEntry).optional(),
-  diff: z.object({ patch: z.string(), omitted }).optional().describe('Of the workspace; present only beside a transcript'),
+  diff: z
+    .object({ patch: z.string(), omitted })
+    .optional()
+    .describe('Of the workspace; present only beside a transcript'),
   artifacts: z
     .object({ files: z.array(z.object({ path: z.string(), bytes: count })), omitted })
     .optional()

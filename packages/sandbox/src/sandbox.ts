@@ -61,6 +61,8 @@ export interface Program {
   /** Never parsed by a shell; for one, pass `['sh', '-c', line]`. Runs in the workspace. */
   argv: readonly string[];
   env?: Variables;
+  /** Where commands run as root: one of the image's users, as a name, a uid, or `image` for its USER. */
+  user?: string;
 }
 
 export interface Command extends Program {
@@ -162,6 +164,8 @@ export interface ImageInfo {
  */
 export interface Sandbox extends Readonly<Partial<ImageInfo>> {
   readonly kind: 'docker' | 'process';
+  /** Commands run as the container's root. */
+  readonly isRoot?: boolean;
   /** Absolute paths, as commands see them. */
   readonly paths: Readonly<Record<Area, string>>;
   /** The PATH of a command that sets none. */

@@ -1,17 +1,15 @@
-import { formatDuration, quote, tail } from '@evalq/core';
+import { formatDuration, quote } from '@evalq/core';
 import { duration, filledText, shellCommand } from '@evalq/core/fields';
 import type { CommandResult } from '@evalq/sandbox';
 import { z } from 'zod';
 import { defineKind, TEXT_OPTIONS } from '../kind.ts';
-import { fail, pass, undecided } from '../outcome.ts';
+import { fail, pass } from '../outcome.ts';
 import { pickCode } from '../text/code-blocks.ts';
 import { includes } from '../text/compare.ts';
-import { namedPrograms } from '../workspace/named-programs.ts';
+import { describeEnding, findMissingProgram, outputOf } from '../workspace/command-result.ts';
 import { MAX_OUTPUT_BYTES } from '../workspace/workspace.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
-const NOT_FOUND = 127;
-const SHOWN_OUTPUT = 600;
 
 const schema = z
   .strictObject({
@@ -24,25 +22,20 @@ const schema = z
   })
   .describe('A command, run after the candidate has ended, exits as expected.');
 
-export type CommandSpec = z.output<typeof schema>;
-
 export const command = defineKind({
   schema,
   needs: 'workspace',
   options: ({ contains }) => (contains === undefined ? ['select'] : TEXT_OPTIONS),
   subject: ({ run }) => run,
   async grade({ run, expect_exit, contains, timeout = DEFAULT_TIMEOUT_MS }, context) {
-    const { workspace, missingPrograms, answer, select, matching } = context;
+    const { workspace, answer, select, matching } = context;
     const isCode = typeof select === 'object' && select.code !== undefined;
     const code = isCode ? answer : (pickCode(answer, 'first') ?? answer);
     const result = await workspace.run(run, timeout, { answer, code });
-    const lacking = missingPrograms.find((program) => wasNeeded(program, run, result));
-    if (lacking && !workspace.hasWritablePath()) {
-      const advice = 'Choose an image that has it, with --image or `image:`';
-      return undecided('setup', `the image has no "${lacking}", which a command check runs. ${advice}`);
-    }
+    const missing = findMissingProgram(run, result, context);
+    if (missing) return missing;
     const output = outputOf(result);
-    const failWith = (why: string) => ({ ...fail(why + report(result)), output });
+    const failWith = (why: string) => ({ ...fail(why + describeEnding(result)), output });
     if (result.timedOut) return failWith(`still running after ${formatDuration(timeout)}`);
     if (result.exitCode !== expect_exit) return failWith(`exit ${result.exitCode}, expected ${expect_exit}`);
     if (contains === undefined || keptParts(result).some((part) => includes(part, contains, matching)))
@@ -54,14 +47,6 @@ export const command = defineKind({
   },
 });
 
-/** The exit code alone does not tell: without git, `test -z "$(git status --porcelain)"` exits 0. */
-function wasNeeded(program: string, line: string, { exitCode, stderr }: CommandResult): boolean {
-  if (!namedPrograms(line).includes(program)) return false;
-  const hidesErrors = /[2&]>/.test(line);
-  const complaints = stderr.split('\n').filter((text) => /not found|No such file/.test(text));
-  return exitCode === NOT_FOUND || hidesErrors || complaints.some((text) => text.includes(program));
-}
-
 /** What the command itself printed: neither the note that marks a cut, nor text joined across it. */
 function keptParts({ stdout, stderr, truncated }: CommandResult): string[] {
   if (!truncated) return [stdout, stderr];
@@ -69,17 +54,4 @@ function keptParts({ stdout, stderr, truncated }: CommandResult): string[] {
   return [stdout, stderr]
     .map((text) => Buffer.from(text))
     .flatMap((bytes) => [bytes.subarray(0, half).toString(), bytes.subarray(-half).toString()]);
-}
-
-function outputOf({ stdout, stderr }: CommandResult): string | undefined {
-  return (
-    [stdout.trimEnd(), stderr.trim() && `stderr:\n${stderr.trimEnd()}`].filter(Boolean).join('\n') ||
-    undefined
-  );
-}
-
-function report({ stdout, stderr, exhausted }: CommandResult): string {
-  const streams = [stdout, stderr].map((text) => text.trimEnd()).filter((text) => text !== '');
-  const output = streams.map((text) => `\n${tail(text, SHOWN_OUTPUT)}`).join('');
-  return (exhausted ? ` (it reached the ${exhausted} limit)` : '') + output;
 }

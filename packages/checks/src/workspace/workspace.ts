@@ -1,5 +1,5 @@
 import { TrialFault } from '@evalq/core';
-import type { CommandResult, Sandbox } from '@evalq/sandbox';
+import type { Command, CommandResult, Sandbox } from '@evalq/sandbox';
 import type { Grading } from '../check.ts';
 import { ENTER_HOME, newChecksHome } from './checks-home.ts';
 import { DEMOTE_WRITABLE, isWritable, writableRoots } from './checks-path.ts';
@@ -38,18 +38,30 @@ export class Workspace {
     return sandbox;
   }
 
-  async run(line: string, timeoutMs: number, files: AnswerFiles): Promise<CommandResult> {
+  async run(
+    line: string,
+    timeoutMs: number,
+    files: AnswerFiles,
+    own: Pick<Command, 'env' | 'user'> = {},
+  ): Promise<CommandResult> {
     const sandbox = await this.atRest();
     this.#argvOf ??= this.#launcher(sandbox);
     const suffix = await this.#place(sandbox, files);
     const env = {
       ...this.#grading.env,
+      ...own.env,
       EVALQ_ANSWER_FILE: `${sandbox.paths.harness}/answer${suffix}`,
       EVALQ_CODE_FILE: `${sandbox.paths.harness}/code${suffix}`,
       EVALQ_CANDIDATE_HOME: sandbox.paths.home,
     };
     this.#mayHaveProcesses = true;
-    return sandbox.run({ argv: this.#argvOf(line), env, timeoutMs, maxOutputBytes: MAX_OUTPUT_BYTES });
+    return sandbox.run({
+      argv: this.#argvOf(line),
+      env,
+      user: own.user,
+      timeoutMs,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+    });
   }
 
   /** Whether the case's own PATH leads to where the candidate can add and remove programs. */
@@ -74,6 +86,8 @@ export class Workspace {
   }
 
   #launcher(sandbox: Sandbox): (line: string) => string[] {
+    // Root can write anywhere, so another home or PATH would guard nothing, and would hide what the image set up.
+    if (sandbox.isRoot) return (line) => ['/bin/sh', '-c', line];
     const { env } = this.#grading;
     const home = env.HOME === undefined ? newChecksHome(sandbox) : '';
     return (line) => [

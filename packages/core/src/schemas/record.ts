@@ -1,6 +1,16 @@
 import { z } from 'zod';
 import { FORMAT } from '../format.ts';
-import { count, cutShort, errorSource, mark, metrics, money, sha256, stopReason, testResults } from './values.ts';
+import {
+  count,
+  cutShort,
+  errorSource,
+  mark,
+  metrics,
+  money,
+  sha256,
+  stopReason,
+  testResults,
+} from './values.ts';
 
 export const checkResultSchema = z.object({
   kind: z.string(),

@@ -1,6 +1,7 @@
 import {
   type CheckResult,
   type CutShort,
+  caseKey,
   formatCount,
   formatDuration,
   formatUsd,
@@ -38,6 +39,8 @@ const CUT_SHORT: Record<CutShort, string> = {
   output_limit: 'cut by the output limit',
   filtered: "refused by the provider's filter",
   max_turns: 'stopped at max_turns',
+  timeout: 'graded after its time-out',
+  agent_error: 'graded after the agent failed',
 };
 
 export function whyCutShort({ cut_short, final, transcript }: TrialReport): string | undefined {
@@ -123,6 +126,13 @@ function unfinishedNotice(id: string, resumable: boolean): string {
 export function notices(report: Report): string[] {
   const { summary, budget, stop_reason, unpriced } = report;
   const uncounted = summary.planned_trials - summary.counted_trials;
+  let exposed = 0;
+  for (const { trials } of report.cases) for (const trial of trials) if (trial.grading_exposed) exposed++;
+  const unwritable = [
+    ...new Set(
+      report.cases.filter(({ trials }) => trials.some((trial) => trial.unwritable_workdir)).map(caseKey),
+    ),
+  ];
   return [
     report.unfinished && unfinishedNotice(report.run_id, report.unfinished.resumable),
     stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
@@ -140,7 +150,11 @@ export function notices(report: Report): string[] {
     summary.failed_judge_samples > 0 &&
       `${plural(summary.failed_judge_samples, 'judge sample')} failed or could not be read, and scored zero.`,
     summary.cut_short > 0 &&
-      `${plural(summary.cut_short, 'trial')} ended early: by the output limit, a filter or max_turns.`,
+      `${plural(summary.cut_short, 'trial')} ended early: by the output limit, a filter, max_turns or an error that grade_on_error passed over.`,
+    exposed > 0 &&
+      `In ${plural(exposed, 'trial')} the candidate could have touched its grading: it ran as root, or its processes stayed alive.`,
+    unwritable.length > 0 &&
+      `${someOf(unwritable, 3)}: the image's WORKDIR is not the workspace, and the candidate cannot write there. If the task is in it, set workdir: image.`,
     report.process_sandbox && 'Trials ran in the process sandbox, with no isolation.',
     report.with_memory && 'Agents ran with their memory, so the run is not hermetic.',
     report.redacted && 'Redacted: prompts, answers and details are left out.',
@@ -202,6 +216,7 @@ export function trialFacts(trial: TrialReport): string {
     `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
     trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
     whyCutShort(trial),
+    trial.grading_exposed && 'could have touched its grading',
     trial.skip_reason && `skipped: ${trial.skip_reason}`,
     trial.kept && `kept ${trial.kept.name} on ${trial.kept.host}`,
   ];

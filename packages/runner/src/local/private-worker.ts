@@ -24,11 +24,7 @@ export function ownCapabilities(
   options: ExecutionOptions,
   { env }: Context,
 ): Capabilities {
-  return capabilitiesOf(
-    providers,
-    ['none', 'docker', 'process'],
-    executionSettings(options, env),
-  );
+  return capabilitiesOf(providers, ['none', 'docker', 'process'], executionSettings(options, env));
 }
 
 /** Calls `use` with a worker for this run alone, once the images that its cases share are known to serve. */

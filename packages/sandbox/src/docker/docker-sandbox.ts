@@ -5,6 +5,7 @@ import { archiveDirectory, type RunScript } from '../files/archive.ts';
 import { collectArtifacts } from '../files/artifacts.ts';
 import { findPrograms } from '../files/find-programs.ts';
 import { trackChanges } from '../files/track-changes.ts';
+import { asUser } from '../guest/as-user.ts';
 import { startEntrypoint } from '../guest/entrypoint.ts';
 import { Files } from '../guest/files.ts';
 import { findExhausted } from '../guest/find-exhausted.ts';
@@ -54,6 +55,7 @@ export class DockerSandbox implements Sandbox {
   readonly kind = 'docker';
   readonly paths: Sandbox['paths'];
   readonly searchPath: string;
+  readonly isRoot: boolean;
   readonly imageId: string;
   readonly unwritableWorkdir: string | undefined;
   readonly #parts: DockerSandboxParts;
@@ -81,6 +83,7 @@ export class DockerSandbox implements Sandbox {
     this.#parts = parts;
     this.paths = policy.paths;
     this.searchPath = policy.env.PATH ?? '';
+    this.isRoot = policy.uid === 0;
     this.imageId = image.id;
     this.unwritableWorkdir = image.unwritableWorkdir;
     this.#lostOffsetMs = -stalls.lostMs;
@@ -185,7 +188,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   run(command: Command, stop?: AbortSignal) {
-    return this.#enqueue(async () => refuseCommand(command) ?? this.#run(command, stop));
+    return this.#enqueue(async () => refuseCommand(command) ?? this.#run(this.#asUser(command), stop));
   }
 
   spawn(program: Program) {
@@ -196,7 +199,7 @@ export class DockerSandbox implements Sandbox {
       // The user's name and home exist only once the supervisor has read its script.
       await this.#supervisor.beforeSpawn();
       this.#hasUserProcesses = true;
-      return spawnProcess(shell, program, policy, image.drop, this.#killing.signal).catch(
+      return spawnProcess(shell, this.#asUser(program), policy, image.drop, this.#killing.signal).catch(
         harnessFault('could not start a process'),
       );
     });
@@ -244,6 +247,10 @@ export class DockerSandbox implements Sandbox {
   discard() {
     this.#closing ??= this.#close(false);
     return this.#closing;
+  }
+
+  #asUser<P extends Program>(program: P): P {
+    return asUser(program, this.isRoot, this.#parts.image.user);
   }
 
   async #run(command: Command, stop: AbortSignal | undefined): Promise<CommandResult> {

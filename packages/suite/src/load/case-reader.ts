@@ -169,7 +169,10 @@ function expandGradeFiles(node: MapNode): MapNode {
       entries.set(path, { key, value: expanded });
     }
   }
-  return { ...node, entries: new Map(node.entries).set('grade_files', { ...files, value: { ...files.value, entries } }) };
+  return {
+    ...node,
+    entries: new Map(node.entries).set('grade_files', { ...files, value: { ...files.value, entries } }),
+  };
 }
 
 /** Check by check, so that a row pays only for those that name its fields. */

@@ -95,8 +95,10 @@ async function loadCase(
     );
   }
 
-  const packed = await packCase(written, { store, base: source.directory, overlay: reader.overlay }, (key, pack) =>
-    problems.attempt(placeOf(reader.node, [key]), pack),
+  const packed = await packCase(
+    written,
+    { store, base: source.directory, overlay: reader.overlay },
+    (key, pack) => problems.attempt(placeOf(reader.node, [key]), pack),
   );
   if (!packed) return undefined;
 

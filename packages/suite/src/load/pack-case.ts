@@ -15,7 +15,9 @@ export interface Packing {
   overlay: OverlayFile[];
 }
 
-type Packers = { [Key in keyof PackedKeys]-?: (written: WrittenCase, packing: Packing) => Promise<Case[Key]> };
+type Packers = {
+  [Key in keyof PackedKeys]-?: (written: WrittenCase, packing: Packing) => Promise<Case[Key]>;
+};
 
 const PACKERS: Packers = {
   fixture: async ({ fixture }, { store, base, overlay }) =>
@@ -36,7 +38,11 @@ const PACKERS: Packers = {
     if (script === undefined) return { steps, answer };
     if (!onFile(script, () => statSync(resolve(base, script))).isFile())
       throw new UsageError(`${script} is not a file; name the script inside its directory`);
-    return { steps, answer, script: { blob: await store.directory(base, dirname(script)), file: basename(script), env } };
+    return {
+      steps,
+      answer,
+      script: { blob: await store.directory(base, dirname(script)), file: basename(script), env },
+    };
   },
 
   async grade_archives({ grade_files = {} }, { store, base }) {

@@ -1,10 +1,8 @@
 import { posix } from 'node:path';
-import { specsOf } from '@evalq/checks/members';
+import { commandsOf } from '@evalq/checks/members';
 import type { WrittenCase } from '../schema/case-schema.ts';
 
 type WrittenFile = NonNullable<WrittenCase['grade_files']>[string];
-
-const RUNNING_KINDS = ['command', 'reward', 'tests'];
 
 function textOf(file: WrittenFile = ''): string {
   if (typeof file === 'string') return file;
@@ -20,8 +18,7 @@ export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'):
     .map(([path, file]) => [path, textOf(file)] as const)
     .filter(([, content]) => content.includes('\r\n'));
   if (withCrlf.length === 0) return [];
-  const runs = (written.checks ?? []).flatMap((check) => RUNNING_KINDS.flatMap((kind) => specsOf<{ run: string }>(check, kind)));
-  const commands = [...(written.setup ?? []), ...runs.map(({ run }) => run)].join('\n');
+  const commands = [...(written.setup ?? []), ...commandsOf(written.checks ?? [])].join('\n');
   const started = Array.from(
     commands.matchAll(
       /(?:^|[\s;&|(/])(?:(?:ba|da|z|k)?sh|source|\.)\s+(?:-\w+\s+|<\s*)*["']?([^\s"';&|)]+)/g,

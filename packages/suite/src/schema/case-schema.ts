@@ -85,7 +85,9 @@ const solution = z
       env: environment.optional().describe('Variables for the script.'),
     }),
   ])
-  .transform((value) => (typeof value === 'string' ? { steps: [], answer: value, script: undefined, env: undefined } : value));
+  .transform((value) =>
+    typeof value === 'string' ? { steps: [], answer: value, script: undefined, env: undefined } : value,
+  );
 
 /** The keys that a case can take from `defaults`. */
 export const defaultsSchema = z

@@ -14,7 +14,10 @@ import { directory, image, pathMap } from './fields.ts';
 
 const hostName = text
   .regex(/^[a-z\d][\w.-]*$/i, 'a host name is letters, digits, ".", "_" and "-"')
-  .refine((name) => !['main', 'sandbox', 'localhost'].includes(name), 'names the sandbox itself; choose another');
+  .refine(
+    (name) => !['main', 'sandbox', 'localhost'].includes(name),
+    'names the sandbox itself; choose another',
+  );
 
 const words = z.array(text).min(1, 'needs a program');
 
@@ -48,7 +51,9 @@ const services = z.record(hostName, service).superRefine((written, context) => {
 
 const entrypoint = z
   .union([z.boolean(), command])
-  .transform((value): Case['entrypoint'] | false => (Array.isArray(value) ? { argv: [], command: value } : value && {}));
+  .transform((value): Case['entrypoint'] | false =>
+    Array.isArray(value) ? { argv: [], command: value } : value && {},
+  );
 
 const mode = text
   .regex(/^(0o?)?[0-7]{3}$/, 'must be three octal digits, such as 755')
@@ -83,7 +88,9 @@ export const environmentKeys = {
   ready: shellCommand.describe('Run in the sandbox until it succeeds, before setup.'),
   ready_timeout: duration.describe('How long `ready` may take to succeed. Default 1m.'),
   services: services.describe('Containers of this trial alone, reached by their names.'),
-  skills: sandboxPath.describe('A directory in the sandbox. Each <name>/SKILL.md is named in the system prompt.'),
+  skills: sandboxPath.describe(
+    'A directory in the sandbox. Each <name>/SKILL.md is named in the system prompt.',
+  ),
   artifacts: z
     .array(sandboxPath.meta({ syntax: 'glob' }))
     .describe('Files to keep beside the diff: globs, relative to the workspace or absolute.'),

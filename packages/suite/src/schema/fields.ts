@@ -21,7 +21,8 @@ export const jsonObject = z.record(text, z.unknown());
 /** Paths that do not clash. Only what is copied `from` somewhere can be a directory. */
 export function pathMap<Value>(path: z.ZodString, value: z.ZodType<Value>) {
   return z.record(path, value).superRefine((files, context) => {
-    const refuse = (written: string, message: string) => context.addIssue({ code: 'custom', path: [written], message });
+    const refuse = (written: string, message: string) =>
+      context.addIssue({ code: 'custom', path: [written], message });
     const paths = new Map<string, string>();
     for (const [written, content] of Object.entries(files)) {
       if (isObject(content) && 'from' in content) continue;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { specsOf } from '@evalq/checks/members';
+import { commandsOf } from '@evalq/checks/members';
 import { isWritable } from '@evalq/checks/workspace/checks-path';
 import type { Case } from '@evalq/core';
 import { type Sandbox, shellQuote } from '@evalq/sandbox';
@@ -14,7 +14,7 @@ const PINNED = 'bin';
  */
 export async function pinSetupPrograms(sandbox: Sandbox, testCase: Case): Promise<Case['env']> {
   const { checks, env } = testCase;
-  if (!checks.some((check) => specsOf(check, 'command').length > 0)) return env;
+  if (commandsOf(checks).length === 0 || sandbox.isRoot) return env;
   const path = env?.PATH ?? sandbox.searchPath;
   const writable = path.split(':').filter((directory) => isWritable(sandbox, directory));
   const found = await sandbox.findPrograms({ path, directories: writable });

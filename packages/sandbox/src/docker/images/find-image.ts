@@ -13,6 +13,7 @@ export interface FoundImage {
   id: string;
   env: Record<string, string>;
   workdir: string;
+  user: string;
   entrypoint: string[];
   command: string[];
   volumes: string[];
@@ -29,6 +30,7 @@ export async function findImage({ docker }: Client, name: string): Promise<Found
       id: Id,
       env: Object.fromEntries(variables.map(([key, ...value]) => [key, value.join('=')])),
       workdir: posix.resolve('/', Config?.WorkingDir ?? ''),
+      user: Config?.User ?? '',
       entrypoint: [Config?.Entrypoint ?? []].flat(),
       command: Config?.Cmd ?? [],
       volumes: Object.keys(Config?.Volumes ?? {}).map((path) => posix.resolve('/', path)),

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+
+export interface ReportedTest {
+  /** With its file, class or suite, where the report gives one. */
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+}
+
+const ctrf = z.object({
+  results: z.object({
+    tests: z.array(
+      z.object({
+        name: z.string(),
+        status: z.string(),
+        suite: z.union([z.string(), z.array(z.string())]).nullish(),
+      }),
+    ),
+  }),
+});
+
+/** Reads JUnit XML or CTRF. Rejects anything else, and a file that was cut short. */
+export async function readTestReport(text: string): Promise<ReportedTest[]> {
+  return text.trimStart().startsWith('<') ? readJunit(text.trimStart()) : readCtrf(text);
+}
+
+function readCtrf(text: string): ReportedTest[] {
+  const { data } = ctrf.safeParse(JSON.parse(text));
+  if (!data) throw new Error('it has no list at results.tests, with a name and a status for each');
+  return data.results.tests.map(({ name, status, suite }) => ({
+    name: qualified([suite ?? []].flat().join('.'), name),
+    status:
+      status === 'passed' ? status : status === 'skipped' || status === 'pending' ? 'skipped' : 'failed',
+  }));
+}
+
+async function readJunit(text: string): Promise<ReportedTest[]> {
+  const { SaxesParser } = await import('saxes');
+  const parser = new SaxesParser();
+  const tests: ReportedTest[] = [];
+  const open: string[] = [];
+  parser.on('opentag', ({ name: tag, attributes: { classname = '', name = '', status = '' } }) => {
+    const current = open.at(-1) === 'testcase' ? tests.at(-1) : undefined;
+    const isFailure = tag === 'failure' || tag === 'error';
+    if (tag === 'testcase')
+      tests.push({
+        name: qualified(classname, name),
+        status: /^(notrun|disabled|skipped)$/.test(status) ? 'skipped' : 'passed',
+      });
+    else if (current && isFailure) current.status = 'failed';
+    else if (current?.status === 'passed' && tag === 'skipped') current.status = 'skipped';
+    else if (isFailure && open.at(-1) === 'testsuite')
+      tests.push({ name: '(the suite itself)', status: 'failed' });
+    open.push(tag);
+  });
+  parser.on('closetag', () => open.pop());
+  // Runners copy a test's output, colour codes included, which XML does not allow.
+  parser.write(text.replace(/(?![\t\n\r])\p{Cc}|&#(x1b|27);/giu, '')).close();
+  return tests;
+}
+
+function qualified(group: string, name: string): string {
+  return group === '' || name === group || name.startsWith(`${group}::`) ? name : `${group}.${name}`;
+}

@@ -1,0 +1,51 @@
+import { messageOf, quote } from '@evalq/core';
+import { filledText } from '@evalq/core/fields';
+import { z } from 'zod';
+import { defineKind } from '../../kind.ts';
+import { fail } from '../../outcome.ts';
+import { resultPaths, runVerifier, verifierKeys } from './run-verifier.ts';
+import { scoreTests } from './score-tests.ts';
+import { type ReportedTest, readTestReport } from './test-report.ts';
+
+const names = z.array(filledText);
+
+const schema = z
+  .strictObject({
+    ...verifierKeys,
+    report: resultPaths.describe('The JUnit XML or CTRF that the command leaves: paths or globs.'),
+    expect: z
+      .union([filledText, names.min(1, 'needs at least one test')])
+      .transform((value) => [value].flat())
+      .optional()
+      .describe('The tests that must turn green. The score is the share of them that passes.'),
+    keep: z
+      .union([z.enum(['all']), names])
+      .optional()
+      .describe('The tests that must stay green, or all. They earn nothing, and breaking one scores 0.'),
+  })
+  .describe('A command leaves JUnit XML or CTRF, and the named tests pass.');
+
+export const tests = defineKind({
+  schema,
+  needs: 'workspace',
+  subject: ({ run }) => run,
+  grade: (spec, context) =>
+    runVerifier(
+      spec,
+      {
+        paths: spec.report,
+        async grade(files, exitCode) {
+          const reports: ReportedTest[][] = [];
+          for (const { path, text } of files) {
+            try {
+              reports.push(await readTestReport(text));
+            } catch (error) {
+              return fail(`${quote(path)} is not JUnit XML or CTRF: ${messageOf(error)}`);
+            }
+          }
+          return scoreTests(reports.flat(), spec, exitCode);
+        },
+      },
+      context,
+    ),
+});
