@@ -26,12 +26,12 @@ export function isCounted({ status, error_source }: Pick<TrialResult, 'status' |
   return status === 'pass' || status === 'fail' || (status === 'error' && error_source === 'candidate');
 }
 
-/** The candidate had answered when the judge failed or the run stopped, so `resume` need only grade it. */
+/** The candidate had answered when a judge or a grader failed or the run stopped, so `resume` need only grade it. */
 export function awaitsJudge({ status, error_source, contents, truncated }: TrialRecord): boolean {
   return (
     contents?.grading !== undefined &&
     !truncated &&
-    (status === 'skipped' || error_source === 'judge' || error_source === 'harness')
+    (status === 'skipped' || ['judge', 'grader', 'harness'].includes(error_source ?? ''))
   );
 }
 

@@ -17,7 +17,7 @@ const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']
 
 export const trialStatus = z.enum(['pass', 'fail', 'error', 'skipped']);
 export const caseStatus = z.enum([...trialStatus.options, 'incomplete']);
-export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'harness']);
+export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'grader', 'user', 'harness']);
 export const passPolicy = z.enum(['all', 'any', 'majority']);
 export const caseMode = z.enum(['chat', 'coder']);
 

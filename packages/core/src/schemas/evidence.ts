@@ -45,7 +45,9 @@ export const checkOutcomeSchema = z.object({
   metrics: metrics.optional(),
   tests: testResults.optional(),
   /** Why the check could go either way, through no fault of the candidate. Only with `passed: false`. */
-  doubt: z.object({ source: errorSource.exclude(['candidate', 'harness']), message: z.string() }).optional(),
+  doubt: z
+    .object({ source: errorSource.exclude(['candidate', 'user', 'harness']), message: z.string() })
+    .optional(),
 });
 
 /** The outcome of each check that was run. A group is not here, but its members are. */

@@ -18,7 +18,7 @@ export const jsonObject = z.record(z.string(), z.unknown());
 
 export const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
 
-export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'harness']);
+export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'grader', 'user', 'harness']);
 
 export const cutShort = z.enum(['output_limit', 'filtered', 'max_turns', 'timeout', 'agent_error']);
 
