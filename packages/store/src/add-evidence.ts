@@ -11,7 +11,7 @@ const REPORT_FINAL_CHARS = 32_000;
 const ALL_FINALS_CHARS = 16_000_000;
 
 /** A little more than a page holds, so that it is the page which says that it is full. */
-const ALL_TRANSCRIPTS_CHARS = 32_000_000;
+const ALL_TRANSCRIPTS_CHARS = 21_000_000;
 
 export function hasLongAnswer({ final = '' }: TrialRecord): boolean {
   return final.length > FINAL_EXCERPT_CHARS;

@@ -10,8 +10,11 @@ interface Conversation {
   transcript: TranscriptEntry[];
 }
 
-/** As much of one trial as the report page shows. */
-export function excerptTranscript({ final, transcript }: Conversation): Conversation {
+/** As much of one trial as the report page shows. An answer that ends the transcript is not repeated in `final`. */
+export function excerptTranscript({ final, transcript }: Conversation): {
+  final?: string;
+  transcript: TranscriptEntry[];
+} {
   const kept = withoutMiddle(transcript);
   const sizes = kept.flatMap((entry) => {
     if (entry.role === 'tool') return [entry.result.length, asText(entry.call.args).length];
@@ -29,7 +32,9 @@ export function excerptTranscript({ final, transcript }: Conversation): Conversa
       ...(reasoning && { reasoning: excerpt(reasoning, limit) }),
     };
   };
-  return { final: excerpt(final, limit), transcript: kept.map(shorten) };
+  const last = transcript.at(-1);
+  const isRepeated = last?.role === 'assistant' && last.text === final;
+  return { final: isRepeated ? undefined : excerpt(final, limit), transcript: kept.map(shorten) };
 }
 
 function withoutMiddle(transcript: readonly TranscriptEntry[]): readonly TranscriptEntry[] {

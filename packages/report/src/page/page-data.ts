@@ -8,7 +8,7 @@ import type { CaseChange, CaseReport, CaseStatus, Report, TrialReport } from '..
 
 /** Characters of one message, and of all messages and check details in the page. */
 const LONGEST_TEXT = 20_000;
-const ALL_TEXT = 30_000_000;
+const ALL_TEXT = 20_000_000;
 
 export const MARKS = {
   p: { glyph: '✓', name: 'passed' },
