@@ -21,13 +21,10 @@ export type Agent = z.infer<typeof schemas.agentSchema>;
 export type GateSettings = z.infer<typeof schemas.gateSchema>;
 export type Resources = z.infer<typeof schemas.resourcesSchema>;
 export type ImageSource = z.infer<typeof schemas.imageSourceSchema>;
-export type Mode = Case['mode'];
 export type PassPolicy = Case['pass_policy'];
 export type HistoryEntry = NonNullable<Case['history']>[number];
 export type CannedTool = NonNullable<Case['tools']>[number];
 export type PolicyRule = NonNullable<Case['policy']>[number];
-export type Solution = NonNullable<Case['solution']>;
-export type CaseService = NonNullable<Case['services']>[string];
 export type SandboxMode = RunSpec['sandbox'];
 
 export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {

@@ -8,7 +8,7 @@ const strings = z.array(z.string());
 
 const modelRef = z.object({ provider: z.string(), model: z.string() });
 
-export const modeSchema = z.enum(['chat', 'coder']);
+const modeSchema = z.enum(['chat', 'coder']);
 
 /** `spec` is what the schema of the check's kind parsed, as plain JSON. */
 export const checkSchema = z.object({
@@ -70,7 +70,7 @@ const service = z.object({
 /** A tar that is laid over an absolute directory, or without one over the workspace. */
 const archive = z.object({ blob: sha256, directory: z.string().optional() });
 
-export const solutionSchema = z.object({
+const solutionSchema = z.object({
   steps: z.array(z.object({ tool: z.string(), args: jsonObject })),
   answer: z.string(),
   /** A directory, and the file in it that runs before the steps. As root it is unpacked at /solution. */
