@@ -50,6 +50,12 @@ export class ChaosFleet extends EventEmitter {
     proxy.onReply = (chunk) => this.emit('collector reply', collector, chunk);
   }
 
+  /** Throws, with its log, if a service has ended that no fault has killed. */
+  checkServices() {
+    const gone = [...this.workers, ...this.collectors].find(({ process }) => process.exitCode !== null);
+    if (gone) throw new Error(`A service exited ${gone.process.exitCode}:\n${gone.stderr.slice(-3000)}`);
+  }
+
   bill() {
     return this.providers.reduce((sum, { server }) => sum + server.bill().usd, 0);
   }

@@ -89,7 +89,7 @@ async function runStage(fleet, injector, cap, trials) {
       injector.reach('opening');
     }
     const explain = () => `the end of ${args[0]}:\n${submitter.stderr.slice(-2000)}`;
-    await until(() => submitter.ended, explain, 280_000 + 50 * trials);
+    await until(() => fleet.checkServices() ?? submitter.ended, explain, 280_000 + 50 * trials);
     const { code, stderr } = await submitter.done;
     if (/^[0134]$/.test(code)) return scene.json('report.json');
     if (code !== 'SIGKILL' && !/Cannot use Redis|No collector is running/.test(stderr)) {

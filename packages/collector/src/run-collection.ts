@@ -1,5 +1,5 @@
 import { messageOf } from '@evalq/core';
-import { activeRunIds, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
+import { activeRunIds, checkFence, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
 import { CollectedRun, type LeaderServices } from './collected-run.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import { StoredReads } from './stored-reads.ts';
@@ -49,7 +49,8 @@ export class RunCollection {
     } catch (error) {
       // The next step starts again from what Redis and the disk hold.
       await this.drop(id).catch(() => {});
-      if (error instanceof FencedError) return 0;
+      // A writer that has been shut out on disk sees only a missing file.
+      if (error instanceof FencedError || (await this.isReplaced())) return 0;
       const trouble = messageOf(error);
       if (this.troubles.get(id) !== trouble)
         this.services.log.error({ run: id }, `cannot store it: ${trouble}`);
@@ -80,6 +81,14 @@ export class RunCollection {
       if (!this.troubles.has(id)) log.info({ run: id, generation: status.generation }, 'collecting the run');
     }
     return this.runs.get(id);
+  }
+
+  private isReplaced(): Promise<boolean> {
+    const { redis, term } = this.services;
+    return checkFence(redis, { term }).then(
+      () => false,
+      (error) => error instanceof FencedError,
+    );
   }
 
   private async drop(id: string): Promise<void> {
