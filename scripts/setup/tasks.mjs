@@ -12,6 +12,7 @@ import { ensureLlamaServer, ensureModelFile } from './local-model.mjs';
 import { attempt, SetupError } from './messages.mjs';
 import { root } from './paths.mjs';
 import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
+import { ensurePythonTools } from './python-tools.mjs';
 import { ensureRedis } from './redis.mjs';
 
 const TSX = 'node_modules/tsx/dist/cli.mjs';
@@ -118,6 +119,8 @@ export const TASKS = {
     await ensureDependencies();
     return [TSX, 'scripts/schemas.ts'];
   },
+
+  'lint:python': async (env) => ['scripts/lint-python.mjs', await ensurePythonTools(env)],
 
   install: ensureDependencies,
 

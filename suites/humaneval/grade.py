@@ -5,17 +5,19 @@ process, which runs none of the answer, turns that into exit status 0 and the co
 So an answer gains nothing by exiting 0, or by printing the marker itself.
 """
 
+from __future__ import annotations
+
 import os
 import sys
 import types
 
 
-def read(path):
+def read(path: str) -> str:
     with open(path, encoding="utf-8") as file:
         return file.read()
 
 
-def compile_answer(prompt, code):
+def compile_answer(prompt: str, code: str) -> types.CodeType:
     """The answer is whole functions, or else the body of the prompt's last one, indented or not."""
     indented = "".join("    " + line for line in code.splitlines(keepends=True))
     errors = []
@@ -27,14 +29,14 @@ def compile_answer(prompt, code):
     raise errors[1] if code.lstrip("\n").startswith((" ", "\t")) else errors[0]
 
 
-def load(name, *programs):
+def load(name: str, *programs: str | types.CodeType) -> types.ModuleType:
     module = sys.modules[name] = types.ModuleType(name)
     for program in programs:
         exec(program, vars(module))
     return module
 
 
-def run_tests(entry_point, code_file):
+def run_tests(entry_point: str, code_file: str) -> None:
     prompt = read("prompt.py")
     # In a module of their own, where the answer does not redefine the helpers that they call.
     tests = load("tests", prompt, compile(read("tests.py"), "tests.py", "exec"))
@@ -44,7 +46,7 @@ def run_tests(entry_point, code_file):
     tests.check(function)
 
 
-def main(entry_point, code_file):
+def main(entry_point: str, code_file: str) -> None:
     token = os.urandom(16)
     receiver, sender = os.pipe()
     if os.fork() == 0:

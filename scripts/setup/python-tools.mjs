@@ -1,0 +1,30 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { canInstall, install } from './apt.mjs';
+import { ensure, shortHash } from './lock.mjs';
+import { SetupError, say } from './messages.mjs';
+import { cacheDirectory } from './paths.mjs';
+import { ask, run } from './programs.mjs';
+
+const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];
+
+const canMakeVenv = () => ask(['python3', '-c', 'import ensurepip']) !== undefined;
+
+/** Gives the directory that holds Ruff and mypy. */
+export async function ensurePythonTools(env) {
+  const venv = join(cacheDirectory(env), `python-tools-${shortHash(TOOLS.join())}`);
+  const finished = join(venv, '.finished');
+  await ensure(
+    venv,
+    () => existsSync(finished),
+    async () => {
+      if (!canMakeVenv() && canInstall()) await install(['python3-venv']);
+      if (!canMakeVenv()) throw new SetupError('Install Python 3.10 or later, with its venv module.');
+      say(`installing ${TOOLS.join(' and ')} into ${venv}`);
+      run(['python3', '-m', 'venv', '--clear', venv]);
+      run([join(venv, 'bin/pip'), 'install', '--quiet', ...TOOLS]);
+      writeFileSync(finished, '');
+    },
+  );
+  return join(venv, 'bin');
+}
