@@ -5,13 +5,14 @@ import { installFromCondaForge } from './conda.mjs';
 import { ensure } from './lock.mjs';
 import { SetupError } from './messages.mjs';
 import { cacheDirectory } from './paths.mjs';
-import { ask, findProgram } from './programs.mjs';
+import { findProgram, tryRun } from './programs.mjs';
 
 const PLUGINS = ['docker-compose', 'docker-buildx'];
 // conda-forge's buildx does not know its own version, and later Composes refuse to build with such a one.
 const CONDA_PACKAGES = ['docker-compose=2.39', 'docker-buildx'];
 
-const works = (env) => ['compose', 'buildx'].every((plugin) => ask(['docker', plugin, 'version'], { env }));
+const works = (env) =>
+  ['compose', 'buildx'].every((plugin) => tryRun(['docker', plugin, 'version'], { env }));
 
 /** Makes `docker compose` and `docker buildx` work under `env`, leaving the user's ~/.docker as it is. */
 export async function ensureCompose(env) {

@@ -6,7 +6,7 @@ import { engineAnswers } from './engine-answers.mjs';
 import { setting } from './env-files.mjs';
 import { SetupError } from './messages.mjs';
 import { privateEngine, startPrivateEngine } from './private-engine.mjs';
-import { ask } from './programs.mjs';
+import { tryRun } from './programs.mjs';
 
 const DEFAULT_HOST = 'unix:///var/run/docker.sock';
 
@@ -59,5 +59,5 @@ function namedHost(env) {
 
 function contextHost(env) {
   if (!existsSync(join(env.DOCKER_CONFIG || join(homedir(), '.docker'), 'contexts'))) return undefined;
-  return ask(['docker', 'context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'], { env });
+  return tryRun(['docker', 'context', 'inspect', '--format', '{{.Endpoints.docker.Host}}'], { env });
 }

@@ -4,7 +4,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { canInstall } from './apt.mjs';
 import { ensureEngine } from './engine.mjs';
 import { engineAnswers } from './engine-answers.mjs';
-import { daemonPid, waitUntil } from './engine-remains.mjs';
+import { daemonPid, waitUntil } from './engine-cleanup.mjs';
 import { ensureImages } from './images.mjs';
 import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
 import { findProgram } from './programs.mjs';

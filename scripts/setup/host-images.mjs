@@ -14,11 +14,11 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { distribution, install, installMissing } from './apt.mjs';
-import { ask, findProgram, run } from './programs.mjs';
+import { findProgram, run, tryRun } from './programs.mjs';
 
 const PATH = 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 
-/** The distribution's own; a third party's source could not be verified inside a new system. */
+/** Only the distribution's own apt sources; a third party's source could not be verified inside a new system. */
 const APT_SOURCES = ['sources.list', 'sources.list.d/debian.sources', 'sources.list.d/ubuntu.sources'];
 
 export async function baseFromHost(name, env) {
@@ -108,6 +108,6 @@ function addBusybox(files) {
   writeFileSync(join(files, 'etc/group'), 'root:x:0:\n');
 }
 
-const libraries = (program) => ask(['ldd', program])?.match(/\/\S+(?= \(0x)/g) ?? [];
+const libraries = (program) => tryRun(['ldd', program])?.match(/\/\S+(?= \(0x)/g) ?? [];
 
 const copy = (from, to) => cpSync(realpathSync(from), to, { recursive: true, verbatimSymlinks: true });

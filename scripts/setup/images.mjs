@@ -2,7 +2,7 @@ import { canInstall, installMissing } from './apt.mjs';
 import { baseFromHost, busyboxFromHost, redisFromHost } from './host-images.mjs';
 import { ensure } from './lock.mjs';
 import { SetupError, say } from './messages.mjs';
-import { ask, run } from './programs.mjs';
+import { run, tryRun } from './programs.mjs';
 
 const IMAGES = {
   base: {
@@ -17,7 +17,7 @@ const IMAGES = {
 
 const nameOf = (kind) => `evalq-${kind}:local`;
 const exist = (kinds, env) =>
-  ask(['docker', 'image', 'inspect', '--format', '{{.Id}}', ...kinds.map(nameOf)], { env }) !== undefined;
+  tryRun(['docker', 'image', 'inspect', '--format', '{{.Id}}', ...kinds.map(nameOf)], { env }) !== undefined;
 
 export async function ensureImages(kinds, engine, env) {
   if (exist(kinds, env)) return;

@@ -28,7 +28,7 @@ export async function withLock(subject, work) {
   }
 }
 
-/** Makes something unless it is there, asking again under the lock: whoever held it may have made it. */
+/** Makes something if it is missing. Checks again under the lock, as the previous holder may have made it. */
 export async function ensure(subject, isThere, make) {
   if (await isThere()) return;
   await withLock(subject, async () => (await isThere()) || make());

@@ -5,7 +5,7 @@ if (major < 20 || (major === 20 && minor < 19)) {
   process.exit(2);
 }
 
-// Imported only now: an older Node would stumble over them before it could be told why.
+// Imported after the version check, since an older Node would fail on them with an unclear error.
 const { SetupError, say } = await import('./messages.mjs');
 const { TASKS } = await import('./tasks.mjs');
 const { fileURLToPath } = await import('node:url');

@@ -1,4 +1,4 @@
-/** Something that the person at the keyboard can put right; shown without a stack trace. */
+/** An error that the user can fix; shown without a stack trace. */
 export class SetupError extends Error {}
 
 /** Stdout belongs to the command that follows the set-up. */

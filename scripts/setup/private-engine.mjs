@@ -3,10 +3,10 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, write
 import { join, resolve } from 'node:path';
 import { installMissing } from './apt.mjs';
 import { engineAnswers } from './engine-answers.mjs';
-import { clearRemains, daemonPid, signal, waitUntil } from './engine-remains.mjs';
+import { cleanUpEngine, daemonPid, signal, waitUntil } from './engine-cleanup.mjs';
 import { ensure, shortHash, withLock } from './lock.mjs';
 import { SetupError, say } from './messages.mjs';
-import { ask, lastLines, run } from './programs.mjs';
+import { lastLines, run, tryRun } from './programs.mjs';
 
 const DEFAULT_DIRECTORY = '/var/lib/evalq-engine';
 
@@ -49,7 +49,7 @@ export function stopPrivateEngine(engine) {
     const pid = daemonPid(engine);
     if (pid !== undefined) signal(pid, 'SIGTERM');
     await waitUntil(() => daemonPid(engine) === undefined, 30);
-    await clearRemains(engine);
+    await cleanUpEngine(engine);
     removeNamespace(engine);
     say(`the private engine is stopped; its images stay in ${engine.directory}, which you may delete`);
   });
@@ -66,7 +66,7 @@ async function launch(engine) {
     umount: 'mount',
   });
   mkdirSync(directory, { recursive: true });
-  await clearRemains(engine);
+  await cleanUpEngine(engine);
   makeNamespace(engine);
 
   // Its own settings file: the machine's could name another socket or data directory.
@@ -95,6 +95,6 @@ function makeNamespace(engine) {
 
 /** Where /run is on disk, a restart leaves the namespace's file behind with nothing mounted on it. */
 function removeNamespace(engine) {
-  ask(['ip', 'netns', 'delete', engine.namespace]);
+  tryRun(['ip', 'netns', 'delete', engine.namespace]);
   rmSync(namespaceFile(engine), { force: true });
 }

@@ -22,7 +22,7 @@ const spawn = ([program, ...args], options) =>
   spawnSync(program, args, { encoding: 'utf8', maxBuffer: 256 * 1024 * 1024, ...options });
 
 /** A program's output, or undefined where it is missing, fails or hangs. */
-export function ask(argv, options) {
+export function tryRun(argv, options) {
   const result = spawn(argv, { timeout: 20_000, ...options });
   return result.status === 0 ? result.stdout.trim() : undefined;
 }

@@ -1,7 +1,7 @@
 import { formatUsd } from '@evalq/core';
 import type { Summary } from './report.ts';
 
-/** Never rounds a share to all or nothing unless it is. */
+/** Shows 0% and 100% only for a share of exactly 0 or 1. */
 export function percent(share: number | null): string {
   if (share === null) return 'n/a';
   const shown = Number((share * 100).toFixed(1));

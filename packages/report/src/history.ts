@@ -1,6 +1,6 @@
 import type { Report, TargetReport } from './report.ts';
 
-/** The little of a report that `history` needs, so that a year of runs fits in memory. */
+/** Only the fields of a report that `history` needs, so that a year of runs fits in memory. */
 export interface HistoryEntry
   extends Pick<Report, 'run_id' | 'schedule' | 'suites' | 'started_at' | 'stop_reason' | 'budget'> {
   targets: Pick<TargetReport, 'name' | 'summary' | 'pass_hat_k'>[];

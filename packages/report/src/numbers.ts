@@ -1,7 +1,7 @@
 import { fromUsd, toUsd } from '@evalq/core';
 
 /** Far above the rounding error of a sum of shares, far below any threshold that a user would set. */
-export const SLACK = 1e-9;
+export const EPSILON = 1e-9;
 
 export function sumOf<T>(items: readonly T[], value: (item: T) => number): number {
   let sum = 0;
@@ -32,8 +32,8 @@ export function costOf<T>(items: readonly T[], usd: (item: T) => number | null):
   return toUsd(sum);
 }
 
-/** Drops rounding dust, so that 14 points never read 13.999999999999998. */
-export function tidy(value: number): number {
+/** Removes floating-point error, so that 14 points never read 13.999999999999998. */
+export function roundOff(value: number): number {
   return Math.round(value * 1e10) / 1e10;
 }
 

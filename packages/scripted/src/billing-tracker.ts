@@ -24,7 +24,7 @@ export interface Bill {
 const picodollars = (tokens: number, usdPerMillion: number) =>
   BigInt(tokens) * BigInt(Math.round(usdPerMillion * 1e6));
 
-/** The provider's own books, against which evalq's reported spend is checked. */
+/** The provider's own bill, against which evalq's reported spend is checked. */
 export class BillingTracker {
   readonly #prices: Prices;
   readonly #counts = {

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import type { Answer, Format } from './formats/format.ts';
 import type { Completion } from './script.ts';
 
-/** Waits, but no longer than the client does. */
+/** Waits, and stops waiting if the client disconnects. */
 export function pause(response: ServerResponse, ms: number): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(done, response.destroyed ? 0 : ms);

@@ -36,7 +36,7 @@ function parseBody(bytes: Buffer): Record<string, unknown> {
   }
 }
 
-/** Answers model requests from a script, and keeps the books. */
+/** Answers model requests from a script, and bills them. */
 export class Provider {
   readonly requests: ScriptedRequest[] = [];
   readonly billing: BillingTracker;

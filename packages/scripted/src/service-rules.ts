@@ -1,7 +1,7 @@
 import { InvalidRequest } from './formats/format.ts';
 import type { ScriptedRequest } from './script.ts';
 
-/** A real service whose ways the scripted server can take on. */
+/** A real service whose behaviour the scripted server can imitate. */
 export type Service = 'openrouter' | 'ollama';
 
 const OLLAMA_CONTEXT = 4096;

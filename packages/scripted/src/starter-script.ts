@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Script, ScriptedReply } from './script.ts';
 
 /** How a case of suites/starter.yaml is played: the reply at each turn, and the one turn that can go wrong. */
-interface Play {
+interface CaseScript {
   /** Words that only this case's prompt holds. */
   cue: string;
   replies: ScriptedReply[];
@@ -11,7 +11,7 @@ interface Play {
 
 const call = (name: string, args: object): ScriptedReply => ({ calls: [{ name, args }] });
 
-const chat = (cue: string, right: string, wrong: string): Play => ({
+const chat = (cue: string, right: string, wrong: string): CaseScript => ({
   cue,
   replies: [right],
   mistake: { turn: 0, reply: wrong },
@@ -19,7 +19,7 @@ const chat = (cue: string, right: string, wrong: string): Play => ({
 
 const ORDER = '{"order": 7731, "quantity": 4, "paid": true}';
 
-const PLAYS: Play[] = [
+const CASE_SCRIPTS: CaseScript[] = [
   chat(
     'flota el hielo',
     'El hielo flota porque es menos denso que el agua líquida.',
@@ -86,7 +86,7 @@ const draw = (text: string) => createHash('sha256').update(text).digest().readUI
 export function starterScript({ seed = DEFAULT_SEED, delayMs = 0 } = {}): Script {
   const draws = new Map<string, number>();
 
-  function errs(key: string, rate: number): boolean {
+  function makesMistake(key: string, rate: number): boolean {
     const count = (draws.get(key) ?? 0) + 1;
     draws.set(key, count);
     return draw(`${seed} ${key} ${count}`) < rate;
@@ -97,9 +97,9 @@ export function starterScript({ seed = DEFAULT_SEED, delayMs = 0 } = {}): Script
     if (rate === undefined) {
       return { status: 404, error: `The scripted provider has the models steady and flaky, not ${model}.` };
     }
-    const play = PLAYS.find(({ cue }) => prompt.includes(cue));
-    const wrong = play?.mistake.turn === turn && errs(`${api} ${model} ${play.cue}`, rate);
-    const reply = (wrong ? play.mistake.reply : play?.replies[turn]) ?? UNKNOWN_PROMPT;
+    const script = CASE_SCRIPTS.find(({ cue }) => prompt.includes(cue));
+    const wrong = script?.mistake.turn === turn && makesMistake(`${api} ${model} ${script.cue}`, rate);
+    const reply = (wrong ? script.mistake.reply : script?.replies[turn]) ?? UNKNOWN_PROMPT;
     return typeof reply === 'string' ? { text: reply, delayMs } : { ...reply, delayMs };
   };
 }

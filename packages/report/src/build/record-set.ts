@@ -12,9 +12,9 @@ export class RecordSet {
 
   add(record: TrialRecord): void {
     const trials = this.#trialsOf(record);
-    const standing = trials[record.n - 1];
-    if (!standing) this.#size++;
-    if (!standing || supersedes(record, standing)) trials[record.n - 1] = record;
+    const current = trials[record.n - 1];
+    if (!current) this.#size++;
+    if (!current || supersedes(record, current)) trials[record.n - 1] = record;
   }
 
   get(key: string, target: string, n: number): TrialRecord | undefined {
@@ -36,6 +36,6 @@ export class RecordSet {
   }
 }
 
-function supersedes(record: TrialRecord, standing: TrialRecord): boolean {
-  return !isCounted(standing) && (isCounted(record) || record.generation >= standing.generation);
+function supersedes(record: TrialRecord, current: TrialRecord): boolean {
+  return !isCounted(current) && (isCounted(record) || record.generation >= current.generation);
 }

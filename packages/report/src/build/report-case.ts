@@ -1,5 +1,5 @@
 import { isCounted } from '@evalq/core';
-import { costOf, countOf, meanOf, ratio, tidy } from '../numbers.ts';
+import { costOf, countOf, meanOf, ratio, roundOff } from '../numbers.ts';
 import type { CaseReport, TrialReport } from '../report.ts';
 import { caseVerdict } from './verdict.ts';
 
@@ -28,8 +28,8 @@ export function reportCase(
     pass_hat_k: passes > 0 && passes === trials.length,
     flaky: passes > 0 && passes < counted.length,
     mean_score: meanScore,
-    points: tidy((meanScore ?? 0) * weight),
-    points_possible: tidy(weight),
+    points: roundOff((meanScore ?? 0) * weight),
+    points_possible: roundOff(weight),
     planned_trials: trials.length,
     counted_trials: counted.length,
     passed_trials: passes,

@@ -18,7 +18,7 @@ export interface TrialView {
 /** Shares its checks and texts with the record. Optional fields stay absent, which keeps large runs small. */
 export function reportTrial(n: number, record: DetailedRecord, view: TrialView): TrialReport {
   const judgeCostUnknown = view.unpricedJudge && record.checks.length > 0;
-  // A record is marked unpriced for its judge's sake too.
+  // `unpriced` is also set when only the judge has no price.
   const costUnknown = record.unpriced && !(view.pricedCandidate && view.unpricedJudge);
   const trial: TrialReport = {
     n,

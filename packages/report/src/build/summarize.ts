@@ -1,5 +1,5 @@
 import { isCounted } from '@evalq/core';
-import { clamp, costOf, countOf, meanOf, ratio, sumOf, tidy } from '../numbers.ts';
+import { clamp, costOf, countOf, meanOf, ratio, roundOff, sumOf } from '../numbers.ts';
 import type { CaseReport, CaseStatus, Summary } from '../report.ts';
 import { isDecided, isPartial, isRunnable, isUnfinished } from './verdict.ts';
 
@@ -24,8 +24,8 @@ export function summarize(cases: readonly CaseReport[]): Summary {
     pass_rate: ratio(having('pass'), countOf(cases, isDecided)),
     pass_rate_bounds: boundsOf(having('pass'), countOf(cases, isUnfinished), runnable.length),
     mean_score: meanOf(scored, (result) => result.mean_score ?? 0),
-    points: tidy(sumOf(scored, (result) => (result.mean_score ?? 0) * result.points_possible)),
-    points_possible: tidy(sumOf(scored, (result) => result.points_possible)),
+    points: roundOff(sumOf(scored, (result) => (result.mean_score ?? 0) * result.points_possible)),
+    points_possible: roundOff(sumOf(scored, (result) => result.points_possible)),
     score_bounds: scoreBounds(runnable),
     trials: countOf(trials, ({ status }) => status !== 'skipped'),
     planned_trials: sumOf(cases, (result) => result.planned_trials),

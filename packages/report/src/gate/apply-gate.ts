@@ -5,10 +5,10 @@ import { countOf } from '../numbers.ts';
 import type { GatedReport, Report } from '../report.ts';
 import { casesNeeded } from '../stats/significance.ts';
 import { compare } from './compare.ts';
-import { type Doubt, doubtsOf } from './doubts.ts';
-import { GATE_RULES, type Standing } from './gate-rules.ts';
+import { GATE_RULES, type GateInput } from './gate-rules.ts';
 import { gateWarnings } from './gate-warnings.ts';
 import { matchBaseline } from './match-baseline.ts';
+import { findWorstCases, type WorstCase } from './worst-case.ts';
 
 /** Adds `comparison` and `gate`, in place of any that the report had. Under `advisory` the exit code is 0. */
 export function applyGate(report: Report, gate: GateSettings, baseline?: Report): GatedReport {
@@ -17,7 +17,7 @@ export function applyGate(report: Report, gate: GateSettings, baseline?: Report)
   const matches = matchBaseline({ targets: report.targets, keys }, gate, baseline);
   const compared =
     matches.length > 0 ? { ...bare, comparison: compare(bare, matches, gate, baseline) } : bare;
-  const failures = failuresOf(compared, gate, doubtsOf(bare, matches, gate, baseline));
+  const failures = failuresOf(compared, gate, findWorstCases(bare, matches, gate, baseline));
   const advisory = gate.advisory ?? false;
   return {
     ...compared,
@@ -35,12 +35,12 @@ export function compareReports(before: Report, after: Report, gate: GateSettings
   return applyGate(after, { ...gate, min_pass_rate: gate.min_pass_rate ?? 0 }, before);
 }
 
-function failuresOf(report: Report, gate: GateSettings, doubts: Map<string, Doubt>) {
-  const standings = standingsOf(report, gate, doubts);
+function failuresOf(report: Report, gate: GateSettings, worstCases: Map<string, WorstCase>) {
+  const inputs = gateInputs(report, gate, worstCases);
   const lacksBaseline = gate.mode === 'significant' && !report.comparison && report.schedule === undefined;
   return GATE_RULES.flatMap(({ exit_code, rules }) => {
-    const messages = standings.flatMap(({ name, standing }) =>
-      rules.flatMap((rule) => rule(standing, gate) ?? []).map((reason) => `${name}: ${reason}`),
+    const messages = inputs.flatMap(({ name, input }) =>
+      rules.flatMap((rule) => rule(input, gate) ?? []).map((reason) => `${name}: ${reason}`),
     );
     if (exit_code === 4 && lacksBaseline) {
       messages.push('--gate significant had nothing to compare with; give --baseline or --baseline-target');
@@ -49,22 +49,22 @@ function failuresOf(report: Report, gate: GateSettings, doubts: Map<string, Doub
   });
 }
 
-function standingsOf(
+function gateInputs(
   report: Report,
   gate: GateSettings,
-  doubts: Map<string, Doubt>,
-): { name: string; standing: Standing }[] {
+  worstCases: Map<string, WorstCase>,
+): { name: string; input: GateInput }[] {
   const casesOf = casesByTarget(report);
   const comparisons = report.comparison?.targets ?? [];
   return report.targets
     .filter(({ name }) => name !== gate.baseline_target)
     .map(({ name, summary }) => ({
       name,
-      standing: {
+      input: {
         summary,
         unfinished: countOf(casesOf(name), isUnfinished),
         compared: comparisons.find(({ target }) => target === name),
-        doubt: doubts.get(name),
+        worstCase: worstCases.get(name),
         casesNeeded: gate.mode === 'significant' ? casesNeeded(comparisons.length) : 1,
       },
     }));

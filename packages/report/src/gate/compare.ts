@@ -1,7 +1,7 @@
 import { caseKey, type GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isDecided, isFullyCounted } from '../build/verdict.ts';
-import { costOf, meanOf, tidy } from '../numbers.ts';
+import { costOf, meanOf, roundOff } from '../numbers.ts';
 import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from '../report.ts';
 import { type CasePair, differences } from '../stats/differences.ts';
 import type { Match } from './match-baseline.ts';
@@ -66,7 +66,8 @@ function pairCases(earlier: readonly CaseReport[], later: readonly CaseReport[])
     changed: pairs.filter(wasRedefined).map(({ after }) => caseKey(after)),
     regressions: flipped.filter(({ before }) => passed(before)).map(caseChange),
     fixes: flipped.filter(({ after }) => passed(after)).map(caseChange),
-    // A cut run decides failures sooner than passes, so rates over merely decided cases would lean.
+    // One failed trial decides a case, but a pass needs them all. In a run that stopped early, a rate over
+    // all decided cases would therefore be too low.
     counted: decided.filter(({ before, after }) => isFullyCounted(before) && isFullyCounted(after)),
   };
 }
@@ -86,7 +87,7 @@ function caseChange(pair: CasePair): CaseChange {
     target: after.target,
     before: before.status,
     after: after.status,
-    score_delta: tidy((after.mean_score ?? 0) - (before.mean_score ?? 0)),
+    score_delta: roundOff((after.mean_score ?? 0) - (before.mean_score ?? 0)),
     ...(wasRedefined(pair) && { changed: true }),
   };
 }

@@ -4,7 +4,7 @@ import { shortImageId } from '../format.ts';
 import type { CaseReport, Report, TargetReport } from '../report.ts';
 import type { Match } from './match-baseline.ts';
 
-/** What differs from the baseline beside the candidate's own work, and so may explain a change. */
+/** Warns of a model id, image, check or judge that differs from the baseline's, and may explain a change. */
 export function driftWarnings(report: Report, baseline: Report, matches: readonly Match[]): string[] {
   const [casesNow, casesThen] = [casesByTarget(report), casesByTarget(baseline)];
   return matches.flatMap((match) => {

@@ -1,24 +1,24 @@
 import type { GateSettings } from '@evalq/core';
 import { plural } from '@evalq/core';
 import { percent, points, pValue, signedPoints } from '../format.ts';
-import { ratio, SLACK } from '../numbers.ts';
+import { EPSILON, ratio } from '../numbers.ts';
 import type { Summary, TargetComparison } from '../report.ts';
 import { isSignificant } from '../stats/significance.ts';
-import type { Doubt } from './doubts.ts';
+import type { WorstCase } from './worst-case.ts';
 
 /** What the rules know of one gated target. */
-export interface Standing {
+export interface GateInput {
   summary: Summary;
   /** Cases that are incomplete, or skipped other than by their own `skip:`. */
   unfinished: number;
   compared: TargetComparison | undefined;
-  doubt: Doubt | undefined;
+  worstCase: WorstCase | undefined;
   /** The fewest cases on which its comparison could fail. */
   casesNeeded: number;
 }
 
 /** Gives the reason why a target fails, if it does. */
-type Rule = (standing: Standing, gate: GateSettings) => string | undefined;
+type Rule = (input: GateInput, gate: GateSettings) => string | undefined;
 
 const tooManyRegressions: Rule = ({ compared }, { mode, max_regressions = 0 }) => {
   if (mode === 'significant' || !compared || compared.regressions <= max_regressions) return undefined;
@@ -27,7 +27,7 @@ const tooManyRegressions: Rule = ({ compared }, { mode, max_regressions = 0 }) =
 
 const passRateFell: Rule = ({ compared }, { mode, tolerance = 0 }) => {
   const [before, after] = [compared?.pass_rate_before ?? 0, compared?.pass_rate_after ?? 0];
-  if (mode === 'significant' || before - after <= tolerance + SLACK) return undefined;
+  if (mode === 'significant' || before - after <= tolerance + EPSILON) return undefined;
   return `pass rate fell from ${percent(before)} to ${percent(after)}; --tolerance is ${tolerance}`;
 };
 
@@ -53,25 +53,25 @@ const tooLittleCompared: Rule = ({ compared, casesNeeded }) => {
     : `only ${plural(compared.common, 'case')} fully counted on both sides; --gate significant needs ${casesNeeded}`;
 };
 
-const fallCouldHide: Rule = (standing, gate) => {
-  const [{ doubt, unfinished }, { max_incomplete = 0 }] = [standing, gate];
-  if (!doubt || unfinished > max_incomplete || unfinished + doubt.cases <= max_incomplete) return undefined;
-  const falls = (compared: Standing['compared']) =>
-    FALLS.some((rule) => rule({ ...standing, compared }, gate));
-  if (falls(standing.compared) || !falls(doubt.worst)) return undefined;
-  return `uncounted trials in ${plural(unfinished + doubt.cases, 'case')} could hide a fall from the baseline; --max-incomplete is ${max_incomplete}`;
+const fallCouldHide: Rule = (input, gate) => {
+  const [{ worstCase, unfinished }, { max_incomplete = 0 }] = [input, gate];
+  if (!worstCase || unfinished > max_incomplete || unfinished + worstCase.cases <= max_incomplete)
+    return undefined;
+  const falls = (compared: GateInput['compared']) => FALLS.some((rule) => rule({ ...input, compared }, gate));
+  if (falls(input.compared) || !falls(worstCase.comparison)) return undefined;
+  return `uncounted trials in ${plural(unfinished + worstCase.cases, 'case')} could hide a fall from the baseline; --max-incomplete is ${max_incomplete}`;
 };
 
 const belowPassRate: Rule = ({ summary }, gate) => {
   const otherwiseGated = gate.min_score !== undefined || gate.mode === 'significant';
   const least = gate.min_pass_rate ?? (otherwiseGated ? 0 : 1);
-  if (summary.pass_rate === null || summary.pass_rate >= least - SLACK) return undefined;
+  if (summary.pass_rate === null || summary.pass_rate >= least - EPSILON) return undefined;
   return `pass rate ${percent(summary.pass_rate)} is below --min-pass-rate ${least}`;
 };
 
 const belowScore: Rule = ({ summary }, { min_score = 0 }) => {
   const score = ratio(summary.points, summary.points_possible) ?? 0;
-  if (summary.pass_rate === null || score >= min_score - SLACK) return undefined;
+  if (summary.pass_rate === null || score >= min_score - EPSILON) return undefined;
   return `score ${points(summary)} (${percent(score)}) is below --min-score ${min_score}`;
 };
 

@@ -7,7 +7,7 @@ import { casesNeeded } from '../stats/significance.ts';
 import { driftWarnings } from './drift-warnings.ts';
 import type { Match } from './match-baseline.ts';
 
-/** What weakens the gate's answer without deciding it. */
+/** Reasons to trust the gate's result less. None changes the exit code. */
 export function gateWarnings(
   report: Report,
   matches: readonly Match[],

@@ -1,7 +1,7 @@
 import { formatCount, plural, someOf } from '@evalq/core';
 import { signedPoints } from '../format.ts';
 import { type Content, markup } from '../render/markup.ts';
-import { beforeAndAfter, evidence } from '../render/words.ts';
+import { beforeAndAfter, pValueText } from '../render/words.ts';
 import type { Comparison, Difference, Report } from '../report.ts';
 import { intervalBar } from './chart.ts';
 import { table } from './page-frame.ts';
@@ -45,7 +45,7 @@ function differenceCells(found: Difference | null): Content[] {
   const tone = verdict === 'not distinguishable' ? 'level' : verdict;
   const bar = intervalBar(found, -1, tone);
   return [
-    markup`<b class="${tone}">${ARROWS[verdict]} ${verdict}</b><small>${evidence(found)}</small>`,
+    markup`<b class="${tone}">${ARROWS[verdict]} ${verdict}</b><small>${pValueText(found)}</small>`,
     markup`<span class="interval wide"><b>${signedPoints(value)} pp</b>${bar}</span><small>${signedPoints(low)} to ${signedPoints(high)}</small>`,
     markup`${smallest_detectable === null ? 'too few cases' : `${signedPoints(smallest_detectable).slice(1)} pp or more`}<small>with ${plural(cases, 'case')}</small>`,
   ];

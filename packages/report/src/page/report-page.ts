@@ -1,6 +1,6 @@
 import { clip, formatCount, plural, someOf } from '@evalq/core';
 import { countOf } from '../numbers.ts';
-import { outsideErrors } from '../render/findings.ts';
+import { uncountedErrors } from '../render/findings.ts';
 import { type Content, type Markup, markup } from '../render/markup.ts';
 import { provenanceLine } from '../render/provenance.ts';
 import { gateVerdict, notices, runFacts, spend } from '../render/words.ts';
@@ -58,7 +58,7 @@ function gateBox(gate: GateResult, report: Report): Markup {
 }
 
 function warnings(report: Report): Content {
-  const errors = outsideErrors(report)
+  const errors = uncountedErrors(report)
     .slice(0, 3)
     .map(({ error, where }) => `${where}: ${clip(error, 300)}`);
   const items = [...notices(report), ...errors, ...(report.gate?.warnings ?? [])];

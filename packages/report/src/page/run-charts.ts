@@ -1,6 +1,6 @@
 import { someOf } from '@evalq/core';
 import { cost, percent } from '../format.ts';
-import { thinned } from '../render/findings.ts';
+import { sampleCurve } from '../render/findings.ts';
 import { type Markup, markup } from '../render/markup.ts';
 import { estimate } from '../render/words.ts';
 import type { Report } from '../report.ts';
@@ -12,7 +12,7 @@ export function runCharts(report: Report): Markup {
 
 function passCurves({ targets }: Report): Markup {
   const longest = targets.map(({ pass_hat_k }) => pass_hat_k).sort((a, b) => b.length - a.length)[0] ?? [];
-  const ks = thinned(longest, 12).map(({ k }) => k);
+  const ks = sampleCurve(longest, 12).map(({ k }) => k);
   // Points sit at even steps: past 100 the listed k grow by leaps.
   const ticks = ks.map((k, at) => ({ at, label: String(k) }));
   return chart({

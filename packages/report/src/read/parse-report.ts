@@ -41,7 +41,7 @@ function parseJson(text: string, refuse: (cause: string) => UsageError): unknown
   }
 }
 
-/** Either would let a case slip past the gate unseen. */
+/** The gate would silently miss a case that is listed twice, or under an unknown target. */
 function flawOf({ cases, targets }: Report): string | undefined {
   const seen = new Map(targets.map(({ name }) => [name, new Set<string>()]));
   for (const result of cases) {

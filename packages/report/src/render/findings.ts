@@ -41,8 +41,8 @@ export function trialTally({ passed_trials, planned_trials, flaky }: CaseReport)
   return `${passed_trials}/${plural(planned_trials, 'trial')} passed${flaky ? ', flaky' : ''}`;
 }
 
-/** Cases in which a counted trial did not pass: regressions first, those that passed all the same last. */
-export function troubledCases({ cases, comparison }: Report): CaseReport[] {
+/** Cases in which a counted trial did not pass: regressions first, and cases that still passed last. */
+export function casesWithFailures({ cases, comparison }: Report): CaseReport[] {
   const regressed = new Set(comparison?.regressions.map(({ key, target }) => `${key}\n${target}`));
   const rank = (result: CaseReport) => {
     if (regressed.has(`${caseKey(result)}\n${result.target}`)) return 0;
@@ -56,7 +56,7 @@ export function troubledCases({ cases, comparison }: Report): CaseReport[] {
 }
 
 /** The errors that say nothing about the candidate, commonest first: one outage is one entry. */
-export function outsideErrors(report: Report): { error: string; where: string }[] {
+export function uncountedErrors(report: Report): { error: string; where: string }[] {
   const errors = report.cases.flatMap((result) =>
     result.trials
       .filter((trial) => trial.status === 'error' && !isCounted(trial))
@@ -71,7 +71,7 @@ export function outsideErrors(report: Report): { error: string; where: string }[
 }
 
 /** At most `limit` points of a curve, evenly spread, with its first and last. */
-export function thinned(curve: readonly Estimate[], limit: number): Estimate[] {
+export function sampleCurve(curve: readonly Estimate[], limit: number): Estimate[] {
   const step = Math.max(1, (curve.length - 1) / (limit - 1));
   const kept = new Set(Array.from({ length: limit }, (_, index) => Math.round(index * step)));
   return curve.filter((_, index) => kept.has(index));

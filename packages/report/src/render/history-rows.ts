@@ -13,7 +13,7 @@ export const HISTORY_COLUMNS = [
   'Note',
 ];
 
-/** What a run is of: runs with the same answer belong on one chart. */
+/** The run's schedule or suites. Runs with the same subject share a chart. */
 export function subjectOf({ schedule, suites }: HistoryEntry): string {
   return schedule ?? suites.join(', ');
 }

@@ -4,7 +4,7 @@ import { escapeText } from './markup.ts';
 /** GitHub refuses a comment above 65,536 characters; this leaves room for a job's own lines. */
 const MOST_BYTES = 60_000;
 
-/** Foreign text as one line of Markdown that renders as itself: no markup, link, image or mention. */
+/** Untrusted text as one line of Markdown that renders as itself: no markup, link, image or mention. */
 export function inline(text: string, limit = 400): string {
   const unmarked = printable(clip(text, limit))
     .replace(/\s+/g, ' ')
@@ -16,7 +16,7 @@ export function inline(text: string, limit = 400): string {
   return escapeText(unmarked).replaceAll('@', '@<!---->');
 }
 
-/** Foreign text with its lines kept. An HTML block, because nothing inside one is read as Markdown. */
+/** Untrusted text with its lines kept. An HTML block, because nothing inside one is read as Markdown. */
 export function preformatted(text: string): string {
   return `<pre>${escapeText(text.trim()).replaceAll('`', '&#96;').replaceAll('|', '&#124;')}</pre>`;
 }

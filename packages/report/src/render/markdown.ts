@@ -2,7 +2,7 @@ import { clip, formatCount, plural, someOf } from '@evalq/core';
 import { isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
-import { caseTitle, outsideErrors, reasonsOf, trialTally, troubledCases } from './findings.ts';
+import { casesWithFailures, caseTitle, reasonsOf, trialTally, uncountedErrors } from './findings.ts';
 import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
 import { provenanceLine } from './provenance.ts';
 import * as words from './words.ts';
@@ -33,9 +33,9 @@ export function renderMarkdown(report: Report): string {
     );
   }
   writeUnfinished(document, report);
-  const troubled = troubledCases(report);
-  if (troubled.length > 0) document.add('### Failed checks');
-  document.each(troubled, 100, (result) => caseBlock(result, report));
+  const failing = casesWithFailures(report);
+  if (failing.length > 0) document.add('### Failed checks');
+  document.each(failing, 100, (result) => caseBlock(result, report));
   return document.toString();
 }
 
@@ -87,7 +87,7 @@ function writeUnfinished(document: MarkdownDocument, report: Report): void {
       `### ${plural(unfinished.length, 'case')} without a verdict\n\n${inline(someOf(unfinished, 10), 1000)}`,
     );
   }
-  const errors = outsideErrors(report);
+  const errors = uncountedErrors(report);
   if (errors.length > 0) document.add("### Errors that are not the candidate's");
   document.each(errors, 5, ({ error, where }) => `${inline(where)}\n\n${preformatted(clip(error, 500))}`);
 }

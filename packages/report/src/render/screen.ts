@@ -44,7 +44,7 @@ export class Screen {
     this.line(text, style);
   }
 
-  /** Foreign text of several lines, behind a bar so that none of them can pass for evalq's own. */
+  /** Untrusted text of several lines, behind a bar so that none of them can pass for evalq's own. */
   quote(text: string, indent: number, style?: Style): void {
     for (const line of text.trimEnd().split(/\r?\n/)) this.line(`${' '.repeat(indent)}│ ${line}`, style);
   }

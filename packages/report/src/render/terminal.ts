@@ -2,7 +2,14 @@ import { caseKey, clip, formatCount, formatDuration, plural, someOf } from '@eva
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
-import { caseTitle, outsideErrors, reasonsOf, thinned, trialTally, troubledCases } from './findings.ts';
+import {
+  casesWithFailures,
+  caseTitle,
+  reasonsOf,
+  sampleCurve,
+  trialTally,
+  uncountedErrors,
+} from './findings.ts';
 import { provenanceLine } from './provenance.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import * as words from './words.ts';
@@ -10,7 +17,7 @@ import * as words from './words.ts';
 /** How many entries of one list are printed; the JSON report has them all. */
 const SHOWN = 20;
 
-/** Details first and the verdict last, where the eye lands. */
+/** Prints the verdict last, so that it stays on screen. */
 export function renderTerminal(report: Report, options?: TerminalOptions): string {
   const screen = new Screen(options);
   screen.line(`evalq ${words.runFacts(report)}`, 'bold');
@@ -38,9 +45,9 @@ export function renderComparison(report: Report, options?: TerminalOptions): str
 
 function writeCases(screen: Screen, report: Report): void {
   screen.gap();
-  const troubled = troubledCases(report);
+  const failing = casesWithFailures(report);
   const clean = report.cases.filter((result) => result.status === 'pass' && !result.flaky);
-  const listed = report.cases.length <= 2 * SHOWN ? [...clean, ...troubled] : troubled;
+  const listed = report.cases.length <= 2 * SHOWN ? [...clean, ...failing] : failing;
   screen.list(listed, 2 * SHOWN, 0, (result) => {
     const title = `${result.status.toUpperCase().padEnd(5)} ${caseTitle(result, report)}  ${trialTally(result)}`;
     screen.line(title, STATUS_STYLES[result.status]);
@@ -57,13 +64,13 @@ function writeCases(screen: Screen, report: Report): void {
   screen.list(skipped, 5, 0, (result) => {
     screen.line(`SKIP  ${caseKey(result)}  ${clip(result.skip_reason ?? '', 200)}`.trimEnd(), 'dim');
   });
-  const [first] = troubled;
+  const [first] = failing;
   if (first && report.run_id)
     screen.line(`Every trial of a case: evalq show ${report.run_id} ${caseKey(first)}`, 'dim');
 }
 
 function writeErrors(screen: Screen, report: Report): void {
-  const errors = outsideErrors(report);
+  const errors = uncountedErrors(report);
   if (errors.length > 0) screen.heading("Errors that are not the candidate's, and enter no rate");
   screen.list(errors, SHOWN / 2, 2, ({ error, where }) => {
     screen.line(`  ${where}`, 'yellow');
@@ -85,7 +92,10 @@ function writeTarget(screen: Screen, target: TargetReport): void {
   const { summary } = target;
   const over = (cases: number) => `over ${plural(cases, 'case')}`;
   const curves = [
-    ...thinned(target.pass_hat_k, 6).map((at) => [`pass^${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
+    ...sampleCurve(target.pass_hat_k, 6).map((at) => [
+      `pass^${at.k}`,
+      `${words.estimate(at)} ${over(at.cases)}`,
+    ]),
     ...target.pass_at_k
       .slice(1)
       .slice(-1)

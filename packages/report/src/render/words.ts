@@ -11,7 +11,7 @@ import {
   someOf,
 } from '@evalq/core';
 import { cost, decimal, percent, percentRange, points, pValue, signedPoints } from '../format.ts';
-import { ratio, SLACK } from '../numbers.ts';
+import { EPSILON, ratio } from '../numbers.ts';
 import type {
   CaseChange,
   Difference,
@@ -108,7 +108,7 @@ export function spend({ budget, summary, unpriced, regraded_from, reused_from }:
   const parts = [
     earlier && `the trials' costs include what run ${earlier} paid`,
     !earlier && summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
-    abandoned > SLACK && `${formatUsd(abandoned)} on abandoned attempts`,
+    abandoned > EPSILON && `${formatUsd(abandoned)} on abandoned attempts`,
     budget.unconfirmed_usd > 0 &&
       `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,
   ].filter(Boolean);
@@ -162,7 +162,7 @@ export function notices(report: Report): string[] {
 }
 
 /** The p-value that the verdict rests on. */
-export function evidence({ verdict, p_value, p_fall }: Difference): string {
+export function pValueText({ verdict, p_value, p_fall }: Difference): string {
   return verdict === 'worse' && !isSignificant(p_value) ? `one-sided ${pValue(p_fall)}` : pValue(p_value);
 }
 
@@ -174,7 +174,7 @@ export function difference(found: Difference | null): string {
       ? 'too few to show any difference'
       : `this run could show about ${signedPoints(smallest_detectable).slice(1)} pp or more`;
   const interval = `[${signedPoints(low)}, ${signedPoints(high)}]`;
-  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${evidence(found)}, over ${plural(cases, 'case')}; ${reach}`;
+  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${pValueText(found)}, over ${plural(cases, 'case')}; ${reach}`;
 }
 
 export function comparisonTitle({ target, baseline }: TargetComparison): string {

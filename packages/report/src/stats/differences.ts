@@ -1,4 +1,4 @@
-import { clamp, countOf, sumOf, tidy } from '../numbers.ts';
+import { clamp, countOf, roundOff, sumOf } from '../numbers.ts';
 import type { CaseReport, Difference } from '../report.ts';
 import { tCritical } from './distributions.ts';
 import { type Change, signFlip, type Tails } from './sign-flip.ts';
@@ -12,11 +12,11 @@ export interface CasePair {
 
 /**
  * The paired difference in pass share of each comparison, corrected for there being several; null for one
- * with no cases. Every pair is fully counted. With `fallAlone`, "worse" is the significant gate's one-sided call.
+ * with no cases. Every pair is fully counted. With `oneSided`, "worse" is the significant gate's one-sided call.
  */
 export function differences(
   family: readonly (readonly CasePair[])[],
-  fallAlone = false,
+  oneSided = false,
 ): (Difference | null)[] {
   const tested = family.map((pairs) => ({ pairs, tails: test(pairs) }));
   const made = tested.filter(({ pairs }) => pairs.length > 0).map(({ tails }) => tails);
@@ -26,7 +26,7 @@ export function differences(
     const { value, margin } = meanChange(pairs);
     const reach = margin(ALPHA);
     const [p_value, p_fall] = [eitherWay(twoSided(tails)), falls(tails.fall)];
-    const shown = isSignificant(p_value) || (fallAlone && isSignificant(p_fall));
+    const shown = isSignificant(p_value) || (oneSided && isSignificant(p_fall));
     return {
       cases: pairs.length,
       value,
@@ -36,7 +36,7 @@ export function differences(
       p_fall,
       method: tails.method,
       verdict: shown ? (value > 0 ? 'better' : 'worse') : 'not distinguishable',
-      smallest_detectable: smallestDetectable(pairs, margin, made.length * (fallAlone ? 1 : 2)),
+      smallest_detectable: smallestDetectable(pairs, margin, made.length * (oneSided ? 1 : 2)),
     };
   });
 }
@@ -76,15 +76,15 @@ function evenChangeOf({ before, after }: CasePair): Change {
   return { change: passes(after) - passes(before), of };
 }
 
-/** A paired t interval, with one imagined case that flipped outright so that agreement is never certainty. */
+/** A paired t interval. The variance includes one extra case that changed fully, so the width is never zero. */
 function meanChange(pairs: readonly CasePair[]) {
   const changes = pairs.map(changeOf).map(({ change, of }) => change / of);
-  const value = tidy(sumOf(changes, (change) => change) / changes.length);
+  const value = roundOff(sumOf(changes, (change) => change) / changes.length);
   const error = Math.sqrt(sumOf(changes, (change) => (change - value) ** 2) + 1) / changes.length;
   return { value, margin: (alpha: number) => tCritical(alpha, Math.max(1, changes.length - 1)) * error };
 }
 
-/** The larger of what the spread between cases hides and what the fewest cases that can be significant add up to. */
+/** The interval's half-width or, if larger, the change from flipping the fewest cases that can be significant. */
 function smallestDetectable(pairs: readonly CasePair[], margin: (alpha: number) => number, tails: number) {
   const needed = casesNeeded(tails);
   if (pairs.length < needed) return null;

@@ -12,8 +12,8 @@ export interface Shares {
 }
 
 /**
- * The mean share over cases, with a Korn-Graubard interval: Clopper-Pearson's, at the sample size that the
- * spread between cases is worth. That size lies between one outcome per case and all of their outcomes.
+ * The mean share over cases, with a Korn-Graubard interval: Clopper-Pearson's, at an effective sample size
+ * from the variance between cases. That size lies between one outcome per case and all of their outcomes.
  */
 export function shareInterval(shares: readonly Shares[]) {
   const cases = sumOf(shares, (share) => share.cases);
@@ -30,7 +30,7 @@ export function shareInterval(shares: readonly Shares[]) {
 
 function effectiveSize(shares: readonly Shares[], cases: number, mean: number): number {
   if (cases < 2 || mean === 0 || mean === 1) return cases;
-  // One imagined case at the far end: a few cases that happen to agree do not show that all do.
+  // Add half a case at the far end of the scale, so that a few cases that happen to agree do not look certain.
   const imagined = Math.max(mean, 1 - mean) ** 2 / 2;
   const squares = sumOf(shares, (share) => (share.value - mean) ** 2 * share.cases) + imagined;
   const size = (mean * (1 - mean) * cases * (cases - 1)) / squares;

@@ -1,5 +1,5 @@
 import { groupBy } from '../group-by.ts';
-import { countOf, SLACK, sumOf } from '../numbers.ts';
+import { countOf, EPSILON, sumOf } from '../numbers.ts';
 import { logGamma } from './distributions.ts';
 import { seededRandom } from './seeded-random.ts';
 
@@ -87,8 +87,8 @@ function sampledTails(groups: readonly Group[]): Tails {
   let [fall, rise] = [1, 1];
   for (let sample = 0; sample < SAMPLES; sample++) {
     const gap = sumOf(groups, (group) => ((draw(group) - group.rose) * group.size) / group.of);
-    if (gap <= SLACK) fall++;
-    if (gap >= -SLACK) rise++;
+    if (gap <= EPSILON) fall++;
+    if (gap >= -EPSILON) rise++;
   }
   return { fall: fall / (SAMPLES + 1), rise: rise / (SAMPLES + 1), method: 'sampled' };
 }

@@ -1,4 +1,4 @@
-/** Of every interval and test. */
+/** The significance level of every interval and test. */
 export const ALPHA = 0.05;
 
 export function isSignificant(p: number): boolean {

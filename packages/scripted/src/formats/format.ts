@@ -8,7 +8,7 @@ export type Conversation = Pick<
   'model' | 'system' | 'messages' | 'tools' | 'maxOutputTokens' | 'stream'
 >;
 
-/** A completion with everything settled, ready to be put into an API's words. */
+/** A completion with its defaults filled in, ready to be written in an API's format. */
 export interface Answer {
   request: ScriptedRequest;
   model: string;

@@ -7,28 +7,29 @@ import type { CaseReport, Report, TargetComparison } from '../report.ts';
 import { compare } from './compare.ts';
 import type { Match } from './match-baseline.ts';
 
-export interface Doubt {
+export interface WorstCase {
   /** The target's decided cases that have uncounted trials, on its own side or on `--baseline-target`'s. */
   cases: number;
-  /** Its comparison, had those trials all gone against it. */
-  worst: TargetComparison;
+  /** Its comparison if its own uncounted trials had failed, and the baseline target's had passed. */
+  comparison: TargetComparison;
 }
 
 /**
- * By target. A case that failed its first trial is decided, so it is not incomplete; yet with a trial uncounted
- * it enters no rate. Without this, a cut run could pass a comparison because its failures were left out.
+ * The worst possible comparison of each target. A case that failed one trial and lacks the others is not
+ * incomplete, yet it is left out of the compared rates. Without this, a run that stopped early could pass
+ * because its failures were left out.
  */
-export function doubtsOf(
+export function findWorstCases(
   report: Report,
   matches: readonly Match[],
   gate: GateSettings,
   baseline?: Report,
-): Map<string, Doubt> {
-  const doubts = new Map<string, Doubt>();
-  if (matches.length === 0 || !report.summary.partial) return doubts;
+): Map<string, WorstCase> {
+  const worstCases = new Map<string, WorstCase>();
+  if (matches.length === 0 || !report.summary.partial) return worstCases;
   const isReference = ({ target }: CaseReport) => target === gate.baseline_target;
   const weakReference = new Set(report.cases.filter(isReference).filter(isPartial).map(caseKey));
-  const inDoubt = (result: CaseReport) =>
+  const isAffected = (result: CaseReport) =>
     isDecided(result) && (isPartial(result) || weakReference.has(caseKey(result)));
   const cases = report.cases.map((result) => {
     if (!isPartial(result)) return result;
@@ -36,10 +37,10 @@ export function doubtsOf(
     return isDecided(result) ? completed(result, 'fail') : result;
   });
   const casesOf = casesByTarget(report);
-  for (const worst of compare({ ...report, cases }, matches, gate, baseline).targets) {
-    doubts.set(worst.target, { cases: countOf(casesOf(worst.target), inDoubt), worst });
+  for (const comparison of compare({ ...report, cases }, matches, gate, baseline).targets) {
+    worstCases.set(comparison.target, { cases: countOf(casesOf(comparison.target), isAffected), comparison });
   }
-  return doubts;
+  return worstCases;
 }
 
 function completed(result: CaseReport, status: 'pass' | 'fail'): CaseReport {

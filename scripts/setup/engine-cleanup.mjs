@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ask } from './programs.mjs';
+import { tryRun } from './programs.mjs';
 
 function processes() {
   return readdirSync('/proc')
@@ -17,7 +17,7 @@ function processes() {
     });
 }
 
-/** Known by program and directory, never by a pid file: after a crash that number may be anyone's. */
+/** Matches by program and directory. After a crash, the number in a pid file may belong to another process. */
 const runsIn = (directory, program) => (entry) =>
   program.test(basename(entry.argv[0])) &&
   entry.argv.some((argument) => argument.startsWith(`${directory}/`));
@@ -43,7 +43,7 @@ export async function waitUntil(condition, seconds) {
 }
 
 /** Leaves the engine as a reboot would: images and volumes kept; processes, mounts and run-time files gone. */
-export async function clearRemains({ directory }) {
+export async function cleanUpEngine({ directory }) {
   const isEngine = runsIn(directory, /^(dockerd|containerd|containerd-shim.*)$/);
   const all = processes();
   const family = new Set(all.filter(isEngine).map(({ pid }) => pid));
@@ -55,7 +55,7 @@ export async function clearRemains({ directory }) {
     .split('\n')
     .map((line) => line.split(' ')[1])
     .filter((path) => path?.startsWith(`${directory}/`));
-  for (const path of mounts.reverse()) ask(['umount', '--lazy', path]);
+  for (const path of mounts.reverse()) tryRun(['umount', '--lazy', path]);
   for (const name of ['pid', 'docker.sock', 'exec'])
     rmSync(join(directory, name), { recursive: true, force: true });
 }
