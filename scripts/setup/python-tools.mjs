@@ -4,11 +4,11 @@ import { canInstall, install } from './apt.mjs';
 import { ensure, shortHash } from './lock.mjs';
 import { SetupError, say } from './messages.mjs';
 import { cacheDirectory } from './paths.mjs';
-import { ask, run } from './programs.mjs';
+import { run, tryRun } from './programs.mjs';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];
 
-const canMakeVenv = () => ask(['python3', '-c', 'import ensurepip']) !== undefined;
+const canMakeVenv = () => tryRun(['python3', '-c', 'import ensurepip']) !== undefined;
 
 /** Gives the directory that holds Ruff and mypy. */
 export async function ensurePythonTools(env) {
