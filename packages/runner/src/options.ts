@@ -41,7 +41,7 @@ export interface TrialOptions {
   keep?: boolean;
 }
 
-export const EXPORT_FORMATS = ['csv', 'jsonl', 'messages', 'atif'] as const;
+export const EXPORT_FORMATS = ['csv', 'jsonl', 'messages', 'atif', 'artifacts'] as const;
 
 export interface ExportOptions {
   format: (typeof EXPORT_FORMATS)[number];

@@ -180,8 +180,8 @@ export interface Sandbox extends Readonly<Partial<ImageInfo>> {
   /** Leaves the directory there, and empty. */
   clear(directory: Exclude<Directory, 'harness'>): Promise<void>;
   /** Writes for the candidate: with its rights, making parents, keeping an existing file's mode. */
-  write(path: string, content: string | Buffer): Promise<FileWrite>;
-  read(directory: Directory, path: string, maxBytes: number): Promise<FileRead>;
+  write(path: string, content: string | Buffer, user?: string): Promise<FileWrite>;
+  read(directory: Directory, path: string, maxBytes: number, user?: string): Promise<FileRead>;
   /** Everything in the directory, by default the workspace, relative to it, links not followed. */
   list(directory?: Directory): Promise<WorkspaceEntry[]>;
   /** For each path, existing or not, whether it stays in the workspace once its links are followed. */

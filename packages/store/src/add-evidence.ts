@@ -1,4 +1,4 @@
-import { excerpt, FINAL_EXCERPT_CHARS, type TrialRecord, transcriptOf } from '@evalq/core';
+import { type Evidence, excerpt, FINAL_EXCERPT_CHARS, type TrialRecord, transcriptOf } from '@evalq/core';
 import type { DetailedRecord } from '@evalq/report';
 import { excerptTranscript } from './excerpt-transcript.ts';
 import { readDetails } from './run-reader.ts';
@@ -12,6 +12,9 @@ const ALL_FINALS_CHARS = 16_000_000;
 
 /** A little more than a page holds, so that it is the page which says that it is full. */
 const ALL_TRANSCRIPTS_CHARS = 21_000_000;
+
+/** Of a diff, and of each log. */
+const PAGE_FILE_CHARS = 32_000;
 
 export function hasLongAnswer({ final = '' }: TrialRecord): boolean {
   return final.length > FINAL_EXCERPT_CHARS;
@@ -44,12 +47,24 @@ export async function addTranscripts(
     const details = {
       ...(excerpts ? excerptTranscript(whole) : whole),
       checks,
+      ...filesOf(evidence, excerpts ? PAGE_FILE_CHARS : Number.POSITIVE_INFINITY),
     } satisfies Partial<DetailedRecord>;
     // An excerpt is a view into its string, and would keep all of that in memory.
     Object.assign(record, excerpts ? structuredClone(details) : details);
-    if (excerpts) room -= JSON.stringify([details.transcript, outputs]).length;
+    if (excerpts) room -= JSON.stringify([details.transcript, outputs, details.diff, details.logs]).length;
     if (room <= 0) return;
   }
+}
+
+function filesOf({ diff, artifacts, logs }: Evidence, limit: number) {
+  return {
+    diff: diff && { ...diff, patch: excerpt(diff.patch, limit) },
+    artifacts: artifacts && {
+      files: artifacts.files.map(({ path, content, encoding }) => ({ path, bytes: Buffer.byteLength(content, encoding) })),
+      omitted: artifacts.omitted,
+    },
+    logs: logs && Object.fromEntries(Object.entries(logs).map(([name, log]) => [name, excerpt(log, limit)])),
+  };
 }
 
 function failuresFirst(records: TrialRecord[]): TrialRecord[] {

@@ -2,7 +2,7 @@ import { AttemptAbandoned, judgeFor, TrialFault } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 import { blame, type Ending, type Phase } from './blame.ts';
-import { openSandbox } from './setup/workspace.ts';
+import { openSandbox } from './setup/open-sandbox.ts';
 import type { Role, TrialInput, TrialServices } from './trial.ts';
 
 /** One attempt at a trial: how far it got, and what it opened on the way. */

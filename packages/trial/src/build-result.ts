@@ -2,13 +2,14 @@ import { clip, type Evidence, excerpt, FINAL_EXCERPT_CHARS, type TrialResult } f
 import type { Attempt } from './attempt.ts';
 import type { Ending } from './blame.ts';
 import type { ClaimedUsage } from './candidates/evidence-recorder.ts';
+import { canChangeWorkspace } from './grading/fingerprints.ts';
 
 const MAX_TOOL_NAMES = 100;
 const MAX_NAME_CHARS = 200;
 
 export function buildResult(
   ending: Ending,
-  { models: { candidate, judge }, sandbox }: Attempt,
+  { models: { candidate, judge }, sandbox, input, phase }: Attempt,
   evidence: Evidence,
   claimed: ClaimedUsage | undefined,
 ): TrialResult {
@@ -34,6 +35,9 @@ export function buildResult(
   if (names.length > 0) result.tools = [...new Set(names)].slice(0, MAX_TOOL_NAMES);
   if (modelId) result.model_id = clip(modelId, MAX_NAME_CHARS);
   if (sandbox?.imageId) result.image_id = sandbox.imageId;
+  if (sandbox?.unwritableWorkdir) result.unwritable_workdir = sandbox.unwritableWorkdir;
+  const isOpen = input.case.run_as === 'root' || input.case.keep_processes;
+  if (isOpen && phase !== 'setup' && canChangeWorkspace(input.case, input.target)) result.grading_exposed = true;
   if (evidence.cut_short) result.cut_short = evidence.cut_short;
   if (evidence.truncated) result.truncated = true;
   if (claimed) result.self_reported = true;

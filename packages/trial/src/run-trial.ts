@@ -7,6 +7,7 @@ import { runCandidate } from './candidates/run-candidate.ts';
 import { Grader } from './grading/grader.ts';
 import { systemPrompt } from './setup/system-prompt.ts';
 import { prepareWorkspace, sealWorkspace } from './setup/workspace.ts';
+import { type KeptFiles, trackFiles } from './track-files.ts';
 import type { TrialInput, TrialOutput, TrialServices } from './trial.ts';
 import { truncateEvidence } from './truncate-evidence.ts';
 
@@ -20,6 +21,7 @@ export async function runTrial(
   const attempt = new Attempt(input, services, signal);
   const recorder = new EvidenceRecorder(attempt);
   const grader = new Grader(attempt);
+  let files: KeptFiles | undefined;
   let snapshot: Archive | undefined;
 
   const ending = await attempt.run(async () => {
@@ -29,15 +31,21 @@ export async function runTrial(
     const system = await systemPrompt(testCase, target, sandbox);
 
     const { readBlob } = services;
-    const evidence = await runCandidate({ ...input, system, sandbox, model, recorder, readBlob, signal });
+    const collectFiles = sandbox && (await trackFiles(sandbox, input));
+    const evidence = await runCandidate({ ...input, system, sandbox, model, recorder, readBlob, signal }).finally(
+      async () => {
+        files = await collectFiles?.();
+      },
+    );
 
     attempt.phase = 'grading';
-    if (sandbox) snapshot = await sealWorkspace(sandbox, input);
-    return grader.grade(evidence, workspace);
+    if (sandbox) snapshot = await sealWorkspace(sandbox, input, readBlob);
+    return grader.grade({ ...evidence, ...files }, workspace);
   });
 
-  const evidence = truncateEvidence(recorder.evidence());
+  const evidence = { ...truncateEvidence(recorder.evidence()), ...files };
   const result = buildResult(ending, attempt, evidence, recorder.claimed);
+  if (recorder.passedOver) result.candidate_error = recorder.passedOver;
   if (snapshot?.problem) result.snapshot_problem = snapshot.problem;
   return { result, evidence, grading: grader.grading(), snapshot: snapshot?.tar, hitBug: attempt.hitBug };
 }

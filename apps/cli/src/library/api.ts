@@ -106,7 +106,7 @@ export interface ResumeOptions
 }
 
 export interface ExportOptions {
-  format: 'csv' | 'jsonl' | 'messages' | 'atif';
+  format: 'csv' | 'jsonl' | 'messages' | 'atif' | 'artifacts';
   /** A file; for `atif`, a directory. */
   out: string;
   status?: readonly ('pass' | 'fail' | 'error' | 'skipped')[];

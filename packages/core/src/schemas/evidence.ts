@@ -24,7 +24,7 @@ export const evidenceSchema = z.object({
   cut_short: cutShort.optional(),
   /** A program ran the tools: it has its own names for them, and their exit codes were not seen. */
   by_agent: mark,
-  /** What the candidate changed in the workspace, for `git apply`. Absent where it could change nothing. */
+  /** What the candidate changed in the workspace, for `git apply`. Absent where the trial had no workspace. */
   diff: z.object({ patch: z.string(), omitted }).optional(),
   artifacts: z.object({ files: z.array(artifact), omitted }).optional(),
   /** The start and the end of each service's output, and the entrypoint's as `main`. */

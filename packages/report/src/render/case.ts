@@ -1,4 +1,4 @@
-import { caseKey, someOf, UsageError } from '@evalq/core';
+import { caseKey, plural, someOf, UsageError } from '@evalq/core';
 import { isRunnable } from '../build/verdict.ts';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
 import { checkDetail, conversationOf } from './conversation.ts';
@@ -43,6 +43,8 @@ function writeTrial(screen: Screen, trial: TrialReport): void {
     if (args) screen.quote(args, 4, 'dim');
     if (text) screen.quote(text, 4, role === 'reasoning' ? 'dim' : undefined);
   }
+  writeFiles(screen, trial);
+  if (trial.candidate_error) screen.quote(`Graded after: ${trial.candidate_error}`, 2, 'yellow');
   if (trial.status === 'error') screen.quote(trialError(trial), 2, 'red');
   for (const check of trial.checks) {
     const facts = checkFacts(check);
@@ -52,5 +54,18 @@ function writeTrial(screen: Screen, trial: TrialReport): void {
     );
     const detail = checkDetail(check);
     if (detail) screen.quote(detail, 4, 'dim');
+    if (check.tests?.length) screen.quote(check.tests.map(({ name, status }) => `${status.padEnd(7)} ${name}`).join('\n'), 4);
   }
+}
+
+function writeFiles(screen: Screen, { diff, artifacts, logs = {} }: TrialReport): void {
+  const section = (heading: string, lines: string[], omitted: { path: string; reason: string }[] = []) => {
+    const text = [...lines, ...omitted.map(({ path, reason }) => `[left out: ${path}, as ${reason}]`)].join('\n').trim();
+    if (text === '') return;
+    screen.line(`  ${heading}`, 'bold');
+    screen.quote(text, 4);
+  };
+  if (diff) section('diff of the workspace', [diff.patch], diff.omitted);
+  if (artifacts) section('artifacts', artifacts.files.map(({ path, bytes }) => `${path} (${plural(bytes, 'byte')})`), artifacts.omitted);
+  for (const [name, log] of Object.entries(logs)) section(`log of ${name}`, [log]);
 }

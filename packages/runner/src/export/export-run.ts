@@ -7,6 +7,7 @@ import type { Context } from '../context.ts';
 import type { ExportOptions } from '../options.ts';
 import type { RunHandle } from '../run-handle.ts';
 import { refuseIfGoing } from '../with-run.ts';
+import { artifacts } from './artifacts.ts';
 import { atif } from './atif.ts';
 import { csv } from './csv.ts';
 import { replaceExport } from './destination.ts';
@@ -14,7 +15,7 @@ import type { ExportedRun, ExportedTrial, ExportFormat } from './format.ts';
 import { jsonl } from './jsonl.ts';
 import { messages } from './messages.ts';
 
-const FORMATS: Record<ExportOptions['format'], ExportFormat> = { csv, jsonl, messages, atif };
+const FORMATS: Record<ExportOptions['format'], ExportFormat> = { csv, jsonl, messages, atif, artifacts };
 
 const FORMAT_1 =
   'stored in format 1, which kept only excerpts of long texts, and no dataset row, reasoning, check output, or time and usage for each step';
@@ -38,7 +39,7 @@ export async function exportRun(
   let written = 0;
   const count = (isWritten: boolean) => {
     if (isWritten) written++;
-    else warn(`left out, with no whole conversation for --format ${options.format}`);
+    else warn(`left out, with no ${options.format === 'artifacts' ? 'workspace' : 'whole conversation'} for --format ${options.format}`);
   };
   const check = leakCheck(manifest.redact ? manifest.sentinels : []);
 
@@ -86,7 +87,7 @@ function refuseImpossible(
 ): void {
   if (redact && FORMATS[format].needsText) {
     throw new UsageError(
-      `Run ${run_id} is redacted, so it kept no conversations. Its figures can be exported as csv or jsonl.`,
+      `Run ${run_id} is redacted, so it kept no conversations or files. Its figures can be exported as csv or jsonl.`,
     );
   }
   const names = targets.map(({ name }) => name);

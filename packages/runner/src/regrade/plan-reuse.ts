@@ -117,7 +117,7 @@ function refuseRegrade(id: string, { inputs, workspace }: Obstacles): void {
     inputs.size > 0 &&
       `What the candidate sees has changed in ${someOf([...inputs], 10)}, so the stored answers are to another question.`,
     workspace.size > 0 &&
-      `A changed check needs a workspace that was not kept, in ${someOf([...workspace], 10)}. --snapshot keeps them.`,
+      `A changed check needs a workspace that was not kept, in ${someOf([...workspace], 10)}. --snapshot keeps those that it can.`,
   ].filter(Boolean);
   if (problems.length === 0) return;
   throw new UsageError(

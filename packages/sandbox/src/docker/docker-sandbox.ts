@@ -126,7 +126,7 @@ export class DockerSandbox implements Sandbox {
     if (services.length > 0) await this.#services.start(services);
     const argv = entrypoint?.argv ?? image.entrypoint;
     if (entrypoint && (argv.length > 0 || entrypoint.command))
-      this.#entrypointLog = await startEntrypoint(this, { ...entrypoint, argv });
+      this.#entrypointLog = await startEntrypoint(this, { ...entrypoint, argv }, this.isRoot ? 'image' : undefined);
   }
 
   get lostMs(): number {
@@ -145,13 +145,13 @@ export class DockerSandbox implements Sandbox {
     return this.#enqueue(() => this.#files.clear(directory));
   }
 
-  write(path: string, content: string | Buffer) {
+  write(path: string, content: string | Buffer, user?: string) {
     this.#blame = 'candidate';
-    return this.#enqueue(() => this.#files.write(path, content));
+    return this.#enqueue(() => this.#files.write(path, content, (argv) => this.#asUser({ argv, user }).argv));
   }
 
-  read(directory: Directory, path: string, maxBytes: number) {
-    return this.#enqueue(() => this.#files.read(directory, path, maxBytes));
+  read(directory: Directory, path: string, maxBytes: number, user?: string) {
+    return this.#enqueue(() => this.#files.read(directory, path, maxBytes, (argv) => this.#asUser({ argv, user }).argv));
   }
 
   list(directory: Directory = 'workspace') {

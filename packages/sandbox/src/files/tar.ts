@@ -36,3 +36,13 @@ export async function lockedDirectories(tar: Buffer): Promise<{ path: string; mo
   }
   return locked;
 }
+
+/** The paths of a tar's files and links. */
+export async function pathsInTar(tar: Buffer): Promise<string[]> {
+  const paths: string[] = [];
+  for await (const entry of entriesOf(tar)) {
+    if (entry.header.type !== 'directory') paths.push(entry.header.name);
+    entry.resume();
+  }
+  return paths;
+}

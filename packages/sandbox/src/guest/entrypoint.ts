@@ -13,8 +13,9 @@ const WAIT_MS = 10_000;
 export async function startEntrypoint(
   sandbox: Pick<Sandbox, 'spawn'>,
   { argv = [], command, env }: NonNullable<SandboxSpec['entrypoint']>,
+  user: string | undefined,
 ): Promise<() => string> {
-  const started = await sandbox.spawn({ argv: [...argv, ...(command ?? IDLE)], env });
+  const started = await sandbox.spawn({ argv: [...argv, ...(command ?? IDLE)], env, user });
   started.stdin.end();
   const stdout = new CappedOutput(LOG_BYTES);
   const log = () => stdout.text().replace(`${STARTED}\n`, '') + started.stderr();

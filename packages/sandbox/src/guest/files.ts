@@ -24,6 +24,9 @@ const READ_REFUSALS: Record<number, FileRead> = {
   [scripts.UNREADABLE]: { kind: 'unreadable' },
 };
 
+/** Gives an argv that runs as the caller's user. */
+type Wrap = (argv: string[]) => string[];
+
 /** A sandbox's files, reached through its supervisor. */
 export class Files {
   constructor(
@@ -110,11 +113,11 @@ export class Files {
     return (await this.supervisor.shell(search)).status === 0;
   }
 
-  async write(path: string, content: string | Buffer): Promise<FileWrite> {
+  async write(path: string, content: string | Buffer, asUser: Wrap): Promise<FileWrite> {
     if (!isPossible(path)) return { kind: 'failed', reason: 'not a possible path' };
     const argv = script(scripts.WRITE, this.pathOf('workspace'), absoluteIn(this.pathOf('workspace'), path));
     const input = typeof content === 'string' ? Buffer.from(content) : content;
-    const reply = await this.supervisor.call({ as: 'user', argv, input });
+    const reply = await this.supervisor.call({ as: 'user', argv: asUser(argv), input });
     if (reply.status === 0) return { kind: 'written' };
     if (reply.status === scripts.OUTSIDE) return { kind: 'outside' };
     return {
@@ -123,7 +126,7 @@ export class Files {
     };
   }
 
-  async read(directory: Directory, path: string, maxBytes: number): Promise<FileRead> {
+  async read(directory: Directory, path: string, maxBytes: number, asUser: Wrap): Promise<FileRead> {
     if (!isPossible(path)) return { kind: 'missing' };
     const root = this.pathOf(directory);
     const argv = script(
@@ -132,7 +135,7 @@ export class Files {
       absoluteIn(root, path),
       String(maxBytes + 1),
     );
-    const reply = await this.supervisor.call({ as: 'user', argv, maxBytes: maxBytes + 1 });
+    const reply = await this.supervisor.call({ as: 'user', argv: asUser(argv), maxBytes: maxBytes + 1 });
     const refusal = READ_REFUSALS[reply.status];
     if (refusal) return refusal;
     this.#expectSuccess(reply, `read ${path}`);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
 import { suggest } from '../nearest.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
@@ -81,6 +82,15 @@ const RULES: Rule[] = [
       yield { path: ['ready_timeout'], message: 'ready_timeout is for a ready command; add one' };
     if (solution?.script !== undefined && mode !== 'coder')
       yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
+  },
+
+  function* gradeFilesRule({ grade_files = {}, run_as, workdir = '/workspace' }) {
+    if (run_as === 'root' || workdir === 'image') return;
+    const places = [workdir, '/tmp', '/var/tmp'].map((place) => posix.join(place, '/'));
+    for (const path of Object.keys(grade_files).filter(posix.isAbsolute)) {
+      if (!places.some((place) => posix.join(posix.dirname(path), '/').startsWith(place)))
+        yield { path: ['grade_files', path], message: `only root can write ${path}; set run_as: root, or use a relative path` };
+    }
   },
 
   function* solutionRule({ solution, tools = [], mode }) {

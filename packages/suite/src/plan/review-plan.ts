@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
 import { reachOf } from '../load/tool-names.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
@@ -5,7 +6,7 @@ import { Problems } from '../problems.ts';
 import { LEAVE_OUT, unsupportedFeatures } from '../unsupported-features.ts';
 import { type AbsentTool, absentTools } from './absent-tools.ts';
 
-type Reviewed = Pick<RunSpec, 'targets' | 'sandbox' | 'redact'>;
+type Reviewed = Pick<RunSpec, 'targets' | 'sandbox' | 'redact'> & { flagImage?: string };
 
 /** Says what a trial of this case on this target would not do as written. */
 type Rule = (testCase: Case, target: Target, run: Reviewed) => string | string[] | false | undefined;
@@ -21,7 +22,13 @@ const withoutDocker =
 /** An agent may have a tool of any name. */
 const hasAgent = ({ targets }: Reviewed) => targets.some(({ kind }) => kind === 'agent');
 
+const NEED_DOCKER = ['run_as', 'workdir', 'services', 'entrypoint'] as const;
+
 const REFUSALS: Rule[] = [
+  withoutDocker((testCase, { install }) => {
+    const key = install ? 'install' : NEED_DOCKER.find((name) => testCase[name]);
+    return key && `cannot give a case its ${key}; use Docker, or ${LEAVE_OUT}`;
+  }),
   (testCase, target) =>
     target.kind === 'agent' &&
     unsupportedFeatures(testCase, target.agent).map((feature) => `the agent ${target.name} ${feature}`),
@@ -39,6 +46,12 @@ const REFUSALS: Rule[] = [
 ];
 
 const WARNINGS: Rule[] = [
+  (testCase, target, { sandbox, flagImage }) =>
+    sandbox !== 'process' &&
+    target.image !== undefined &&
+    ![undefined, flagImage, target.image].some((image) => isDeepStrictEqual(image, testCase.image)) &&
+    needsSandbox({ sandbox }, testCase, target) &&
+    `the image of target ${target.name} replaces the case's own, with all that the case has in it; to lay an agent over the case's image, use install`,
   withoutDocker(({ resources }) => resources && 'does not enforce resources'),
   withoutDocker(
     (testCase, target) => imageFor(testCase, target) && "ignores the image and uses this machine's programs",

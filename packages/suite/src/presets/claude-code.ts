@@ -27,6 +27,8 @@ export const claudeCode: Preset = {
     CLAUDE_CODE_SUBAGENT_MODEL: '{{model}}',
     CLAUDE_CODE_MAX_OUTPUT_TOKENS: '{{max_output_tokens}}',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    // Without it, Claude Code refuses to skip its permission prompts as root.
+    IS_SANDBOX: '1',
     // A request may wait long for money or a rate limit, and one that is given up is charged in full.
     API_TIMEOUT_MS: '86400000',
   },

@@ -1,5 +1,5 @@
 import { asText, fromUsd, isShallow, type Message, messageOf, splitReasoning, TrialFault } from '@evalq/core';
-import type { Sandbox } from '@evalq/sandbox';
+import type { Directory, Sandbox } from '@evalq/sandbox';
 import { limitFault } from '../blame.ts';
 import type { EvidenceRecorder } from '../candidates/evidence-recorder.ts';
 import type { AgentRecord } from './record-schema.ts';
@@ -21,11 +21,12 @@ const ROLES = new Map<string, 'system' | 'user' | 'assistant'>([
 /** What the agent wrote about itself, if anything. A fault is given, not thrown: a crash explains more. */
 export async function readRecord(
   sandbox: Sandbox,
+  home: Directory,
   variable: string,
 ): Promise<AgentRecord | TrialFault | undefined> {
   const record = `the agent's record at $${variable}`;
   const fault = (why: string) => new TrialFault('candidate', `${record} ${why}`);
-  const file = await sandbox.read('home', RECORD_FILE, MAX_AGENT_BYTES);
+  const file = await sandbox.read(home, RECORD_FILE, MAX_AGENT_BYTES);
   if (file.kind === 'missing') return undefined;
   if (file.kind !== 'file') return fault('is not a readable file');
   if (file.truncated) return limitFault(`${record} is over ${MAX_AGENT_BYTES >> 20} MiB`);

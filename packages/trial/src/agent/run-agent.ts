@@ -1,12 +1,14 @@
-import { type Agent, clip, splitReasoning, TrialFault, tail } from '@evalq/core';
+import { posix } from 'node:path';
+import { type Agent, clip, splitReasoning, type Target, TrialFault, tail } from '@evalq/core';
 import type { Gateway } from '@evalq/models';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
 import { limitFault } from '../blame.ts';
 import type { CandidateContext } from '../candidates/context.ts';
 import { type EvidenceRecorder, timeoutFault } from '../candidates/evidence-recorder.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
-import { WAITING_ALLOWANCE_MS } from '../setup/workspace.ts';
+import { WAITING_ALLOWANCE_MS } from '../setup/open-sandbox.ts';
 import { AgentClock } from './agent-clock.ts';
+import { type AgentHome, findAgentHome, placeHomeFiles } from './agent-home.ts';
 import { applyRecord, MAX_AGENT_BYTES, readRecord } from './agent-record.ts';
 import { type Access, planLaunch } from './plan-launch.ts';
 import { watchTraffic } from './watch-traffic.ts';
@@ -26,19 +28,20 @@ export async function runAgent(context: CandidateContext, agent: Agent): Promise
     recorder.turns = null;
   }
 
+  const home = await findAgentHome(sandbox, testCase);
   const clock = new AgentClock(testCase.timeout_ms);
   const observer = { requestStarted: () => clock.requestStarted(), turnCompleted: watchTraffic(recorder) };
   const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
   let exit: CommandResult;
   try {
-    exit = await launch(context, agent, sandbox, clock, gateway);
+    exit = await launch(context, agent, sandbox, home, clock, gateway);
   } finally {
     recorder.ownMs = clock.stop();
     await closeGateway(gateway);
   }
 
   await sandbox.killProcesses();
-  const record = await readRecord(sandbox, agent.record_env);
+  const record = await readRecord(sandbox, home.directory, agent.record_env);
   const claims = record instanceof TrialFault ? undefined : record;
   if (claims) applyRecord(recorder, claims);
   const stated = claims?.final ?? (agent.answer_from === 'model' ? lastReply(recorder) : undefined);
@@ -74,20 +77,29 @@ async function launch(
   context: CandidateContext,
   agent: Agent,
   sandbox: Sandbox,
+  home: AgentHome,
   clock: AgentClock,
   gateway: Gateway | undefined,
 ): Promise<CommandResult> {
   const access = gateway && (await connect(gateway, sandbox));
-  const { argv, env, homeFiles, harnessFiles } = planLaunch(context, agent, sandbox.paths, access);
-  if (agent.memory) await sandbox.unpack('home', await context.readBlob(agent.memory));
-  if (homeFiles.length > 0) await sandbox.place('home', homeFiles);
+  const { argv, env, homeFiles, harnessFiles } = planLaunch(context, agent, { ...sandbox.paths, home: home.path }, access);
+  if (agent.memory) await sandbox.unpack(home.directory, await context.readBlob(agent.memory));
+  await placeHomeFiles(sandbox, home, homeFiles, context.case.setup_timeout_ms);
   if (harnessFiles.length > 0) await sandbox.place('harness', harnessFiles);
+  const program = { argv: await preferInstalled(sandbox, context.target, argv), env: home.owner ? { HOME: home.path, ...env } : env, user: context.case.user };
 
   const stop = gateway ? AbortSignal.any([clock.expired, gateway.stopped]) : clock.expired;
   const timeoutMs = Math.min(context.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);
   context.recorder.start();
   clock.start();
-  return sandbox.run({ argv, env, timeoutMs, maxOutputBytes: MAX_AGENT_BYTES }, stop);
+  return sandbox.run({ ...program, timeoutMs, maxOutputBytes: MAX_AGENT_BYTES }, stop);
+}
+
+/** The install's `bin` is last on PATH, and a task's image may have a program of the same name. */
+async function preferInstalled(sandbox: Sandbox, { install }: Target, argv: string[]): Promise<string[]> {
+  const [name = '', ...args] = argv;
+  const installed = install && !name.includes('/') && posix.join(install.path, 'bin', name);
+  return installed && (await sandbox.hasProgram(installed)) ? [installed, ...args] : argv;
 }
 
 async function connect(gateway: Gateway, sandbox: Sandbox): Promise<Access> {
@@ -120,13 +132,15 @@ async function exitFault(
   sandbox: Sandbox,
 ): Promise<TrialFault> {
   const [program = ''] = agent.command[context.case.mode] ?? [];
-  const isMissing = exitCode === 127 && !context.recorder.turns && !(await sandbox.hasProgram(program));
-  if (isMissing) {
+  const hasNotStarted = (exitCode === 126 || exitCode === 127) && !context.recorder.turns;
+  if (hasNotStarted && exitCode === 127 && !(await sandbox.hasProgram(program))) {
     return new TrialFault(
       'setup',
-      `the image has no program "${program}"; give the target an image: that does${detail}`,
+      `the image has no program "${program}"; give the target an image: that does, or an install:${detail}`,
     );
   }
+  if (hasNotStarted && context.target.install && context.model)
+    return new TrialFault('setup', `the installed "${program}" does not start in this case's image${detail}`);
   const what = exhausted ? `ran into the ${exhausted} limit and exited` : 'exited';
   return new TrialFault('candidate', `the agent ${what} with ${exitCode}${detail}`);
 }

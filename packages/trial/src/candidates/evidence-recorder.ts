@@ -29,12 +29,18 @@ export class EvidenceRecorder {
   /** Set, even if empty, where no meter saw the candidate. */
   claimed?: ClaimedUsage;
   truncated?: true;
+  /** The error that `grade_on_error` passed over. */
+  passedOver?: string;
 
   constructor(private readonly attempt: Attempt) {}
 
   /** Setup is over: from here on, a fault can be the candidate's. */
   start(): void {
     this.attempt.phase = 'candidate';
+  }
+
+  get hasStarted(): boolean {
+    return this.attempt.phase !== 'setup';
   }
 
   add(message: Message): void {
@@ -69,7 +75,8 @@ export class EvidenceRecorder {
   }
 
   evidence(): Evidence {
-    const { models, input } = this.attempt;
+    const { models, input, sandbox } = this.attempt;
+    const logs = sandbox?.logs() ?? {};
     return {
       schema: FORMAT,
       messages: this.messages,
@@ -80,6 +87,7 @@ export class EvidenceRecorder {
       duration_ms: this.ownMs,
       cut_short: this.cutShort,
       by_agent: input.target.kind === 'agent' || undefined,
+      logs: Object.keys(logs).length > 0 ? logs : undefined,
       truncated: this.truncated,
     };
   }
@@ -92,8 +100,10 @@ export class EvidenceRecorder {
   }
 }
 
+export class CandidateTimeout extends TrialFault {}
+
 export function timeoutFault(timeoutMs: number, detail = ''): TrialFault {
-  return new TrialFault(
+  return new CandidateTimeout(
     'candidate',
     `the candidate ran past its timeout of ${formatDuration(timeoutMs)}${detail}`,
   );

@@ -1,10 +1,11 @@
-import type { Evidence } from '@evalq/core';
+import { type Evidence, TrialFault } from '@evalq/core';
 import { runAgent } from '../agent/run-agent.ts';
 import { ToolSet } from '../tools/tool-set.ts';
 import { playNothing, playSolution } from './built-in.ts';
 import type { CandidateContext } from './context.ts';
 import { converse } from './converse.ts';
 import { discountStalls } from './discount-stalls.ts';
+import { CandidateTimeout } from './evidence-recorder.ts';
 import { givenMessages } from './history.ts';
 import { scriptedUser } from './user.ts';
 
@@ -16,6 +17,11 @@ export async function runCandidate(context: CandidateContext): Promise<Evidence>
   const tools = await ToolSet.open(context);
   try {
     await discountStalls(context, () => runTarget(context, tools));
+  } catch (error) {
+    const isCandidates = error instanceof TrialFault && error.source === 'candidate';
+    if (!isCandidates || !testCase.grade_on_error || !recorder.hasStarted) throw error;
+    recorder.cutShort = error instanceof CandidateTimeout ? 'timeout' : 'agent_error';
+    recorder.passedOver = error.message;
   } finally {
     await tools.close();
   }

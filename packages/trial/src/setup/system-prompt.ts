@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import { globMatcher } from '@evalq/checks/workspace/find-entries';
 import type { Case, Target } from '@evalq/core';
-import { TrialFault } from '@evalq/core';
+import { clip, TrialFault } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
 
 const MAX_BYTES = 1024 * 1024;
+const MAX_SKILL_CHARS = 2000;
 
 export function joinPrompts(...parts: (string | undefined)[]): string | undefined {
   return parts.filter(Boolean).join('\n\n') || undefined;
@@ -11,13 +13,25 @@ export function joinPrompts(...parts: (string | undefined)[]): string | undefine
 
 /** The target's system prompt, then the case's. */
 export async function systemPrompt(
-  { system }: Case,
+  { system, skills }: Case,
   target: Target,
   sandbox: Sandbox | undefined,
 ): Promise<string | undefined> {
-  if (typeof system !== 'object') return joinPrompts(target.system, system);
+  const offered = skills && sandbox && (await describeSkills(sandbox, skills));
+  if (typeof system !== 'object') return joinPrompts(target.system, system, offered);
   if (!sandbox) throw new TrialFault('harness', 'system.files needs a sandbox, and this trial has none');
-  return joinPrompts(target.system, ...(await readFiles(sandbox, await findFiles(sandbox, system.files))));
+  return joinPrompts(target.system, ...(await readFiles(sandbox, await findFiles(sandbox, system.files))), offered);
+}
+
+/** Each skill's path, and the front matter that says what it is for. */
+async function describeSkills(sandbox: Sandbox, directory: string): Promise<string | undefined> {
+  const { files } = await sandbox.artifacts([posix.join(directory, '*/SKILL.md')]);
+  const skills = files.map(({ path, content }) => {
+    const frontMatter = /^---\r?\n(.*?)\r?\n---/s.exec(new TextDecoder().decode(content))?.[1] ?? '';
+    return `${posix.resolve(sandbox.paths.workspace, path)}\n${clip(frontMatter, MAX_SKILL_CHARS)}`.trimEnd();
+  });
+  const intro = 'These skills are installed. When one fits your task, read its file and follow it.';
+  return skills.length > 0 ? joinPrompts(intro, ...skills) : undefined;
 }
 
 async function findFiles(sandbox: Sandbox, globs: readonly string[]): Promise<string[]> {

@@ -90,7 +90,7 @@ export async function play(fields, options = {}) {
     openModel: (_ref, role) => (role === 'judge' ? judge : model),
   };
   try {
-    const input = { run, case: aCase(fields), target, trialId: crypto.randomUUID() };
+    const input = { run, case: options.frozen ?? aCase(fields), target, trialId: crypto.randomUUID() };
     const output = await (options.stored
       ? regradeTrial(input, options.stored, services, signal)
       : runTrial(input, services, signal));

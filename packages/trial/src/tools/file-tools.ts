@@ -13,8 +13,8 @@ export const readFile = workspaceTool({
   name: 'read_file',
   description: 'Reads a text file in the workspace.',
   fields: { path: PATH },
-  async run({ path }, sandbox) {
-    const file = await read(sandbox, path, MAX_READ_BYTES);
+  async run({ path }, sandbox, { user }) {
+    const file = await read(sandbox, path, MAX_READ_BYTES, user);
     if (file.kind !== 'file') return unread(path, file.kind);
     if (file.content.includes(0)) return failure(`${quote(path)} is not a text file`);
     const note = file.truncated
@@ -28,8 +28,8 @@ export const writeFile = workspaceTool({
   name: 'write_file',
   description: 'Creates or replaces a file in the workspace, and any directories that it needs.',
   fields: { path: PATH, content: 'The whole content of the file.' },
-  run: ({ path, content }, sandbox) =>
-    write(sandbox, path, content, `Wrote ${plural(Buffer.byteLength(content), 'byte')} to ${path}`),
+  run: ({ path, content }, sandbox, { user }) =>
+    write(sandbox, path, content, `Wrote ${plural(Buffer.byteLength(content), 'byte')} to ${path}`, user),
 });
 
 export const patchFile = workspaceTool({
@@ -40,9 +40,9 @@ export const patchFile = workspaceTool({
     old: 'Text that occurs exactly once in the file.',
     new: 'The text to put in its place.',
   },
-  async run({ path, old, new: replacement }, sandbox) {
+  async run({ path, old, new: replacement }, sandbox, { user }) {
     if (old === '') return failure('old must not be empty; write_file replaces a whole file');
-    const file = await read(sandbox, path, MAX_PATCH_BYTES);
+    const file = await read(sandbox, path, MAX_PATCH_BYTES, user);
     if (file.kind !== 'file') return unread(path, file.kind);
     if (file.truncated) return failure(`${quote(path)} is over 8 MiB, too large to patch`);
     if (!isUtf8(file.content)) return failure(`${quote(path)} is not UTF-8 text`);
@@ -59,19 +59,19 @@ export const patchFile = workspaceTool({
       return failure(`old occurs more than once in ${quote(path)}; include more of the text around it`);
     }
     const patched = text.slice(0, at) + spelled(replacement) + text.slice(at + sought.length);
-    return write(sandbox, path, patched, `Patched ${path}`);
+    return write(sandbox, path, patched, `Patched ${path}`, user);
   },
 });
 
-async function read(sandbox: Sandbox, path: string, maxBytes: number): Promise<FileRead> {
+async function read(sandbox: Sandbox, path: string, maxBytes: number, user?: string): Promise<FileRead> {
   const relative = relativePath(path, sandbox.paths.workspace);
-  return relative === undefined ? { kind: 'outside' } : sandbox.read('workspace', relative, maxBytes);
+  return relative === undefined ? { kind: 'outside' } : sandbox.read('workspace', relative, maxBytes, user);
 }
 
-async function write(sandbox: Sandbox, path: string, content: string, done: string): Promise<ToolOutcome> {
+async function write(sandbox: Sandbox, path: string, content: string, done: string, user?: string): Promise<ToolOutcome> {
   const relative = relativePath(path, sandbox.paths.workspace);
   if (relative === undefined) return outside(path);
-  const result = await sandbox.write(relative, content);
+  const result = await sandbox.write(relative, content, user);
   if (result.kind === 'outside') return outside(path);
   return result.kind === 'failed' ? failure(`cannot write ${quote(path)}: ${result.reason}`) : { text: done };
 }

@@ -17,6 +17,35 @@ export const runCommand = workspaceTool({
     unrunnable(command) ?? execute(['sh', '-c', command], sandbox, context),
 });
 
+/**
+ * Each call is a new bash, so that `exit`, a time-out or a program that reads stdin cannot spoil the next one.
+ * It starts from the state that the last one wrote down as it ended.
+ */
+const WITH_STATE = `evalq_state=\${TMPDIR:-/tmp}/.evalq-shell evalq_line=$1
+shift
+evalq_save() {
+  { local status=$?; set +eux; } 2>/dev/null
+  { (unset SHLVL; builtin export -p); declare -f; printf 'builtin cd %q\\n' "$PWD"; } 2>/dev/null >|"$evalq_state"
+  return $status
+}
+if [ -s "$evalq_state" ]; then
+  unset $(compgen -e)
+  . "$evalq_state"
+fi 2>/dev/null
+trap evalq_save EXIT
+eval "$evalq_line"
+evalq_save`;
+
+export const bashRunCommand = workspaceTool({
+  name: 'run_command',
+  description:
+    'Runs a command with bash, with no stdin. Gives its exit code and output. The current directory, exported ' +
+    'variables and functions carry over to the next call. Start a server in the background, with &.',
+  fields: { command: 'The command line.' },
+  run: async ({ command }, sandbox, context) =>
+    unrunnable(command) ?? execute(['bash', '-c', WITH_STATE, 'bash', command], sandbox, context),
+});
+
 export function jailedRunCommand(allowed: readonly string[]): Tool {
   return workspaceTool({
     name: 'run_command',
@@ -49,9 +78,9 @@ function unrunnable(command: string): ToolOutcome | undefined {
 async function execute(
   argv: string[],
   sandbox: Sandbox,
-  { env, timeLeftMs }: ToolContext,
+  { env, user, timeLeftMs }: ToolContext,
 ): Promise<ToolOutcome> {
-  const result = await sandbox.run({ argv, env, timeoutMs: timeLeftMs, maxOutputBytes: MAX_OUTPUT_BYTES });
+  const result = await sandbox.run({ argv, env, user, timeoutMs: timeLeftMs, maxOutputBytes: MAX_OUTPUT_BYTES });
   const { exitCode, timedOut } = result;
   return { text: withExitCode(exitCode, describeOutput(result)), exitCode, timedOut };
 }

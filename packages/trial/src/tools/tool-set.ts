@@ -6,19 +6,20 @@ import {
   parseArguments,
   type RequestedCall,
   type ToolMessage,
+  TrialFault,
 } from '@evalq/core';
 import type { CandidateContext } from '../candidates/context.ts';
 import { timeoutFault } from '../candidates/evidence-recorder.ts';
 import { patchFile, readFile, writeFile } from './file-tools.ts';
 import { policyRefusal } from './policy.ts';
-import { jailedRunCommand, runCommand } from './run-command.ts';
+import { bashRunCommand, jailedRunCommand, runCommand } from './run-command.ts';
 import { failure, refusal, type Tool, type ToolOutcome } from './tool.ts';
 
 /** The tools that are known from the case alone. */
-export function toolsOf({ mode, tools = [], allow_commands }: Case): Tool[] {
+export function toolsOf({ mode, tools = [], allow_commands, shell: program }: Case): Tool[] {
   const canned = tools.map(cannedTool);
   if (mode === 'chat') return canned;
-  const shell = allow_commands ? jailedRunCommand(allow_commands) : runCommand;
+  const shell = allow_commands ? jailedRunCommand(allow_commands) : program === 'bash' ? bashRunCommand : runCommand;
   return [shell, readFile, writeFile, patchFile, ...canned];
 }
 
@@ -34,6 +35,10 @@ export class ToolSet {
   ) {}
 
   static async open(context: CandidateContext): Promise<ToolSet> {
+    const { case: testCase, target, sandbox } = context;
+    const usesBash = testCase.shell === 'bash' && (target.kind === 'model' || target.kind === 'solution');
+    if (usesBash && !(await sandbox?.hasProgram('bash')))
+      throw new TrialFault('setup', 'the image has no bash, which this case runs its commands with');
     return new ToolSet(context, toolsOf(context.case));
   }
 
@@ -76,6 +81,6 @@ export class ToolSet {
     const denied = policyRefusal(testCase.policy ?? [], name, args, sandbox?.paths.workspace);
     if (denied) return refusal(denied);
     const timeLeftMs = Math.max(1, Math.ceil(testCase.timeout_ms - recorder.ownMs));
-    return tool.run(args, { sandbox, env: { ...testCase.env, ...target.env }, timeLeftMs });
+    return tool.run(args, { sandbox, env: { ...testCase.env, ...target.env }, user: testCase.user, timeLeftMs });
   }
 }

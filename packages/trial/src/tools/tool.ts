@@ -4,6 +4,8 @@ import type { Sandbox } from '@evalq/sandbox';
 export interface ToolContext {
   sandbox: Sandbox | undefined;
   env: Readonly<Record<string, string>>;
+  /** The case's `user`. */
+  user?: string;
   timeLeftMs: number;
 }
 

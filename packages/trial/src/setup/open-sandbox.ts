@@ -1,0 +1,42 @@
+import { type Case, imageFor, TrialFault } from '@evalq/core';
+import type { Sandbox, SandboxSpec } from '@evalq/sandbox';
+import type { TrialInput, TrialServices } from '../trial.ts';
+
+/** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */
+export const WAITING_ALLOWANCE_MS = 24 * 3_600_000;
+
+export function openSandbox(
+  { run, case: testCase, target, trialId }: TrialInput,
+  { engine, readBlob }: TrialServices,
+  signal: AbortSignal,
+): Promise<Sandbox> {
+  if (!engine) throw new TrialFault('harness', 'this trial needs a sandbox, and its worker has no engine');
+  const setupMs = testCase.setup_timeout_ms * (testCase.setup?.length ?? 0);
+  const spec: SandboxSpec = {
+    runId: run.run_id,
+    trialId,
+    image: imageFor(testCase, target),
+    readBlob,
+    resources: testCase.resources ?? {},
+    network: testCase.network !== 'none',
+    gateway: target.kind === 'agent' && target.model !== undefined,
+    keep: run.keep,
+    deadline: Date.now() + setupMs + testCase.timeout_ms + WAITING_ALLOWANCE_MS,
+    root: testCase.run_as === 'root',
+    workdir: testCase.workdir as SandboxSpec['workdir'],
+    keepProcesses: testCase.keep_processes,
+    services: servicesOf(testCase),
+    entrypoint: testCase.entrypoint && { ...testCase.entrypoint, env: testCase.env },
+    install: target.install,
+  };
+  return engine.open(spec, signal);
+}
+
+function servicesOf({ services = {} }: Case): SandboxSpec['services'] {
+  return Object.fromEntries(
+    Object.entries(services).map(([name, { depends_on, ready_timeout_ms, ...service }]) => [
+      name,
+      { ...service, dependsOn: depends_on, readyTimeoutMs: ready_timeout_ms },
+    ]),
+  );
+}
