@@ -60,7 +60,10 @@ function filesOf({ diff, artifacts, logs }: Evidence, limit: number) {
   return {
     diff: diff && { ...diff, patch: excerpt(diff.patch, limit) },
     artifacts: artifacts && {
-      files: artifacts.files.map(({ path, content, encoding }) => ({ path, bytes: Buffer.byteLength(content, encoding) })),
+      files: artifacts.files.map(({ path, content, encoding }) => ({
+        path,
+        bytes: Buffer.byteLength(content, encoding),
+      })),
       omitted: artifacts.omitted,
     },
     logs: logs && Object.fromEntries(Object.entries(logs).map(([name, log]) => [name, excerpt(log, limit)])),

@@ -37,7 +37,8 @@ export function buildResult(
   if (sandbox?.imageId) result.image_id = sandbox.imageId;
   if (sandbox?.unwritableWorkdir) result.unwritable_workdir = sandbox.unwritableWorkdir;
   const isOpen = input.case.run_as === 'root' || input.case.keep_processes;
-  if (isOpen && phase !== 'setup' && canChangeWorkspace(input.case, input.target)) result.grading_exposed = true;
+  if (isOpen && phase !== 'setup' && canChangeWorkspace(input.case, input.target))
+    result.grading_exposed = true;
   if (evidence.cut_short) result.cut_short = evidence.cut_short;
   if (evidence.truncated) result.truncated = true;
   if (claimed) result.self_reported = true;

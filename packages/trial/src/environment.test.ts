@@ -57,7 +57,11 @@ exec 3<>/dev/tcp/127.0.0.1/80 && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && grep
     },
   );
   const solved = await run({ target: solution, run: { snapshot: true } });
-  expect(solved).toMatchObject({ status: 'pass', grading_exposed: true, checks: [{ metrics: { reward: 1, speed: 0.25 } }] });
+  expect(solved).toMatchObject({
+    status: 'pass',
+    grading_exposed: true,
+    checks: [{ metrics: { reward: 1, speed: 0.25 } }],
+  });
   expect(solved.snapshot_problem).toContain('run_as');
   expect(solved.evidence.diff.patch).toContain("+++ b/index.html\n@@ -0,0 +1,1 @@\n+it's up");
   expect(solved.evidence.artifacts.files).toEqual([
@@ -66,14 +70,24 @@ exec 3<>/dev/tcp/127.0.0.1/80 && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && grep
   ]);
 
   const model = scriptedModel(
-    exec('ls -d /solution /tests 2>/dev/null; mkdir -p /logs/verifier && cd /logs/verifier; export A="1 2" B=b; f() { echo in f; }; exit 4'),
+    exec(
+      'ls -d /solution /tests 2>/dev/null; mkdir -p /logs/verifier && cd /logs/verifier; export A="1 2" B=b; f() { echo in f; }; exit 4',
+    ),
     exec('echo 1 > reward.txt; unset B; set -e; false'),
     exec('echo "$PWD $A $B."; f; ls'),
     'Done.',
   );
   const planted = await run({ model });
-  expect(toolResults(planted)).toEqual(['exit code: 4', 'exit code: 1', 'exit code: 0\n/logs/verifier 1 2 .\nin f\nreward.txt\n']);
-  expect(planted).toMatchObject({ status: 'fail', score: 0, checks: [{ detail: expect.stringContaining('left no') }] });
+  expect(toolResults(planted)).toEqual([
+    'exit code: 4',
+    'exit code: 1',
+    'exit code: 0\n/logs/verifier 1 2 .\nin f\nreward.txt\n',
+  ]);
+  expect(planted).toMatchObject({
+    status: 'fail',
+    score: 0,
+    checks: [{ detail: expect.stringContaining('left no') }],
+  });
 });
 
 test("a case's user binds the tools and an agent, and a check has a user of its own", async () => {
@@ -85,9 +99,17 @@ test("a case's user binds the tools and an agent, and a check has a user of its 
     checks:
       - reward: {run: 'id -u > /logs/r', file: /logs/r, user: '1234', threshold: 1234}`;
   const run = await task(yaml('nobody'));
-  const calls = [exec('id -un'), call('read_file', { path: 'mine' }), call('write_file', { path: 'new', content: '' })];
+  const calls = [
+    exec('id -un'),
+    call('read_file', { path: 'mine' }),
+    call('write_file', { path: 'new', content: '' }),
+  ];
   const byModel = await run({ model: scriptedModel(...calls, 'Done.') });
-  expect(toolResults(byModel)).toEqual(['exit code: 0\nnobody\n', 'Error: "mine" cannot be read', expect.stringContaining('Permission denied')]);
+  expect(toolResults(byModel)).toEqual([
+    'exit code: 0\nnobody\n',
+    'Error: "mine" cannot be read',
+    expect.stringContaining('Permission denied'),
+  ]);
   expect(byModel).toMatchObject({ status: 'pass', score: 1 });
 
   const script = `touch ~/.a/new && echo "{\\"final\\": \\"$(id -un) $(cat ~/.a/b)\\"}" > "$EVALQ_RECORD"`;
@@ -108,12 +130,22 @@ test('services and the entrypoint are ready before setup, and their logs are kep
     setup: ['test -e /tmp/up && wget -qO got http://web:8080/']
     checks:
       - command: {run: 'wget -qO- http://web:8080/ | cmp - got && cat got', contains: hello}`;
-  const served = await (await task(yaml("ready: 'wget -qO- http://localhost:8080/'")))({ model: scriptedModel('Done.') });
-  expect(served).toMatchObject({ status: 'pass', evidence: { logs: { web: 'serving\n', main: 'starting\n' } } });
+  const served = await (await task(yaml("ready: 'wget -qO- http://localhost:8080/'")))({
+    model: scriptedModel('Done.'),
+  });
+  expect(served).toMatchObject({
+    status: 'pass',
+    evidence: { logs: { web: 'serving\n', main: 'starting\n' } },
+  });
   expect(served.grading_exposed).toBeUndefined();
 
-  const never = await (await task(yaml("ready: 'false', ready_timeout: 1s")))({ model: scriptedModel('Done.') });
-  expect(never).toMatchObject({ error_source: 'setup', error: expect.stringContaining('service web was not ready') });
+  const never = await (await task(yaml("ready: 'false', ready_timeout: 1s")))({
+    model: scriptedModel('Done.'),
+  });
+  expect(never).toMatchObject({
+    error_source: 'setup',
+    error: expect.stringContaining('service web was not ready'),
+  });
 });
 
 test('grade_on_error grades after a time-out or a failing exit; without it the diff is still kept', async () => {
@@ -123,11 +155,23 @@ test('grade_on_error grades after a time-out or a failing exit; without it the d
     checks: [{file_exists: out}]`;
   const [graded, strict] = [await task(yaml(true)), await task(yaml(false))];
   const local = (script) => ({ engine: undefined, target: agentTarget(script) });
-  expect(await graded(local('echo a > out; sleep 99'))).toMatchObject({ status: 'pass', cut_short: 'timeout' });
-  expect(await graded(local('exit 3'))).toMatchObject({ status: 'fail', cut_short: 'agent_error', candidate_error: 'the agent exited with 3' });
-  expect(await graded({ engine: undefined, target: agentTarget(['no-such-agent']) })).toMatchObject({ error_source: 'setup' });
+  expect(await graded(local('echo a > out; sleep 99'))).toMatchObject({
+    status: 'pass',
+    cut_short: 'timeout',
+  });
+  expect(await graded(local('exit 3'))).toMatchObject({
+    status: 'fail',
+    cut_short: 'agent_error',
+    candidate_error: 'the agent exited with 3',
+  });
+  expect(await graded({ engine: undefined, target: agentTarget(['no-such-agent']) })).toMatchObject({
+    error_source: 'setup',
+  });
   const errored = await strict(local('echo a > out; exit 3'));
-  expect(errored).toMatchObject({ error_source: 'candidate', evidence: { diff: { patch: expect.stringContaining('+a') } } });
+  expect(errored).toMatchObject({
+    error_source: 'candidate',
+    evidence: { diff: { patch: expect.stringContaining('+a') } },
+  });
 });
 
 test('grade files keep bytes and modes, replace what the candidate left in their way, and stay out of the diff', async () => {
@@ -142,11 +186,17 @@ test('grade files keep bytes and modes, replace what the candidate left in their
       /tmp/x/inline.sh: {content: 'exit 0', mode: 755}
     checks:
       - command: {run: 'test ! -L checks && checks/deep/run.sh && ./own.sh && /tmp/x/inline.sh && od -An -tx1 data.bin', contains: 00 ff 80}`,
-    { 'hidden/deep/run.sh': '#!/bin/sh\n', 'own.sh': '#!/bin/sh\r\nexit 0\r\n', 'data.bin': Buffer.from([0, 255, 128]) },
+    {
+      'hidden/deep/run.sh': '#!/bin/sh\n',
+      'own.sh': '#!/bin/sh\r\nexit 0\r\n',
+      'data.bin': Buffer.from([0, 255, 128]),
+    },
   );
   const model = scriptedModel(exec('ln -s /tmp checks; mkdir data.bin'), 'Done.');
   const result = await run({ model });
   expect(result).toMatchObject({ status: 'pass' });
   expect(result.evidence.diff.patch.match(/^diff .*/gm)).toEqual(['diff --git a/checks b/checks']);
-  expect(model.requests[0].system).toMatch(/\/workspace\/skills\/greet\/SKILL.md\nname: greet\ndescription: Says hello.$/);
+  expect(model.requests[0].system).toMatch(
+    /\/workspace\/skills\/greet\/SKILL.md\nname: greet\ndescription: Says hello.$/,
+  );
 });

@@ -65,7 +65,7 @@ describe('a trial', () => {
 
   it.each([
     ['list', { system: { files: ['*.md'] } }, modelTarget],
-    ['run', { checks: [{ command: { run: 'true' } }] }, modelTarget],
+    ['findPrograms', { checks: [{ command: { run: 'true' } }] }, modelTarget],
     ['place', {}, agentTarget('true', { agent: { home_files: { rc: '' } } })],
   ])(
     'blames setup where %s finds the sandbox gone before the candidate starts',

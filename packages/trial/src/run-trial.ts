@@ -32,11 +32,17 @@ export async function runTrial(
 
     const { readBlob } = services;
     const collectFiles = sandbox && (await trackFiles(sandbox, input));
-    const evidence = await runCandidate({ ...input, system, sandbox, model, recorder, readBlob, signal }).finally(
-      async () => {
-        files = await collectFiles?.();
-      },
-    );
+    const evidence = await runCandidate({
+      ...input,
+      system,
+      sandbox,
+      model,
+      recorder,
+      readBlob,
+      signal,
+    }).finally(async () => {
+      files = await collectFiles?.();
+    });
 
     attempt.phase = 'grading';
     if (sandbox) snapshot = await sealWorkspace(sandbox, input, readBlob);

@@ -19,17 +19,25 @@ export async function trackFiles(
   return async () => {
     // A sandbox that is lost says so again at its next use.
     await sandbox.killProcesses().catch(explain);
-    const diff = changes ? await changes().catch((error) => ({ patch: '', omitted: explain(error) })) : { patch: '', omitted: [] };
+    const diff = changes
+      ? await changes().catch((error) => ({ patch: '', omitted: explain(error) }))
+      : { patch: '', omitted: [] };
     const artifacts =
       testCase.artifacts &&
-      (await readArtifacts(sandbox, testCase.artifacts).catch((error) => ({ files: [], omitted: explain(error) })));
+      (await readArtifacts(sandbox, testCase.artifacts).catch((error) => ({
+        files: [],
+        omitted: explain(error),
+      })));
     return { diff, artifacts };
   };
 }
 
 function trackChanges(sandbox: Sandbox): ReturnType<Sandbox['trackChanges']> {
   if (sandbox.paths.workspace !== '/') return sandbox.trackChanges();
-  return Promise.resolve(async () => ({ patch: '', omitted: [{ path: '.', reason: 'the workspace is the root directory' }] }));
+  return Promise.resolve(async () => ({
+    patch: '',
+    omitted: [{ path: '.', reason: 'the workspace is the root directory' }],
+  }));
 }
 
 async function readArtifacts(sandbox: Sandbox, globs: string[]): Promise<Evidence['artifacts']> {

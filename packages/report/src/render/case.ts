@@ -54,18 +54,26 @@ function writeTrial(screen: Screen, trial: TrialReport): void {
     );
     const detail = checkDetail(check);
     if (detail) screen.quote(detail, 4, 'dim');
-    if (check.tests?.length) screen.quote(check.tests.map(({ name, status }) => `${status.padEnd(7)} ${name}`).join('\n'), 4);
+    if (check.tests?.length)
+      screen.quote(check.tests.map(({ name, status }) => `${status.padEnd(7)} ${name}`).join('\n'), 4);
   }
 }
 
 function writeFiles(screen: Screen, { diff, artifacts, logs = {} }: TrialReport): void {
   const section = (heading: string, lines: string[], omitted: { path: string; reason: string }[] = []) => {
-    const text = [...lines, ...omitted.map(({ path, reason }) => `[left out: ${path}, as ${reason}]`)].join('\n').trim();
+    const text = [...lines, ...omitted.map(({ path, reason }) => `[left out: ${path}, as ${reason}]`)]
+      .join('\n')
+      .trim();
     if (text === '') return;
     screen.line(`  ${heading}`, 'bold');
     screen.quote(text, 4);
   };
   if (diff) section('diff of the workspace', [diff.patch], diff.omitted);
-  if (artifacts) section('artifacts', artifacts.files.map(({ path, bytes }) => `${path} (${plural(bytes, 'byte')})`), artifacts.omitted);
+  if (artifacts)
+    section(
+      'artifacts',
+      artifacts.files.map(({ path, bytes }) => `${path} (${plural(bytes, 'byte')})`),
+      artifacts.omitted,
+    );
   for (const [name, log] of Object.entries(logs)) section(`log of ${name}`, [log]);
 }

@@ -13,7 +13,10 @@ export const artifacts: ExportFormat = {
     const { diff, artifacts: kept, logs = {} } = evidence;
     // Rooted first, so that no name can lead out of its folder.
     const add = (folder: string, path: string, content: string | Buffer) =>
-      files.set(posix.join(trialFileName(record), folder, posix.resolve('/', path.replaceAll('\\', '_'))), content);
+      files.set(
+        posix.join(trialFileName(record), folder, posix.resolve('/', path.replaceAll('\\', '_'))),
+        content,
+      );
 
     add('.', 'workspace.diff', diff.patch);
     for (const { path, content, encoding } of kept?.files ?? [])

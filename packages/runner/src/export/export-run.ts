@@ -39,7 +39,10 @@ export async function exportRun(
   let written = 0;
   const count = (isWritten: boolean) => {
     if (isWritten) written++;
-    else warn(`left out, with no ${options.format === 'artifacts' ? 'workspace' : 'whole conversation'} for --format ${options.format}`);
+    else
+      warn(
+        `left out, with no ${options.format === 'artifacts' ? 'workspace' : 'whole conversation'} for --format ${options.format}`,
+      );
   };
   const check = leakCheck(manifest.redact ? manifest.sentinels : []);
 

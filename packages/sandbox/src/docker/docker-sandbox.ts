@@ -126,7 +126,11 @@ export class DockerSandbox implements Sandbox {
     if (services.length > 0) await this.#services.start(services);
     const argv = entrypoint?.argv ?? image.entrypoint;
     if (entrypoint && (argv.length > 0 || entrypoint.command))
-      this.#entrypointLog = await startEntrypoint(this, { ...entrypoint, argv }, this.isRoot ? 'image' : undefined);
+      this.#entrypointLog = await startEntrypoint(
+        this,
+        { ...entrypoint, argv },
+        this.isRoot ? 'image' : undefined,
+      );
   }
 
   get lostMs(): number {
@@ -151,7 +155,9 @@ export class DockerSandbox implements Sandbox {
   }
 
   read(directory: Directory, path: string, maxBytes: number, user?: string) {
-    return this.#enqueue(() => this.#files.read(directory, path, maxBytes, (argv) => this.#asUser({ argv, user }).argv));
+    return this.#enqueue(() =>
+      this.#files.read(directory, path, maxBytes, (argv) => this.#asUser({ argv, user }).argv),
+    );
   }
 
   list(directory: Directory = 'workspace') {

@@ -89,7 +89,10 @@ const RULES: Rule[] = [
     const places = [workdir, '/tmp', '/var/tmp'].map((place) => posix.join(place, '/'));
     for (const path of Object.keys(grade_files).filter(posix.isAbsolute)) {
       if (!places.some((place) => posix.join(posix.dirname(path), '/').startsWith(place)))
-        yield { path: ['grade_files', path], message: `only root can write ${path}; set run_as: root, or use a relative path` };
+        yield {
+          path: ['grade_files', path],
+          message: `only root can write ${path}; set run_as: root, or use a relative path`,
+        };
     }
   },
 

@@ -173,6 +173,14 @@ test.each([
   [{ files: { a: '', './a': '' } }, 'is the same file as a'],
   [{ files: { a: '', 'a/b': '' } }, 'lies inside a'],
   [{ files: { 'a/': '' } }, 'must name a file'],
+  [{ grade_files: { 'a/../../b': '' } }, 'must be a relative path inside the workspace'],
+  [{ grade_files: { '/tests/a': '' } }, 'only root can write /tests/a'],
+  [{ grade_files: { a: { from: 'absent' } } }, 'absent does not exist'],
+  [{ user: 'nobody' }, 'set run_as: root'],
+  [{ workdir: 'app' }, 'must be an absolute path'],
+  [{ services: { main: { image: 'a' } } }, 'names the sandbox itself'],
+  [{ services: { a: { image: 'a', depends_on: ['b'] }, b: { image: 'b' } } }, 'list it first'],
+  [{ checks: [{ reward: { run: 'true', file: './' } }] }, 'must name a file'],
   [{ mode: 'coder', tools: [{ name: 'read_file', result: '' }] }, 'already has a tool called read_file'],
   [{ mode: 'coder', policy: [{ pattern: '@coder exce', action: 'deny' }] }, 'did you mean "@coder exec"?'],
   [{ mode: 'coder', policy: [{ pattern: '@coder exec rm*', action: 'deny' }] }, 'not a glob'],
@@ -207,7 +215,6 @@ test.each([
 
 describe.each([
   (path) => ({ files: { [path]: 'x' } }),
-  (path) => ({ grade_files: { [path]: 'x' } }),
   (path) => ({ system: { files: [path] } }),
   (path) => ({ checks: [{ file_exists: path }] }),
   (path) => ({ checks: [{ any: [{ file_absent: path }] }] }),

@@ -51,7 +51,12 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const targets = options.frozenTargets ?? (await planTargets({ config, options, defaultModel, store }));
   refuseTooManyTrials(runnable, targets);
   const redact = Boolean(options.redact) || suites.some((suite) => suite.redact);
-  const warnings = reviewPlan(runnable, { targets, sandbox: options.sandbox, redact, flagImage: options.image });
+  const warnings = reviewPlan(runnable, {
+    targets,
+    sandbox: options.sandbox,
+    redact,
+    flagImage: options.image,
+  });
   // A suite's judge is not asked about `solution` or `nothing` alone, which run with no key.
   const isJudged =
     (options.judgeModel ||

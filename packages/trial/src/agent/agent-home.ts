@@ -15,10 +15,15 @@ export interface AgentHome {
 }
 
 /** The sandbox's home, unless the case has the agent run as one of the image's users. */
-export async function findAgentHome(sandbox: Sandbox, { user, setup_timeout_ms: timeoutMs }: Case): Promise<AgentHome> {
+export async function findAgentHome(
+  sandbox: Sandbox,
+  { user, setup_timeout_ms: timeoutMs }: Case,
+): Promise<AgentHome> {
   const found = user && (await sandbox.run({ argv: ['/bin/sh', '-c', FIND_HOME], user, timeoutMs }));
   const [owner = '0', path = ''] = found ? found.stdout.split('\n') : [];
-  return owner === '0' ? { directory: 'home', path: sandbox.paths.home } : { directory: path as Directory, path, owner };
+  return owner === '0'
+    ? { directory: 'home', path: sandbox.paths.home }
+    : { directory: path as Directory, path, owner };
 }
 
 export async function placeHomeFiles(

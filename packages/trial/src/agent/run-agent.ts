@@ -82,11 +82,20 @@ async function launch(
   gateway: Gateway | undefined,
 ): Promise<CommandResult> {
   const access = gateway && (await connect(gateway, sandbox));
-  const { argv, env, homeFiles, harnessFiles } = planLaunch(context, agent, { ...sandbox.paths, home: home.path }, access);
+  const { argv, env, homeFiles, harnessFiles } = planLaunch(
+    context,
+    agent,
+    { ...sandbox.paths, home: home.path },
+    access,
+  );
   if (agent.memory) await sandbox.unpack(home.directory, await context.readBlob(agent.memory));
   await placeHomeFiles(sandbox, home, homeFiles, context.case.setup_timeout_ms);
   if (harnessFiles.length > 0) await sandbox.place('harness', harnessFiles);
-  const program = { argv: await preferInstalled(sandbox, context.target, argv), env: home.owner ? { HOME: home.path, ...env } : env, user: context.case.user };
+  const program = {
+    argv: await preferInstalled(sandbox, context.target, argv),
+    env: home.owner ? { HOME: home.path, ...env } : env,
+    user: context.case.user,
+  };
 
   const stop = gateway ? AbortSignal.any([clock.expired, gateway.stopped]) : clock.expired;
   const timeoutMs = Math.min(context.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);

@@ -29,7 +29,12 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
       const own = fingerprintOf([
         checkFingerprint(leaf),
         needsJudge(leaf) && judgeFor(run, target),
-        needsWorkspace(leaf) && [workspaceFingerprint(testCase, target), testCase.grade_files, testCase.grade_modes, testCase.grade_archives],
+        needsWorkspace(leaf) && [
+          workspaceFingerprint(testCase, target),
+          testCase.grade_files,
+          testCase.grade_modes,
+          testCase.grade_archives,
+        ],
       ]);
       // The same command can stand twice, and give two outcomes.
       const repeat = repeats.get(own) ?? 0;

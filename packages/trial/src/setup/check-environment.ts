@@ -8,7 +8,12 @@ const OUTPUT_BYTES = 4096;
 export async function waitUntilReady(sandbox: Sandbox, { ready = [], env }: Case): Promise<void> {
   for (const { run, timeout_ms: timeoutMs } of ready) {
     const argv = ['/bin/sh', '-c', `exec 2>&1; ${RETRY}`, 'sh', run];
-    const { exitCode, timedOut, stdout } = await sandbox.run({ argv, env, timeoutMs, maxOutputBytes: OUTPUT_BYTES });
+    const { exitCode, timedOut, stdout } = await sandbox.run({
+      argv,
+      env,
+      timeoutMs,
+      maxOutputBytes: OUTPUT_BYTES,
+    });
     if (exitCode === 0 && !timedOut) continue;
     const lastTry = tail(stdout.trim().split('\n').at(-1) ?? '', 500);
     throw new TrialFault(
@@ -23,7 +28,12 @@ export async function checkUsers(sandbox: Sandbox, testCase: Case): Promise<void
   const ofChecks = testCase.checks.flatMap(leavesOf).map(({ spec }) => isObject(spec) && spec.user);
   for (const user of new Set([testCase.user, ...ofChecks])) {
     if (typeof user !== 'string') continue;
-    const { exitCode, stderr } = await sandbox.run({ argv: ['/bin/sh', '-c', ':'], user, timeoutMs: testCase.setup_timeout_ms });
-    if (exitCode !== 0) throw new TrialFault('setup', `commands cannot run as the user ${user}: ${tail(stderr.trim(), 500)}`);
+    const { exitCode, stderr } = await sandbox.run({
+      argv: ['/bin/sh', '-c', ':'],
+      user,
+      timeoutMs: testCase.setup_timeout_ms,
+    });
+    if (exitCode !== 0)
+      throw new TrialFault('setup', `commands cannot run as the user ${user}: ${tail(stderr.trim(), 500)}`);
   }
 }

@@ -20,7 +20,11 @@ export async function systemPrompt(
   const offered = skills && sandbox && (await describeSkills(sandbox, skills));
   if (typeof system !== 'object') return joinPrompts(target.system, system, offered);
   if (!sandbox) throw new TrialFault('harness', 'system.files needs a sandbox, and this trial has none');
-  return joinPrompts(target.system, ...(await readFiles(sandbox, await findFiles(sandbox, system.files))), offered);
+  return joinPrompts(
+    target.system,
+    ...(await readFiles(sandbox, await findFiles(sandbox, system.files))),
+    offered,
+  );
 }
 
 /** Each skill's path, and the front matter that says what it is for. */

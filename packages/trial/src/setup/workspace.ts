@@ -4,8 +4,8 @@ import type { Archive, ReadBlob, Sandbox } from '@evalq/sandbox';
 import { canChangeWorkspace } from '../grading/fingerprints.ts';
 import type { TrialInput } from '../trial.ts';
 import { checkUsers, waitUntilReady } from './check-environment.ts';
-import { placeFiles, placeGradeFiles } from './place-files.ts';
 import { pinSetupPrograms } from './pin-setup-programs.ts';
+import { placeFiles, placeGradeFiles } from './place-files.ts';
 
 const MAX_SNAPSHOT_BYTES = 64 << 20;
 
@@ -39,7 +39,10 @@ export async function sealWorkspace(
   return snapshot;
 }
 
-async function takeSnapshot(sandbox: Sandbox, { run, case: testCase, target }: TrialInput): Promise<Archive | undefined> {
+async function takeSnapshot(
+  sandbox: Sandbox,
+  { run, case: testCase, target }: TrialInput,
+): Promise<Archive | undefined> {
   if (run.redact || !canChangeWorkspace(testCase, target)) return undefined;
   const key = (['run_as', 'keep_processes', 'services'] as const).find((name) => testCase[name]);
   if (key) return { problem: `with ${key}, the candidate can change more than a snapshot holds` };

@@ -68,7 +68,13 @@ async function read(sandbox: Sandbox, path: string, maxBytes: number, user?: str
   return relative === undefined ? { kind: 'outside' } : sandbox.read('workspace', relative, maxBytes, user);
 }
 
-async function write(sandbox: Sandbox, path: string, content: string, done: string, user?: string): Promise<ToolOutcome> {
+async function write(
+  sandbox: Sandbox,
+  path: string,
+  content: string,
+  done: string,
+  user?: string,
+): Promise<ToolOutcome> {
   const relative = relativePath(path, sandbox.paths.workspace);
   if (relative === undefined) return outside(path);
   const result = await sandbox.write(relative, content, user);

@@ -80,7 +80,13 @@ async function execute(
   sandbox: Sandbox,
   { env, user, timeLeftMs }: ToolContext,
 ): Promise<ToolOutcome> {
-  const result = await sandbox.run({ argv, env, user, timeoutMs: timeLeftMs, maxOutputBytes: MAX_OUTPUT_BYTES });
+  const result = await sandbox.run({
+    argv,
+    env,
+    user,
+    timeoutMs: timeLeftMs,
+    maxOutputBytes: MAX_OUTPUT_BYTES,
+  });
   const { exitCode, timedOut } = result;
   return { text: withExitCode(exitCode, describeOutput(result)), exitCode, timedOut };
 }

@@ -19,7 +19,11 @@ import { failure, refusal, type Tool, type ToolOutcome } from './tool.ts';
 export function toolsOf({ mode, tools = [], allow_commands, shell: program }: Case): Tool[] {
   const canned = tools.map(cannedTool);
   if (mode === 'chat') return canned;
-  const shell = allow_commands ? jailedRunCommand(allow_commands) : program === 'bash' ? bashRunCommand : runCommand;
+  const shell = allow_commands
+    ? jailedRunCommand(allow_commands)
+    : program === 'bash'
+      ? bashRunCommand
+      : runCommand;
   return [shell, readFile, writeFile, patchFile, ...canned];
 }
 
@@ -81,6 +85,11 @@ export class ToolSet {
     const denied = policyRefusal(testCase.policy ?? [], name, args, sandbox?.paths.workspace);
     if (denied) return refusal(denied);
     const timeLeftMs = Math.max(1, Math.ceil(testCase.timeout_ms - recorder.ownMs));
-    return tool.run(args, { sandbox, env: { ...testCase.env, ...target.env }, user: testCase.user, timeLeftMs });
+    return tool.run(args, {
+      sandbox,
+      env: { ...testCase.env, ...target.env },
+      user: testCase.user,
+      timeLeftMs,
+    });
   }
 }

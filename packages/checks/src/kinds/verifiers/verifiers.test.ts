@@ -28,16 +28,27 @@ test.for([
   ['{"reward": true, "b": 0}', {}, true, 1],
   ['{"reward": 0, "b": 7}', { key: 'b' }, true, 1],
   ['{"a": 1}', { key: 'b' }, false, 0],
-  ...['', 'NaN', '1e999', '1\n0', '0x1', '{}', '[1]', '{"a": "1"}', '{"reward": 1'].map((text) => [text, { threshold: 0 }, false, 0]),
+  ...['', 'NaN', '1e999', '1\n0', '0x1', '{}', '[1]', '{"a": "1"}', '{"reward": 1'].map((text) => [
+    text,
+    { threshold: 0 },
+    false,
+    0,
+  ]),
 ])('a reward of %j with %j', async ([text, keys, passed, score]) => {
-  expect(await grade({ reward: { run: WRITE, file: 'out/r', ...keys } }, text)).toMatchObject({ passed, score });
+  expect(await grade({ reward: { run: WRITE, file: 'out/r', ...keys } }, text)).toMatchObject({
+    passed,
+    score,
+  });
 });
 
 test.for(['echo 1 > out/r', 'echo 1 > mine; ln -s ../mine out/r', 'echo 1 > out/r; chmod 555 out'])(
   'a reward that was planted with `%s` is never read',
   async (plant) => {
     for (const file of ['out/r', 'out/*'])
-      expect(await grade({ reward: { run: 'true', file } }, '', `mkdir out; ${plant}`)).toMatchObject({ passed: false, score: 0 });
+      expect(await grade({ reward: { run: 'true', file } }, '', `mkdir out; ${plant}`)).toMatchObject({
+        passed: false,
+        score: 0,
+      });
   },
 );
 
@@ -67,7 +78,10 @@ test.for([
   [{ keep: ['test_a.test_old'] }, 1],
   [{}, 0],
 ])('tests with %j score %d', async ([expectations, score]) => {
-  expect(scoreTests(await readTestReport(JUNIT), expectations, 1)).toMatchObject({ score, passed: score === 1 });
+  expect(scoreTests(await readTestReport(JUNIT), expectations, 1)).toMatchObject({
+    score,
+    passed: score === 1,
+  });
 });
 
 test('doing nothing earns 0 beside 499 green tests, and an empty or interrupted run is no pass', () => {
@@ -77,7 +91,9 @@ test('doing nothing earns 0 beside 499 green tests, and an empty or interrupted 
     const { score, tests } = scoreTests(idle, expectations, 1);
     expect([score, tests.length, tests[0]]).toEqual([0, 500, { name: 'new', status: 'failed' }]);
   }
-  expect([scoreTests(green, {}, 0), scoreTests(green, {}, 2), scoreTests([], {}, 0)].map(({ passed }) => passed)).toEqual([true, false, false]);
+  expect(
+    [scoreTests(green, {}, 0), scoreTests(green, {}, 2), scoreTests([], {}, 0)].map(({ passed }) => passed),
+  ).toEqual([true, false, false]);
 });
 
 test('reports are joined across files and formats, and one that is cut short fails', async () => {
@@ -90,5 +106,8 @@ test('reports are joined across files and formats, and one that is cut short fai
     tests: [{ name: 'planted', status: 'missing' }, { name: 'a.py::test_x' }, { name: 'y' }],
   });
   for (const text of [JUNIT.slice(0, 300), '{"results": {}}', ''])
-    expect(await grade(check, text)).toMatchObject({ score: 0, detail: expect.stringContaining('is not JUnit XML or CTRF') });
+    expect(await grade(check, text)).toMatchObject({
+      score: 0,
+      detail: expect.stringContaining('is not JUnit XML or CTRF'),
+    });
 });
