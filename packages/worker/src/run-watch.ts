@@ -31,7 +31,7 @@ export class RunWatch {
       if (readable.some((status) => status.id === id && status.generation === run.generation)) continue;
       this.end(run, new AttemptAbandoned('its run is over'));
       this.runs.delete(id);
-      await run.close();
+      await run.close({ isOver: true });
     }
 
     const open: ServedRun[] = [];

@@ -40,7 +40,7 @@ export class ServedRun {
     }));
   }
 
-  async close(): Promise<void> {
-    await Promise.all(this.lanes.map(({ source }) => source.close()));
+  async close({ isOver = false } = {}): Promise<void> {
+    await Promise.all(this.lanes.map(({ source }) => source.close(isOver)));
   }
 }

@@ -128,7 +128,7 @@ export class LaneSource {
   private readonly worker: Worker<Trial>;
 
   constructor(
-    redis: Redis,
+    private readonly redis: Redis,
     address: LaneAddress,
     private readonly lockMs: number,
   ) {
@@ -153,7 +153,10 @@ export class LaneSource {
     return job && new TakenJob(job, token, this.lockMs);
   }
 
-  close(): Promise<void> {
-    return this.worker.close(true);
+  /** `runIsOver`: the queue may have been removed, and a late look for stalled jobs brings its keys back. */
+  async close(runIsOver = false): Promise<void> {
+    await this.worker.close(true);
+    if (!runIsOver) return;
+    await Promise.all(['meta', 'events'].map((name) => this.redis.expire(this.worker.toKey(name), 3600)));
   }
 }
