@@ -17,7 +17,7 @@ cases:
       - name: gives the reason
         regex: (?i)dens[oai]|liger[oa]|livian[oa]|pesa menos
       - name: is in Spanish
-        regex: (?i)\b(el|la|que|porque)\b
+        regex: (?i)\b(es|que|porque|debido)\b
       - name: has no English
         not_regex: (?i)\b(the|because|water|than)\b
 
