@@ -41,6 +41,7 @@ const ENVIRONMENT: readonly (keyof Case)[] = [
   'entrypoint',
   'ready',
   'services',
+  'mcp',
 ];
 
 const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight'];
@@ -60,7 +61,10 @@ export function workspaceFingerprint(testCase: Case, target: Target): string {
 /** Of the target, and of all in the case that its candidate sees or is bound by. */
 export function inputFingerprint(testCase: Case, target: Target): string {
   const seesWorkspace =
-    target.kind === 'agent' || testCase.mode === 'coder' || typeof testCase.system === 'object';
+    target.kind === 'agent' ||
+    testCase.mode === 'coder' ||
+    typeof testCase.system === 'object' ||
+    testCase.mcp !== undefined;
   const seen = { ...testCase, image: candidateImage(testCase), candidate_image: undefined };
   return fingerprintOf([
     fingerprintWithout(seen, seesWorkspace ? NOT_AN_INPUT : [...NOT_AN_INPUT, ...WORKSPACE]),

@@ -24,6 +24,8 @@ export type ImageSource = z.infer<typeof schemas.imageSourceSchema>;
 export type PassPolicy = Case['pass_policy'];
 export type HistoryEntry = NonNullable<Case['history']>[number];
 export type CannedTool = NonNullable<Case['tools']>[number];
+export type McpServer = NonNullable<Case['mcp']>[string];
+export type SimulatedUser = NonNullable<Case['simulated_user']>;
 export type PolicyRule = NonNullable<Case['policy']>[number];
 export type SandboxMode = RunSpec['sandbox'];
 
@@ -34,6 +36,13 @@ export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {
 /** The model that grades a target's judge checks. `solution` and `nothing` have one only if the run names it. */
 export function judgeFor(spec: Pick<RunSpec, 'judge'>, target: Target): ModelRef | undefined {
   return spec.judge ?? target.model;
+}
+
+/** The model that plays the case's simulated user. Nobody talks to `solution` and `nothing`. */
+export function userFor({ simulated_user: user }: Case, target: Target): ModelRef | undefined {
+  if (!user || target.kind !== 'model') return undefined;
+  const [provider, ...rest] = user.model?.split('/') ?? [];
+  return provider ? { provider, model: rest.join('/') } : target.model;
 }
 
 export function imageFor(testCase: Pick<Case, 'image'>, target: Target): ImageSource | undefined {

@@ -36,8 +36,8 @@ export function awaitsJudge({ status, error_source, contents, truncated }: Trial
 }
 
 /** What the attempt itself was charged. */
-export function paidFor({ cost, judge_cost, reused_cost = 0 }: TrialResult): Money {
-  return cost + judge_cost - reused_cost;
+export function paidFor({ cost, judge_cost, user_cost = 0, reused_cost = 0 }: TrialResult): Money {
+  return cost + judge_cost + user_cost - reused_cost;
 }
 
 /** A result for a trial in which nothing ran. */

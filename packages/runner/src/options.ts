@@ -24,6 +24,7 @@ export interface TargetOptions {
   target?: string[];
   judgeModel?: string;
   judgeProvider?: string;
+  userModel?: string;
 }
 
 export interface ExecutionOptions {

@@ -6,7 +6,7 @@ export function needsSandbox(spec: Pick<RunSpec, 'sandbox'>, testCase: Case, tar
   return (
     spec.sandbox === 'docker' ||
     target.kind === 'agent' ||
-    (testCase.services ?? testCase.entrypoint ?? testCase.skills) !== undefined ||
+    (testCase.mcp ?? testCase.services ?? testCase.entrypoint ?? testCase.skills) !== undefined ||
     preparesWorkspace(testCase) ||
     readsWorkspace(testCase)
   );

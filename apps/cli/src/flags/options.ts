@@ -52,6 +52,7 @@ export const targets = () =>
     repeatable('--target <name>', 'a target of evalq.yaml, solution or nothing; repeatable', values.repeated),
     option('--judge-model <provider/model>', 'the model that grades judge checks'),
     option('--judge-provider <name>', 'the provider of --judge-model'),
+    option('--user-model <provider/model>', 'the model that plays simulated users'),
   ]);
 
 export const sandbox = (description: string) =>
@@ -101,7 +102,7 @@ export const run = () => [
   ...targets(),
   ...group('Run', [
     option('--trials <n>', 'trials of every case', values.wholeNumber(1)),
-    maxCost('never spend more than this, judge included'),
+    maxCost('never spend more than this, judge and simulated user included'),
     option('--deadline <duration>', 'end the run if it is still going by then', values.duration),
     label(),
     option('--redact', 'keep all text out of records, logs and reports'),

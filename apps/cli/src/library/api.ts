@@ -74,6 +74,7 @@ export interface RunOptions
   target?: string | readonly string[];
   judgeModel?: string;
   judgeProvider?: string;
+  userModel?: string;
   trials?: number;
   /** US dollars. */
   maxCost?: number;

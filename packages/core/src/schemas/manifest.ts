@@ -44,6 +44,31 @@ const historyEntry = z.union([
   z.object({ tool: z.string(), args: jsonObject, result: z.string(), exit_code: z.number().optional() }),
 ]);
 
+/** Over stdio, or at `url`. With both, the command starts the server that listens there. */
+const mcpServer = z.object({
+  command: strings.optional(),
+  env: textByName.optional(),
+  /** Its host is the sandbox or one of the services. */
+  url: z.string().optional(),
+  transport: z.enum(['streamable-http', 'sse']).optional(),
+  headers: textByName.optional(),
+  /** Only these of its tools are offered. */
+  tools: strings.optional(),
+  /** For each call. */
+  timeout_ms: z.number().optional(),
+});
+
+const simulatedUser = z.object({
+  instructions: z.string(),
+  /** In a planned run, always `provider/model`. Without one, each target's own model plays the user. */
+  model: z.string().optional(),
+  stop: z.string(),
+  stop_on_tool: strings.optional(),
+  max_turns: count.optional(),
+  temperature: z.number().optional(),
+  max_output_tokens: count,
+});
+
 const cannedTool = z.object({
   name: z.string(),
   description: z.string(),
@@ -91,6 +116,9 @@ export const caseSchema = z.object({
   prompt: strings,
   history: z.array(historyEntry).optional(),
   tools: z.array(cannedTool).optional(),
+  mcp: z.record(z.string(), mcpServer).optional(),
+  /** Takes over once the turns of `prompt`, which may be none, have been said. */
+  simulated_user: simulatedUser.optional(),
   system: z.union([z.string(), z.object({ files: strings })]).optional(),
   image: imageSourceSchema.optional(),
   fixture: sha256.optional(),
@@ -146,6 +174,8 @@ export const agentSchema = z.object({
   answer_from: z.enum(['stdout', 'model']).optional(),
   /** The variable that names a read-only file with the case's `policy`. Without it, a policy is refused. */
   policy_env: z.string().optional(),
+  /** Go after the program's name where the case has MCP servers. Without them, such a case is refused. */
+  mcp_args: strings.optional(),
   /** Its model can call tools in plain text, which the gateway does not see as calls. Tool checks are refused. */
   unseen_calls: z.boolean().optional(),
   /** The wire formats that the program speaks, where a preset knows them. */
@@ -197,6 +227,7 @@ const invocation = z.object({
   image: z.string().optional(),
   judge_model: z.string().optional(),
   judge_provider: z.string().optional(),
+  user_model: z.string().optional(),
 });
 
 export const runSpecSchema = z.object({

@@ -35,7 +35,12 @@ const common = {
 
 export const messageSchema = z.discriminatedUnion('role', [
   z.object({ role: z.literal('system'), ...common }),
-  z.object({ role: z.literal('user'), ...common }),
+  z.object({
+    role: z.literal('user'),
+    ...common,
+    /** A simulated user wrote it, with this request. */
+    usage: usageSchema.optional(),
+  }),
   z.object({
     role: z.literal('assistant'),
     ...common,

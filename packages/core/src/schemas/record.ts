@@ -44,7 +44,9 @@ export const resultSchema = z.object({
   duration_ms: z.number(),
   cost: money,
   judge_cost: money,
-  /** The part of `cost` and `judge_cost` that an earlier run or attempt paid for. */
+  /** Here and in `user_turns`, absent where no user was simulated. */
+  user_cost: money.optional(),
+  /** The part of the three costs that an earlier run or attempt paid for. */
   reused_cost: money.optional(),
   /** What this attempt was charged at its worst case. */
   unconfirmed: money,
@@ -53,6 +55,7 @@ export const resultSchema = z.object({
   /** Turns, tokens and cost are an unmetered agent's own claim. */
   self_reported: mark,
   turns: count,
+  user_turns: count.optional(),
   input_tokens: count,
   output_tokens: count,
   tool_call_count: count,

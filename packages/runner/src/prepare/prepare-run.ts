@@ -100,7 +100,7 @@ export async function prepareRun(
 
 function invocationOf(paths: readonly string[], options: RunOptions): Manifest['invocation'] {
   const { dataset, limit, filter, timeout, env, image, judgeModel, judgeProvider } = options;
-  const judge = { judge_model: judgeModel, judge_provider: judgeProvider };
+  const judge = { judge_model: judgeModel, judge_provider: judgeProvider, user_model: options.userModel };
   return { paths: [...paths], dataset, limit, filter, timeout_ms: timeout, env, image, ...judge };
 }
 

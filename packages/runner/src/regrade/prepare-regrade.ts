@@ -61,6 +61,7 @@ function withEarlierFlags(given: RunOptions, { manifest: { invocation, sandbox }
     limit: invocation?.limit,
     timeout: invocation?.timeout_ms,
     env: invocation?.env,
+    userModel: invocation?.user_model,
     ...(keepsJudge && { judgeModel: invocation?.judge_model, judgeProvider: invocation?.judge_provider }),
   };
 }

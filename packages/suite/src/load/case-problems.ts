@@ -31,10 +31,10 @@ const RULES: Rule[] = [
     }
   },
 
-  function* policyRule({ policy = [], tools, mode }, isOwn) {
+  function* policyRule({ policy = [], tools, mcp, mode }, isOwn) {
     for (const [index, { pattern }] of policy.entries()) {
       const path = ['policy', index];
-      const reach = reachOf(pattern, tools);
+      const reach = reachOf(pattern, { tools, mcp, mode });
       if (!reach) {
         yield {
           path,
@@ -51,6 +51,29 @@ const RULES: Rule[] = [
           message: `a chat case has no workspace tools for the policy pattern "${pattern}" to match; set mode: coder`,
         };
       }
+    }
+  },
+
+  function* mcpRule({ mcp = {}, services = {} }) {
+    const named = Object.entries(services).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
+    const hosts = ['localhost', '127.0.0.1', 'main', ...named].map((host) => host.toLowerCase());
+    for (const [name, { url }] of Object.entries(mcp)) {
+      if (url === undefined || hosts.includes(new URL(url).hostname)) continue;
+      yield {
+        path: ['mcp', name, 'url'],
+        message: `an MCP server runs inside the trial, so the host of its url must be localhost or one of the case's services`,
+      };
+    }
+  },
+
+  function* userRule({ simulated_user: user, tools, mcp, mode }) {
+    for (const name of user?.stop_on_tool ?? []) {
+      const reach = reachOf(name, { tools, mcp, mode });
+      if (reach && (reach !== 'workspace' || mode === 'coder')) continue;
+      yield {
+        path: ['simulated_user', 'stop_on_tool'],
+        message: `stop_on_tool names ${name}, which is not one of its tools; ${suggestPattern(name, tools)}`,
+      };
     }
   },
 
@@ -96,10 +119,10 @@ const RULES: Rule[] = [
     }
   },
 
-  function* solutionRule({ solution, tools = [], mode }) {
+  function* solutionRule({ solution, tools = [], mcp, mode }) {
     for (const [index, { tool }] of solution?.steps.entries() ?? []) {
       const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
-      if (known.includes(tool)) continue;
+      if (known.includes(tool) || reachOf(tool, { mcp }) === 'mcp') continue;
       const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
       yield {
         path: ['solution', 'steps', index],

@@ -48,7 +48,8 @@ export function caseReaderOf(
 ): CaseReader | undefined {
   const own = givenKeys(written, SHAPE, 'a case', problems);
   if (!own) return undefined;
-  const missing = ['id', 'prompt'].filter((key) => !own.node.entries.has(key));
+  const isSimulated = own.node.entries.has('simulated_user') || defaults?.entries.has('simulated_user');
+  const missing = (isSimulated ? ['id'] : ['id', 'prompt']).filter((key) => !own.node.entries.has(key));
   if (own.valid && missing.length > 0)
     problems.add(written, `this case needs ${missing.map((key) => `"${key}"`).join(' and ')}`);
 
@@ -126,7 +127,8 @@ function datasetOf(
 }
 
 /** Gives the reason where the parts do not go together. */
-function joinConversation({ prompt, history, ...keys }: CaseKeys): WrittenCase | string {
+function joinConversation({ prompt: written, history, ...keys }: CaseKeys): WrittenCase | string {
+  const prompt = written ?? { system: [], history: [], turns: [] };
   const given = [...(history?.system ?? []), ...prompt.system];
   if (given.length > 0 && typeof keys.system === 'object')
     return 'system: {files} cannot go with a message whose role is system; keep one of them';

@@ -17,6 +17,8 @@ export function freezeCase(
     prompt: written.prompt,
     history: unlessEmpty(written.history),
     tools: unlessEmpty(tools),
+    mcp: unlessEmpty(written.mcp),
+    simulated_user: written.simulated_user,
     system: typeof system === 'string' && system.trim() === '' ? undefined : system,
     image,
     fixture,
@@ -29,7 +31,7 @@ export function freezeCase(
     max_output_tokens: written.max_output_tokens ?? 4096,
     pass_policy: written.pass_policy ?? 'all',
     policy: unlessEmpty(
-      written.policy?.filter(({ pattern }) => mode === 'coder' || reachOf(pattern, tools) !== 'workspace'),
+      written.policy?.filter(({ pattern }) => mode === 'coder' || reachOf(pattern, written) !== 'workspace'),
     ),
     allow_commands: mode === 'coder' ? written.allow_commands : undefined,
     resources: unlessEmpty(written.resources),

@@ -12,10 +12,10 @@ export interface AbsentTool {
 }
 
 /** The tools that a case's checks name and that it does not offer to a model. */
-export function absentTools({ checks, mode, tools, history = [] }: Case): AbsentTool[] {
+export function absentTools({ checks, mode, tools, mcp, history = [] }: Case): AbsentTool[] {
   return checks.flatMap(namedTools).flatMap(({ name, isAnchor }) => {
-    const reach = reachOf(name, tools);
-    if (reach === 'own' || (reach === 'workspace' && mode === 'coder')) return [];
+    const reach = reachOf(name, { tools, mcp, mode });
+    if (reach === 'own' || reach === 'mcp' || (reach === 'workspace' && mode === 'coder')) return [];
     const isGiven = history.some(
       (entry) => 'tool' in entry && matchesTool(name, { name: entry.tool, args: entry.args }),
     );

@@ -7,6 +7,7 @@ export interface PlanOptions {
   target?: string[];
   judgeModel?: string;
   judgeProvider?: string;
+  userModel?: string;
   filter?: string[];
   trials?: number;
   timeoutMs?: number;

@@ -20,6 +20,7 @@ import type { PlanOptions } from './options.ts';
 import { planGate } from './plan-gate.ts';
 import { planJudge } from './plan-judge.ts';
 import { planTargets } from './plan-targets.ts';
+import { withUserModel } from './plan-user.ts';
 import { reviewPlan } from './review-plan.ts';
 
 export interface PlannedRun {
@@ -40,7 +41,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   const cases = filterCases(
     loaded.suites.flatMap((suite) => suite.cases),
     options.filter ?? [],
-  ).map((testCase) => withFlags(testCase, options));
+  ).map((testCase) => withUserModel(withFlags(testCase, options), options, defaultModel));
   const runnable = cases.filter(({ skip }) => skip === undefined);
   if (runnable.length === 0)
     throw new UsageError('no runnable case: every selected case has skip:. Remove one, or widen --filter');
@@ -65,6 +66,8 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     runnable.some(({ checks }) => checks.some(needsJudge));
   const judging = isJudged ? planJudge({ options, suites, config, targets, defaultModel }) : undefined;
   const hasMemory = targets.some((target) => target.kind === 'agent' && target.agent.memory);
+  if (options.userModel && !runnable.some(({ simulated_user }) => simulated_user))
+    warnings.push('--user-model changes nothing: no case has a simulated_user');
   if (options.withMemory && !hasMemory)
     warnings.push('--with-memory changes nothing: no target has a memory: directory');
   if (

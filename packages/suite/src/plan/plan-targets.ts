@@ -122,6 +122,8 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
     answer_from: written.answer_from ?? preset?.answer_from,
     unseen_calls: written.record_env ? undefined : preset?.unseen_calls,
     policy_env: written.policy_env ?? preset?.policy_env,
+    // Another command may be a wrapper, which would not take the preset's arguments.
+    mcp_args: written.mcp_args ?? (written.command ? undefined : preset?.mcp_args),
     memory:
       options.withMemory && written.memory
         ? await store.directory(config.directory, written.memory)

@@ -5,6 +5,7 @@ import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbo
 import { Problems } from '../problems.ts';
 import { LEAVE_OUT, unsupportedFeatures } from '../unsupported-features.ts';
 import { type AbsentTool, absentTools } from './absent-tools.ts';
+import { playsItsOwnUser } from './plan-user.ts';
 
 type Reviewed = Pick<RunSpec, 'targets' | 'sandbox' | 'redact'> & { flagImage?: string };
 
@@ -43,9 +44,17 @@ const REFUSALS: Rule[] = [
       network === 'setup' &&
       `cannot cut the network after setup (network: setup); use Docker, or ${LEAVE_OUT}`,
   ),
+  withoutDocker(
+    ({ mcp = {} }) =>
+      Object.values(mcp).some(({ url }) => url) &&
+      `has no ports of a trial's own for an MCP server's url; use Docker, or ${LEAVE_OUT}`,
+  ),
 ];
 
 const WARNINGS: Rule[] = [
+  (testCase, target) =>
+    playsItsOwnUser(testCase, target) &&
+    "each target's own model plays the simulated user, so targets do not talk to the same user; name one with --user-model",
   (testCase, target, { sandbox, flagImage }) =>
     sandbox !== 'process' &&
     target.image !== undefined &&
@@ -60,12 +69,13 @@ const WARNINGS: Rule[] = [
     kind === 'model' &&
     preparesWorkspace(testCase) &&
     !readsWorkspace(testCase) &&
+    !testCase.mcp &&
     'a model in chat mode cannot see fixture, files or setup, and no check reads them; set mode: coder if it should',
   // Without a model the run may be a proof of cases that are meant for an agent, so it goes on.
   (testCase, { kind }, run) =>
     (kind === 'model' || !hasAgent(run)) && absentTools(testCase).map((tool) => describeAbsent(tool, run)),
   ({ policy, tools }, { kind }, { redact }) => {
-    const idle = kind === 'model' && policy?.find(({ pattern }) => reachOf(pattern, tools) === 'chatcli');
+    const idle = kind === 'model' && policy?.find(({ pattern }) => reachOf(pattern, { tools }) === 'chatcli');
     return (
       idle &&
       `${redact ? 'a policy pattern' : `the policy pattern "${idle.pattern}"`} names a tool that only ChatCLI has, and does not limit run_command`

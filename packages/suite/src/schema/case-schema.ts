@@ -8,7 +8,9 @@ import { message, prompt, toHistory } from './conversation.ts';
 import { datasetSchema } from './dataset-schema.ts';
 import { environmentKeys, gradeFiles } from './environment-schema.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
+import { mcpServers } from './mcp-schema.ts';
 import { cannedTool, toolName } from './tool-schema.ts';
+import { simulatedUser } from './user-schema.ts';
 
 const historyEntry = z.union([
   z.strictObject({ user: filledText.describe('What the user said.') }),
@@ -96,6 +98,10 @@ export const defaultsSchema = z
     mode: z.enum(['chat', 'coder']).describe('chat (default): no workspace tools. coder: the tool loop.'),
     history: history.describe('A conversation that is given, before the prompt.'),
     tools: z.array(cannedTool).describe("The case's own function tools, with canned results."),
+    mcp: mcpServers.describe(
+      'MCP servers of this trial alone, whose tools are offered under their own names.',
+    ),
+    simulated_user: simulatedUser.describe('A model that answers each reply. With no prompt, it opens.'),
     system: z
       .union([
         text,
@@ -146,7 +152,9 @@ export const defaultsSchema = z
 export const caseSchema = z.strictObject({
   id: text.regex(/^[\w.-]+$/, 'must be letters, digits, ".", "_" and "-"').describe('Unique in its suite.'),
   description: text.optional().describe('What the case is for.'),
-  prompt: prompt.describe('What the user says, a list of user turns, or a list of {role, content} messages.'),
+  prompt: prompt
+    .optional()
+    .describe('What the user says, a list of user turns, or a list of {role, content} messages.'),
   ...defaultsSchema.shape,
 });
 

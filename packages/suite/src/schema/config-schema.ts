@@ -16,7 +16,7 @@ import {
 
 export const BUILT_IN_TARGETS = ['solution', 'nothing'] as const;
 
-const AGENT_KEYS = ['home_files', 'answer_from', 'record_env', 'policy_env', 'memory'] as const;
+const AGENT_KEYS = ['home_files', 'answer_from', 'record_env', 'policy_env', 'mcp_args', 'memory'] as const;
 
 const provider = z
   .strictObject({
@@ -98,6 +98,11 @@ const target = z
     policy_env: variableName.describe(
       "The variable that names a read-only file with the case's policy, which the agent enforces.",
     ),
+    mcp_args: z
+      .array(text)
+      .describe(
+        "Arguments that give the agent a case's MCP servers, at {{mcp_url}}. They follow the program's name.",
+      ),
     memory: directory.describe("A directory that --with-memory copies into the agent's home."),
   })
   .partial()

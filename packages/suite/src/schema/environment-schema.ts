@@ -21,7 +21,7 @@ const hostName = text
 
 const words = z.array(text).min(1, 'needs a program');
 
-const command = z
+export const command = z
   .union([shellCommand, words])
   .transform((value) => (typeof value === 'string' ? ['/bin/sh', '-c', value] : value));
 
