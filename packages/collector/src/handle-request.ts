@@ -4,6 +4,7 @@ import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
 import { fireSchedule } from './fire-schedule.ts';
+import { keepBlobs, keptBlob } from './keep-blobs.ts';
 import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
 import type { RunCollection } from './run-collection.ts';
@@ -12,6 +13,8 @@ import type { StoredRead } from './stored-reads.ts';
 export type CollectorRequest =
   | StoredRead
   | { type: 'results'; run: string; transcripts: Transcripts }
+  | { type: 'keepBlobs'; hashes: string[] }
+  | { type: 'keptBlob'; hash: string }
   | { type: 'history'; query: HistoryQuery }
   | { type: 'resume'; run: string; maxCost?: Money }
   | { type: 'trigger'; schedule: string; at: string };
@@ -28,6 +31,11 @@ export async function handleRequest(
       const { entries, problems } = await readHistory(dataDir, request.query);
       return { head: problems, rows: entries };
     }
+    case 'keepBlobs':
+      await keepBlobs(runs.services.redis, dataDir, request.hashes);
+      return { head: null, rows: [] };
+    case 'keptBlob':
+      return keptBlob(dataDir, request.hash);
     case 'resume':
       await resumeRun(runs, request.run, request.maxCost);
       return { head: null, rows: [] };

@@ -70,6 +70,8 @@ export function inputFingerprint(testCase: Case, target: Target): string {
     fingerprintWithout(seen, seesWorkspace ? NOT_AN_INPUT : [...NOT_AN_INPUT, ...WORKSPACE]),
     fingerprintWithout(target, ['name']),
     target.kind === 'solution' && testCase.solution,
+    // A step's checks run in the workspace that the next step sees, and decide whether it runs.
+    ...(testCase.steps ? [testCase.checks, testCase.grade_files, testCase.grade_archives] : []),
   ]);
 }
 

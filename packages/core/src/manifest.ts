@@ -27,6 +27,7 @@ export type CannedTool = NonNullable<Case['tools']>[number];
 export type McpServer = NonNullable<Case['mcp']>[string];
 export type SimulatedUser = NonNullable<Case['simulated_user']>;
 export type PolicyRule = NonNullable<Case['policy']>[number];
+export type Step = NonNullable<Case['steps']>[number];
 export type SandboxMode = RunSpec['sandbox'];
 
 export function caseKey({ suite, id }: Pick<Case, 'suite' | 'id'>): string {

@@ -57,7 +57,7 @@ export function proveCases(report: Report, manifest: Pick<Manifest, 'cases'>): P
 function findingsOf(definition: Case, solved: TrialReport[], idle: TrialReport[]): Finding[] {
   if (definition.skip !== undefined) return [{ status: 'skipped', reason: 'has skip:' }];
   const judged = definition.checks.some(needsJudge);
-  const findings: Finding[] = definition.solution
+  const findings: Finding[] = (definition.steps ?? [definition]).every(({ solution }) => solution)
     ? [...solutionFailures(definition, solved), ...unfinished('its solution', solved, judged)]
     : [{ status: 'unproved', reason: 'has no solution' }];
   if (idle.some(({ status }) => status === 'pass'))

@@ -16,6 +16,7 @@ export interface SelectionOptions {
   filter?: string[];
   dataset?: string;
   limit?: number;
+  skipUnsupported?: boolean;
 }
 
 export interface TargetOptions {
@@ -38,6 +39,7 @@ export interface TrialOptions {
   timeout?: number;
   env?: Record<string, string>;
   image?: string;
+  network?: 'none';
   sandbox?: SandboxMode;
   keep?: boolean;
 }

@@ -5,6 +5,7 @@ import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
 import { messageOf, refuseNewerFormat, UsageError } from '@evalq/core';
 import { upgradeFile } from '@evalq/core/format-1';
 import type { HistoryEntry } from '@evalq/report';
+import { blobPath } from './blobs.ts';
 import { isRunId } from './run-id.ts';
 
 /** What `history` and a schedule's next run need of a finished run, without opening its records. */
@@ -92,8 +93,7 @@ export class StoredRun {
   }
 
   blobPath(hash: string): string {
-    if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error(`run ${this.id} names a blob that is no hash`);
-    return join(this.dataDir, 'blobs', hash);
+    return blobPath(this.dataDir, hash);
   }
 
   private async read<Stored extends { schema: number }>(name: string): Promise<Stored | undefined> {

@@ -28,7 +28,7 @@ describe('a fixture', () => {
     for (const [name, target] of Object.entries(links)) symlinkSync(target, join(root, 'f', name));
 
     const { testCase, blobs } = await loadIn(root);
-    const entries = await unpack(blobs.get(testCase.fixture));
+    const entries = await unpack(await blobs.get(testCase.fixture).read());
     expect(entries).toMatchObject({
       'run.sh': { type: 'file', mode: 0o750 },
       '.a/b': { content: BINARY },
@@ -66,7 +66,7 @@ describe('a fixture', () => {
     chmodSync(join(root, 'run.sh'), 0o755);
     const { testCase, blobs } = await loadIn(root);
     expect(testCase.files).toEqual({ 'a.txt': 'a' });
-    expect(await unpack(blobs.get(testCase.fixture))).toMatchObject({
+    expect(await unpack(await blobs.get(testCase.fixture).read())).toMatchObject({
       'bin/run': { mode: 0o755 },
       logo: { content: BINARY },
     });
@@ -92,7 +92,10 @@ describe('a build context', () => {
     const { testCase, blobs } = await loadIn(
       project({ 's.yaml': caseWith(`image: {build: ${build}}`), ...files }),
     );
-    return { ...testCase.image, names: Object.keys(await unpack(blobs.get(testCase.image.blob))).sort() };
+    return {
+      ...testCase.image,
+      names: Object.keys(await unpack(await blobs.get(testCase.image.blob).read())).sort(),
+    };
   }
 
   test('leaves out what .dockerignore names, but for exceptions and the Dockerfile', async () => {

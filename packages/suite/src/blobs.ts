@@ -8,16 +8,23 @@ import { listDirectory, packTar, type TarEntry } from './pack.ts';
 import { onFile, readFile } from './read-file.ts';
 import type { WrittenImage } from './schema/fields.ts';
 
+/** By SHA-256. */
+export type Blobs = Map<string, { bytes: number; read(): Promise<Buffer> }>;
+
+/** Past this, a tar is dropped once it has been named, and is packed again when it is needed. */
+const MOST_BYTES_KEPT = 32 * 2 ** 20;
+
 /** Packs directories into tars named by their SHA-256, each once however often it is asked for. */
 export class BlobStore {
-  readonly blobs = new Map<string, Buffer>();
+  readonly blobs: Blobs = new Map();
+  #bytesKept = 0;
   readonly #packed = new Map<string, Promise<string>>();
 
   /** `path` is relative to `base`. Files in `overlay` go over the directory's own. */
   directory(base: string, path: string | undefined, overlay: readonly OverlayFile[] = []): Promise<string> {
     const root = path === undefined ? undefined : resolve(base, path);
     const key = JSON.stringify([root ?? base, !root, overlay.map((file) => [file.path, file.name])]);
-    return this.#once(key, async () => {
+    return this.entries(key, async () => {
       const own = root === undefined ? [] : listDirectory({ path: root, name: path ?? root });
       const laid = overlay.map(
         ({ path: name, mode, bytes }): TarEntry => ({ type: 'file', name, mode, read: () => bytes }),
@@ -29,7 +36,7 @@ export class BlobStore {
   /** A file or a directory, with `name` as its path in the tar. */
   copy(base: string, path: string, name: string): Promise<string> {
     const root = resolve(base, path);
-    return this.#once(JSON.stringify(['copy', root, name]), async () => {
+    return this.entries(JSON.stringify(['copy', root, name]), async () => {
       if (onFile(path, () => statSync(root)).isDirectory()) {
         const entries = listDirectory({ path: root, name: path });
         return entries.map((entry) => ({ ...entry, name: posix.join(name, entry.name) }));
@@ -47,7 +54,7 @@ export class BlobStore {
     const source = resolve(root, written);
     const inside = relative(root, source).replaceAll(sep, '/');
     const dockerfile = inside.startsWith('../') || isAbsolute(inside) ? OUTSIDE_DOCKERFILE : inside;
-    const blob = await this.#once(JSON.stringify([root, source]), async () => {
+    const blob = await this.entries(JSON.stringify([root, source]), async () => {
       onFile(`the build context ${context}`, () => statSync(root));
       const content = onFile(`${written}, which is sought in the build context ${context},`, () =>
         readFileSync(source),
@@ -59,7 +66,8 @@ export class BlobStore {
     return { blob, dockerfile };
   }
 
-  #once(key: string, list: () => Promise<TarEntry[]>): Promise<string> {
+  /** Packs what `list` gives, once for each key. */
+  entries(key: string, list: () => Promise<TarEntry[]>): Promise<string> {
     const packing = this.#packed.get(key) ?? this.#pack(list);
     this.#packed.set(key, packing);
     return packing;
@@ -67,10 +75,27 @@ export class BlobStore {
 
   async #pack(list: () => Promise<TarEntry[]>): Promise<string> {
     const tar = await packTar(await list());
-    const hash = createHash('sha256').update(tar).digest('hex');
-    this.blobs.set(hash, tar);
+    const hash = hashOf(tar);
+    if (this.blobs.has(hash)) return hash;
+    const isKept = this.#bytesKept + tar.length <= MOST_BYTES_KEPT;
+    if (isKept) this.#bytesKept += tar.length;
+    this.blobs.set(hash, isKept ? inMemory(tar) : { bytes: tar.length, read: packAgain(list, hash) });
     return hash;
   }
+}
+
+const hashOf = (tar: Buffer) => createHash('sha256').update(tar).digest('hex');
+
+export function inMemory(blob: Buffer) {
+  return { bytes: blob.length, read: async () => blob };
+}
+
+function packAgain(list: () => Promise<TarEntry[]>, hash: string): () => Promise<Buffer> {
+  return async () => {
+    const tar = await packTar(await list());
+    if (hashOf(tar) === hash) return tar;
+    throw new UsageError("a suite's files changed while they were being read; start the run again");
+  };
 }
 
 export interface OverlayFile {

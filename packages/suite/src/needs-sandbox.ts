@@ -12,8 +12,11 @@ export function needsSandbox(spec: Pick<RunSpec, 'sandbox'>, testCase: Case, tar
   );
 }
 
-export function preparesWorkspace({ fixture, files, setup, grade_files, grade_archives }: Case): boolean {
-  return (fixture ?? files ?? setup ?? grade_files ?? grade_archives) !== undefined;
+export function preparesWorkspace(testCase: Case): boolean {
+  return [testCase, ...(testCase.steps ?? [])].some(
+    ({ fixture, files, setup, grade_files, grade_archives }) =>
+      (fixture ?? files ?? setup ?? grade_files ?? grade_archives) !== undefined,
+  );
 }
 
 export function readsWorkspace({ mode, system, checks }: Case): boolean {

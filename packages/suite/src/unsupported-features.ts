@@ -27,6 +27,6 @@ export function unsupportedFeatures(testCase: Case, agent: Agent): string[] {
     testCase.simulated_user && `takes one prompt, and cannot talk to a simulated user; ${LEAVE_OUT}`,
     history && `cannot be given a history; ${LEAVE_OUT}`,
     tools && `cannot be given a case's tools; ${LEAVE_OUT}`,
-    prompt.length > 1 && `takes one prompt, not several turns; ${LEAVE_OUT}`,
+    prompt.length > 1 && !testCase.steps && `takes one prompt, not several turns; ${LEAVE_OUT}`,
   ].filter((feature) => typeof feature === 'string');
 }

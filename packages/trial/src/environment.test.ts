@@ -31,7 +31,8 @@ async function task(yaml, files = {}) {
   }
   const { suites, blobs } = await loadSuites(['s.yaml'], root);
   const [frozen] = suites[0].cases;
-  return (options) => play({}, { engine, frozen, blobs: Object.fromEntries(blobs), ...options });
+  const tars = await Promise.all([...blobs].map(async ([hash, blob]) => [hash, await blob.read()]));
+  return (options) => play({}, { engine, frozen, blobs: Object.fromEntries(tars), ...options });
 }
 
 test('a root task keeps its server for the verifier, hides its solution, and never reads a planted reward', async () => {

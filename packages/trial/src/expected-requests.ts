@@ -31,7 +31,9 @@ export function firstRequests(
 /** An agent is not held to `max_turns`; for one, that is the suite's own guess. */
 export function mostRequests(testCase: Case, target: Target): number {
   const loops = target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length);
-  const turns = loops ? testCase.max_turns : Math.min(testCase.prompt.length, testCase.max_turns);
+  const turns = loops
+    ? testCase.max_turns * (testCase.steps?.length ?? 1)
+    : Math.min(testCase.prompt.length, testCase.max_turns);
   return (target.model ? turns : 0) + judgeRequests(testCase).length;
 }
 

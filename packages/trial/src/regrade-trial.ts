@@ -18,7 +18,7 @@ export async function regradeTrial(
 ): Promise<TrialOutput> {
   const { evidence, grading, snapshot } = contents;
   const carried = carriedResult(record, input);
-  if (!evidence || !grading) return { result: carried, ...contents };
+  if (!evidence || !grading || input.case.steps) return { result: carried, ...contents };
 
   const attempt = new Attempt(input, services, signal);
   const grader = new Grader(attempt);

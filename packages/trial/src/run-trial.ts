@@ -1,3 +1,4 @@
+import { type Case, isCounted } from '@evalq/core';
 import type { Archive } from '@evalq/sandbox';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { Attempt } from './attempt.ts';
@@ -5,6 +6,7 @@ import { buildResult } from './build-result.ts';
 import { EvidenceRecorder } from './candidates/evidence-recorder.ts';
 import { runCandidate } from './candidates/run-candidate.ts';
 import { Grader } from './grading/grader.ts';
+import { runSteps } from './run-steps.ts';
 import { systemPrompt } from './setup/system-prompt.ts';
 import { prepareWorkspace, sealWorkspace } from './setup/workspace.ts';
 import { type KeptFiles, trackFiles } from './track-files.ts';
@@ -28,30 +30,28 @@ export async function runTrial(
     const model = attempt.openModel('candidate');
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
-    const system = await systemPrompt(testCase, target, sandbox);
-
-    const { readBlob } = services;
     const collectFiles = sandbox && (await trackFiles(sandbox, input));
-    const evidence = await runCandidate({
-      ...input,
-      system,
-      sandbox,
-      model,
-      recorder,
-      readBlob,
-      signal,
-    }).finally(async () => {
-      files = await collectFiles?.();
-    });
 
-    attempt.phase = 'grading';
-    if (sandbox) snapshot = await sealWorkspace(sandbox, input, readBlob);
-    return grader.grade({ ...evidence, ...files }, workspace);
+    const play = async (played: Case, recorder: EvidenceRecorder) => {
+      const { readBlob } = services;
+      const system = await systemPrompt(played, target, sandbox);
+      const context = { ...input, case: played, system, sandbox, model, recorder, readBlob, signal };
+      const evidence = await runCandidate(context).finally(async () => {
+        files = await collectFiles?.();
+      });
+
+      attempt.phase = 'grading';
+      if (sandbox) snapshot = await sealWorkspace(sandbox, context, readBlob);
+      return grader.grade({ ...evidence, ...files }, workspace, played.checks);
+    };
+    return testCase.steps ? runSteps(attempt, recorder, grader, play) : play(testCase, recorder);
   });
 
   const evidence = { ...truncateEvidence(recorder.evidence()), ...files };
   const result = buildResult(ending, attempt, evidence, recorder.claimed);
   if (recorder.passedOver) result.candidate_error = recorder.passedOver;
   if (snapshot?.problem) result.snapshot_problem = snapshot.problem;
-  return { result, evidence, grading: grader.grading(), snapshot: snapshot?.tar, hitBug: attempt.hitBug };
+  // Steps cannot be graded later, so a trial of them that has no verdict must run again.
+  const grading = testCase.steps && !isCounted(result) ? undefined : grader.grading();
+  return { result, evidence, grading, snapshot: snapshot?.tar, hitBug: attempt.hitBug };
 }

@@ -1,4 +1,4 @@
-import { storeBlobs } from '@evalq/queue';
+import { readBlob, storeBlobs } from '@evalq/queue';
 import { useRedis } from '@evalq/queue/testing';
 import { expect, test } from 'vitest';
 import { cachedBlobs } from './blob-cache.ts';
@@ -9,7 +9,7 @@ test('blobs are read once, and the least recently used make room', async () => {
   const { redis } = held;
   const content = (hash) => Buffer.from(hash.repeat(100));
   await storeBlobs(redis, ['a', 'b', 'c', 'huge'], async (hash) => content(hash));
-  const read = cachedBlobs(redis, 250);
+  const read = cachedBlobs((hash) => readBlob(redis, hash), 250);
   await redis.config('RESETSTAT');
 
   const wanted = ['a', 'a', 'huge'];

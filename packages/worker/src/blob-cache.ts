@@ -1,12 +1,11 @@
-import { type Redis, readBlob } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
 import { LRUCache } from 'lru-cache';
 
 const MAX_BYTES = 128 * 2 ** 20;
 const IDLE_MS = 600_000;
 
-/** Reads blobs from Redis, keeping the most recently used. Trials that want one at the same time share the read. */
-export function cachedBlobs(redis: Redis, maxBytes = MAX_BYTES): ReadBlob {
+/** Reads blobs, keeping the most recently used. Trials that want one at the same time share the read. */
+export function cachedBlobs(read: ReadBlob, maxBytes = MAX_BYTES): ReadBlob {
   const cache = new LRUCache<string, Buffer>({
     maxSize: maxBytes,
     sizeCalculation: (blob) => blob.length + 1,
@@ -15,7 +14,7 @@ export function cachedBlobs(redis: Redis, maxBytes = MAX_BYTES): ReadBlob {
     updateAgeOnGet: true,
     // A read that is evicted while under way must still reach those who wait for it.
     ignoreFetchAbort: true,
-    fetchMethod: (hash) => readBlob(redis, hash),
+    fetchMethod: (hash) => read(hash),
   });
   return (hash) => cache.forceFetch(hash);
 }

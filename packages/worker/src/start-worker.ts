@@ -2,7 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { type Log, messageOf, repeat, type TrialStatus, Wakeup } from '@evalq/core';
 import { createModels, type Provider } from '@evalq/models';
-import { announceWorker, deploymentId, type Events, type Redis, withdrawWorker } from '@evalq/queue';
+import {
+  announceWorker,
+  deploymentId,
+  type Events,
+  fetchBlob,
+  type Redis,
+  withdrawWorker,
+} from '@evalq/queue';
 import { cachedBlobs } from './blob-cache.ts';
 import { capabilitiesOf } from './capabilities-of.ts';
 import { Dispatcher } from './dispatcher.ts';
@@ -40,7 +47,7 @@ export async function startWorker(
     engines,
     lockTimeoutMs,
     models: createModels(providers),
-    readBlob: cachedBlobs(redis),
+    readBlob: cachedBlobs((hash) => fetchBlob(redis, events, hash)),
   };
   const capabilities = () => capabilitiesOf(providers, engines.available, settings);
   const dispatcher = new Dispatcher(services, id, concurrency);

@@ -6,7 +6,7 @@ import { EXIT } from '../exit-codes.ts';
 import { print, printJson } from '../output/terminal.ts';
 
 export async function list(paths: string[], flags: SelectionOptions & { json?: boolean }): Promise<number> {
-  const { suites } = await loadSuites(paths, process.cwd(), flags);
+  const { suites, refusals } = await loadSuites(paths, process.cwd(), flags);
   const cases = filterCases(
     suites.flatMap((suite) => suite.cases),
     flags.filter ?? [],
@@ -23,8 +23,9 @@ export async function list(paths: string[], flags: SelectionOptions & { json?: b
   const screen = new Screen();
   const rows = cases.map((testCase) => {
     const { mode, trials, checks, tags, skip, description = '' } = testCase;
-    const note = skip === undefined ? description : `skipped: ${skip}`;
-    return [caseKey(testCase), mode, `${trials}`, `${checks.length}`, tags.join(','), clip(note.trim(), 80)];
+    const note = clip((skip === undefined ? description : `skipped: ${skip}`).trim(), 80);
+    const shown = refusals?.has(caseKey(testCase)) ? `refused: ${skip}` : note;
+    return [caseKey(testCase), mode, `${trials}`, `${checks.length}`, tags.join(','), shown];
   });
   screen.table([['case', 'mode', 'trials', 'checks', 'tags', ''], ...rows], 0);
   screen.heading(plural(cases.length, 'case'));

@@ -1,6 +1,6 @@
 import { plural } from '@evalq/core';
 import { loadProject } from '@evalq/runner/project';
-import { filterCases, loadSuites } from '@evalq/suite';
+import { filterCases, loadSuites, refuseTasks } from '@evalq/suite';
 import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
 import type { RunFlags } from '../flags/types.ts';
@@ -13,11 +13,12 @@ export async function validate(
   if (flags.prove) return (await import('../prove.ts')).prove(paths, flags);
 
   const project = await loadProject(flags, terminalContext());
-  const { suites, warnings } = await loadSuites(paths, process.cwd(), flags);
+  const { suites, warnings, refusals } = await loadSuites(paths, process.cwd(), flags);
   const cases = filterCases(
     suites.flatMap((suite) => suite.cases),
     flags.filter ?? [],
   );
+  warnings.push(...refuseTasks(cases, refusals, flags.skipUnsupported));
   for (const warning of [...warnings, ...(project.config.warnings ?? [])]) warn(warning);
   for (const { name, path } of suites) {
     const own = cases.filter(({ suite }) => suite === name);

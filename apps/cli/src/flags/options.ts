@@ -64,6 +64,8 @@ export const trials = () =>
     repeatable('--env <NAME=value>', 'a variable in every sandbox; repeatable', values.variable),
     option('--image <name>', 'the image of the cases that name none'),
     sandbox('auto: a container where one is needed; docker: always; process: no isolation (default: auto)'),
+    new Option('--network <kind>', 'none: run every case offline, whatever it asks for').choices(['none']),
+    option('--skip-unsupported', 'skip the Harbor tasks that evalq cannot run, in place of refusing the run'),
     option('--keep', 'leave the stopped containers, and name them in the report'),
   ]);
 

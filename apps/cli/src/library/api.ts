@@ -86,6 +86,9 @@ export interface RunOptions
   label?: Record<string, string> | readonly string[];
   image?: string;
   sandbox?: 'auto' | 'docker' | 'process';
+  /** Runs every case offline. */
+  network?: 'none';
+  skipUnsupported?: boolean;
   keep?: boolean;
   redact?: boolean;
   withMemory?: boolean;

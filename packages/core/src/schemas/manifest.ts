@@ -102,7 +102,7 @@ const solutionSchema = z.object({
   script: z.object({ blob: sha256, file: z.string(), env: textByName.optional() }).optional(),
 });
 
-export const caseSchema = z.object({
+const singleStepCase = z.object({
   suite: z.string(),
   id: z.string(),
   /** Of the definition alone: flags, trial counts, tags and description do not change it. */
@@ -166,6 +166,30 @@ export const caseSchema = z.object({
   checks: z.array(checkSchema),
 });
 
+/** Its keys mean what they do in a case. `ready` is waited for after its setup. */
+const step = singleStepCase
+  .pick({
+    ...{ fixture: true, files: true, setup: true, ready: true, user: true, timeout_ms: true, solution: true },
+    ...{ grade_files: true, grade_modes: true, grade_archives: true },
+  })
+  .partial()
+  .extend({
+    name: z.string(),
+    /** How many of the case's checks are this step's. */
+    checks: count,
+    /** What is removed after its grading, so that the next step cannot read it. */
+    grade_paths: strings,
+    /** The later steps run only if its score, or each of these metrics, is at least this. */
+    min_score: z.union([z.number(), z.record(z.string(), z.number())]).optional(),
+  });
+
+export const caseSchema = singleStepCase.extend({
+  /** Each has one turn of `prompt`, as a conversation of its own, and the next so many of `checks`. */
+  steps: z.array(step).optional(),
+  /** Default: the mean of the steps that ran. */
+  step_score: z.literal('last').optional(),
+});
+
 export const agentSchema = z.object({
   command: z.partialRecord(modeSchema, strings),
   home_files: textByName,
@@ -225,6 +249,7 @@ const invocation = z.object({
   timeout_ms: z.number().optional(),
   env: textByName.optional(),
   image: z.string().optional(),
+  network: z.literal('none').optional(),
   judge_model: z.string().optional(),
   judge_provider: z.string().optional(),
   user_model: z.string().optional(),

@@ -1,10 +1,15 @@
 import type { Redis } from 'ioredis';
 import { type Fence, fencedScript } from '../fleet/fence.ts';
+import { requestCollector } from '../fleet/requests.ts';
+import type { Events } from '../redis/events.ts';
 import { keys } from '../redis/keys.ts';
 import { script } from '../redis/script.ts';
 
 /** How long a blob that nothing holds is kept: for the run about to hold it, or the next like it. */
 const UNHELD_SECONDS = 3600;
+
+/** The blobs of a run that has more than this stay with the collector, and workers ask it for them. */
+export const MOST_BLOB_BYTES_IN_REDIS = 32 * 2 ** 20;
 
 const touchScript = script<{ key: string; keepSeconds: number }, boolean>('runs/touch-blob.lua');
 const holdScript = fencedScript<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(
@@ -28,6 +33,14 @@ export async function readBlob(redis: Redis, hash: string): Promise<Buffer> {
   const blob = await redis.getBuffer(keys.blob(hash));
   if (!blob) throw new Error(`blob ${hash} is missing from Redis`);
   return blob;
+}
+
+/** From Redis, or else from the collector. */
+export async function fetchBlob(redis: Redis, events: Events, hash: string): Promise<Buffer> {
+  const blob = await redis.getBuffer(keys.blob(hash));
+  if (blob) return blob;
+  const { rows } = await requestCollector<null, string>(redis, events, { type: 'keptBlob', hash });
+  return Buffer.concat(rows.map((row) => Buffer.from(row, 'base64')));
 }
 
 /** A blob does not expire while a run or a schedule holds it. */

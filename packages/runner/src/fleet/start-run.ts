@@ -1,21 +1,50 @@
-import { createRun, enqueueTrials, type Redis, type Submission, storeBlobs } from '@evalq/queue';
+import {
+  createRun,
+  enqueueTrials,
+  MOST_BLOB_BYTES_IN_REDIS,
+  type Redis,
+  type Submission,
+  storeBlobs,
+} from '@evalq/queue';
+import type { Blobs } from '@evalq/suite';
+import { sendRequest } from './fleet-results.ts';
+import type { Fleet } from './with-fleet.ts';
 
-export function blobReader(blobs: Map<string, Buffer>): (hash: string) => Promise<Buffer> {
-  return async (hash) => blobs.get(hash) ?? Promise.reject(new Error(`blob ${hash} was not frozen`));
+const BATCH = { bytes: 16 * 2 ** 20, blobs: 200 };
+
+export function blobReader(blobs: Blobs): (hash: string) => Promise<Buffer> {
+  return async (hash) => blobs.get(hash)?.read() ?? Promise.reject(new Error(`blob ${hash} was not frozen`));
 }
 
-export function uploadBlobs(redis: Redis, blobs: Map<string, Buffer>): Promise<void> {
+export function uploadBlobs(redis: Redis, blobs: Blobs): Promise<void> {
   return storeBlobs(redis, [...blobs.keys()], blobReader(blobs));
 }
 
 /** Creates a run and queues its trials, while `follow` watches it. */
 export async function startRun(
-  redis: Redis,
+  fleet: Fleet,
   submission: Submission,
-  blobs: Map<string, Buffer>,
+  blobs: Blobs,
   follow: () => Promise<void>,
 ): Promise<void> {
-  await uploadBlobs(redis, blobs);
+  const { redis } = fleet;
+  const bytes = [...blobs.values()].reduce((sum, blob) => sum + blob.bytes, 0);
+  await (bytes > MOST_BLOB_BYTES_IN_REDIS ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
   const generation = await createRun(redis, submission);
   await Promise.all([enqueueTrials(redis, submission, generation), follow()]);
+}
+
+async function sendToCollector(fleet: Fleet, blobs: Blobs): Promise<void> {
+  let batch = { hashes: [] as string[], bytes: 0 };
+  const send = async () => {
+    await storeBlobs(fleet.redis, batch.hashes, blobReader(blobs));
+    await sendRequest(fleet, { type: 'keepBlobs', hashes: batch.hashes });
+    batch = { hashes: [], bytes: 0 };
+  };
+  for (const [hash, { bytes }] of blobs) {
+    batch.hashes.push(hash);
+    batch.bytes += bytes;
+    if (batch.bytes >= BATCH.bytes || batch.hashes.length >= BATCH.blobs) await send();
+  }
+  await send();
 }

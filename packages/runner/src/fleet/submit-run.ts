@@ -24,7 +24,7 @@ export function submitRun<Result>(
   return withFleet(fleetAddress(options), context, async (fleet) => {
     const submission = await validateForFleet(fleet, prepared, options, context);
     const cancel = context.cancelSignal();
-    return startRun(fleet.redis, submission, prepared.blobs, () => followRun(fleet, id, context, { cancel }))
+    return startRun(fleet, submission, prepared.blobs, () => followRun(fleet, id, context, { cancel }))
       .then(() => use(new FleetRun(fleet, id, context)))
       .catch(afterSpending);
   });
@@ -40,7 +40,7 @@ export function submitDetached(
   const id = prepared.manifest.run_id;
   return withFleet(fleetAddress(options), context, async (fleet) => {
     const submission = await validateForFleet(fleet, prepared, options, context);
-    await startRun(fleet.redis, submission, prepared.blobs, () => onCreated(id));
+    await startRun(fleet, submission, prepared.blobs, () => onCreated(id));
     const status = await readStatus(fleet.redis, id);
     for (const message of status ? (await findBlockers(fleet.redis, status, submission.lanes)).notices : [])
       context.emit({ type: 'notice', message });

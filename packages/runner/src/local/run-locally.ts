@@ -43,7 +43,7 @@ export async function runLocally(
   await withPrivateFleet(directory, submission, context, (fleet) => {
     const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true });
     return withPrivateWorker(fleet, work, context, () =>
-      startRun(fleet.redis, submission, blobs, follow).catch(afterSpending),
+      startRun(fleet, submission, blobs, follow).catch(afterSpending),
     );
   });
   if (!directory.stored.exists) throw new RunCancelled('The run was cancelled before it began.');

@@ -5,7 +5,7 @@ import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
 import { checkGate, type Report } from '@evalq/report';
 import { newRunId } from '@evalq/store/run-id';
-import { loadSuites, planRun } from '@evalq/suite';
+import { type Blobs, inMemory, loadSuites, planRun } from '@evalq/suite';
 import type { Context } from '../context.ts';
 import { gateSettings, readBaseline } from '../gate.ts';
 import type { RunOptions } from '../options.ts';
@@ -22,7 +22,7 @@ import { refuseLeaks } from './refuse-leaks.ts';
 export interface PreparedRun {
   manifest: Manifest;
   lanes: Lane[];
-  blobs: Map<string, Buffer>;
+  blobs: Blobs;
   project: Project;
 }
 
@@ -30,7 +30,7 @@ export interface PreparedRun {
 interface Regrade {
   earlier: EarlierRun;
   select(loaded: LoadedSuites): LoadedSuites;
-  amend(manifest: Manifest, blobs: Map<string, Buffer>): Promise<void>;
+  amend(manifest: Manifest, blobs: Blobs): Promise<void>;
 }
 
 type LoadedSuites = Awaited<ReturnType<typeof loadSuites>>;
@@ -44,7 +44,7 @@ export async function prepareRun(
   const { cwd, env, emit } = context;
   const project = await loadProject(options, context);
   const { config, keys } = project;
-  const loaded = await loadSuites(suites, cwd, { dataset: options.dataset, limit: options.limit });
+  const loaded = await loadSuites(suites, cwd, options);
   const { plan, blobs, warnings } = await planRun({
     loaded: regrade?.select(loaded) ?? loaded,
     config,
@@ -77,7 +77,7 @@ export async function prepareRun(
   await regrade?.amend(manifest, blobs);
   if (manifest.snapshot && manifest.redact)
     warnings.push('--snapshot changes nothing: a redacted run keeps no evidence');
-  refuseLeaks(manifest, blobs, keys);
+  await refuseLeaks(manifest, blobs, keys);
 
   const baseline = await readBaseline(options, cwd);
   if (baseline) delete manifest.gate.baseline_target;
@@ -99,13 +99,13 @@ export async function prepareRun(
 }
 
 function invocationOf(paths: readonly string[], options: RunOptions): Manifest['invocation'] {
-  const { dataset, limit, filter, timeout, env, image, judgeModel, judgeProvider } = options;
+  const { dataset, limit, filter, timeout, env, image, network, judgeModel, judgeProvider } = options;
   const judge = { judge_model: judgeModel, judge_provider: judgeProvider, user_model: options.userModel };
-  return { paths: [...paths], dataset, limit, filter, timeout_ms: timeout, env, image, ...judge };
+  return { paths: [...paths], dataset, limit, filter, timeout_ms: timeout, env, image, network, ...judge };
 }
 
 /** A comparison needs none of its text, which a redacted run must not store. */
-function freezeBaseline(baseline: Report, manifest: Manifest, blobs: Map<string, Buffer>): void {
+function freezeBaseline(baseline: Report, manifest: Manifest, blobs: Blobs): void {
   const cases = baseline.cases.map(({ description, skip_reason, trials, ...result }) => ({
     ...result,
     tags: [],
@@ -115,5 +115,5 @@ function freezeBaseline(baseline: Report, manifest: Manifest, blobs: Map<string,
   const blob = Buffer.from(JSON.stringify(figures));
   manifest.baseline = createHash('sha256').update(blob).digest('hex');
   manifest.blobs.push(manifest.baseline);
-  blobs.set(manifest.baseline, blob);
+  blobs.set(manifest.baseline, inMemory(blob));
 }

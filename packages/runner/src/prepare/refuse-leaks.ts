@@ -1,10 +1,11 @@
 import { caseKey, leakCheck, type Manifest, UsageError } from '@evalq/core';
+import type { Blobs } from '@evalq/suite';
 
 /** Local servers take any word for a key, and a suite may well hold that word. */
 const SHORTEST_REAL_KEY = 16;
 
 /** Finds before anything is spent what would put a key into Redis, or a sentinel into a redacted report. */
-export function refuseLeaks(manifest: Manifest, blobs: Map<string, Buffer>, keys: readonly string[]): void {
+export async function refuseLeaks(manifest: Manifest, blobs: Blobs, keys: readonly string[]): Promise<void> {
   if (manifest.redact) leakCheck(manifest.sentinels, keys)(reportedNames(manifest), 'the report');
 
   const real = keys.filter((key) => key.length >= SHORTEST_REAL_KEY);
@@ -15,12 +16,18 @@ export function refuseLeaks(manifest: Manifest, blobs: Map<string, Buffer>, keys
     (testCase && `case ${caseKey(testCase)}, or --env,`) ??
     (holdsKey(JSON.stringify(manifest.targets)) ? 'a target' : undefined) ??
     (holdsKey(JSON.stringify(manifest.labels ?? {})) ? 'a --label' : undefined) ??
-    ([...blobs.values()].some(holdsKey) ? 'a fixture, build context or memory directory' : undefined);
+    ((await someBlob(blobs, holdsKey)) ? 'a fixture, build context or memory directory' : undefined);
   if (!place) return;
   throw new UsageError(
     `${place} holds a provider key, which would then be in Redis and in a sandbox. Take it out; ` +
       'an agent reaches its model through the gateway, with no key.',
   );
+}
+
+/** One at a time, as they may not fit in memory together. */
+async function someBlob(blobs: Blobs, test: (content: Buffer) => boolean): Promise<boolean> {
+  for (const blob of blobs.values()) if (test(await blob.read())) return true;
+  return false;
 }
 
 function reportedNames({ cases, targets, judge, schedule, labels }: Manifest): string {

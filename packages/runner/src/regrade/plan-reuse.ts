@@ -80,6 +80,11 @@ function planCase(
 
   const now = fingerprintChecks(manifest, testCase, target);
   const before = fingerprintChecks(earlier.manifest, oldCase, oldTarget);
+  // Even another judge could have let other steps run.
+  if (testCase.steps && now.fingerprint !== before.fingerprint) {
+    obstacles.inputs.add(key);
+    return undefined;
+  }
   const known = new Set([...before.checks.values()].map(({ fingerprint }) => fingerprint));
   const changedInWorkspace = [...now.checks].filter(
     ([leaf, { fingerprint }]) => needsWorkspace(leaf) && !known.has(fingerprint),

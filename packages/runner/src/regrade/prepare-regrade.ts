@@ -1,5 +1,5 @@
 import { candidateImage, caseKey, type Manifest, plural, someOf, UsageError } from '@evalq/core';
-import type { loadSuites } from '@evalq/suite';
+import { type Blobs, inMemory, type loadSuites } from '@evalq/suite';
 import type { Context } from '../context.ts';
 import type { RunOptions } from '../options.ts';
 import { type PreparedRun, prepareRun } from '../prepare/prepare-run.ts';
@@ -26,11 +26,7 @@ export async function prepareRegrade(
   });
 }
 
-async function amendManifest(
-  manifest: Manifest,
-  blobs: Map<string, Buffer>,
-  earlier: EarlierRun,
-): Promise<void> {
+async function amendManifest(manifest: Manifest, blobs: Blobs, earlier: EarlierRun): Promise<void> {
   const { run_id, with_memory, invocation } = earlier.manifest;
   Object.assign(manifest, { regraded_from: run_id, with_memory });
   if (manifest.invocation) manifest.invocation.filter ??= invocation?.filter;
@@ -45,7 +41,7 @@ async function amendManifest(
   for (const { image } of manifest.targets) {
     if (typeof image !== 'object' || blobs.has(image.blob) || !earlier.manifest.blobs.includes(image.blob))
       continue;
-    blobs.set(image.blob, await earlier.reader.source.blob(image.blob));
+    blobs.set(image.blob, inMemory(await earlier.reader.source.blob(image.blob)));
     manifest.blobs.push(image.blob);
   }
 }
@@ -62,6 +58,8 @@ function withEarlierFlags(given: RunOptions, { manifest: { invocation, sandbox }
     timeout: invocation?.timeout_ms,
     env: invocation?.env,
     userModel: invocation?.user_model,
+    network: invocation?.network,
+    skipUnsupported: true,
     ...(keepsJudge && { judgeModel: invocation?.judge_model, judgeProvider: invocation?.judge_provider }),
   };
 }

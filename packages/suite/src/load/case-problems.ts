@@ -119,6 +119,16 @@ const RULES: Rule[] = [
     }
   },
 
+  function* stepsRule({ steps, step_score }, isOwn) {
+    if (step_score && !steps) yield { path: ['step_score'], message: 'step_score is for steps; add some' };
+    for (const key of steps ? ['prompt', 'solution'].filter(isOwn) : [])
+      yield { path: [key], message: `each step has its own ${key}; move this one into a step` };
+    for (const [index, { name, checks }] of steps?.entries() ?? []) {
+      if (checks.length === 0)
+        yield { path: ['steps', index], message: `the step ${name} has no check; add one` };
+    }
+  },
+
   function* solutionRule({ solution, tools = [], mcp, mode }) {
     for (const [index, { tool }] of solution?.steps.entries() ?? []) {
       const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];

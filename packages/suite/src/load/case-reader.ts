@@ -49,7 +49,9 @@ export function caseReaderOf(
   const own = givenKeys(written, SHAPE, 'a case', problems);
   if (!own) return undefined;
   const isSimulated = own.node.entries.has('simulated_user') || defaults?.entries.has('simulated_user');
-  const missing = (isSimulated ? ['id'] : ['id', 'prompt']).filter((key) => !own.node.entries.has(key));
+  const missing = (isSimulated || own.node.entries.has('steps') ? ['id'] : ['id', 'prompt']).filter(
+    (key) => !own.node.entries.has(key),
+  );
   if (own.valid && missing.length > 0)
     problems.add(written, `this case needs ${missing.map((key) => `"${key}"`).join(' and ')}`);
 
@@ -127,17 +129,25 @@ function datasetOf(
 }
 
 /** Gives the reason where the parts do not go together. */
-function joinConversation({ prompt: written, history, ...keys }: CaseKeys): WrittenCase | string {
-  const prompt = written ?? { system: [], history: [], turns: [] };
+function joinConversation({ prompt: own, history, ...keys }: CaseKeys): WrittenCase | string {
+  const prompt = own ?? { system: [], history: [], turns: keys.steps?.map((step) => step.prompt) ?? [] };
   const given = [...(history?.system ?? []), ...prompt.system];
   if (given.length > 0 && typeof keys.system === 'object')
     return 'system: {files} cannot go with a message whose role is system; keep one of them';
   return {
     ...keys,
+    ...(keys.steps && joinSteps(keys.steps, keys.checks)),
     prompt: prompt.turns,
     history: [...(history?.history ?? []), ...prompt.history],
     system: given.length > 0 ? [keys.system, ...given].filter(Boolean).join('\n\n') : keys.system,
   };
+}
+
+/** A case lists the checks of all its steps, and then its own, which go with the last step. */
+function joinSteps(written: NonNullable<CaseKeys['steps']>, own: Check[] = []) {
+  // `when` leaves null in the place of a check.
+  const steps = written.map((step) => ({ ...step, checks: step.checks.filter(Boolean) }));
+  return { steps, checks: [...steps.flatMap(({ checks }) => checks), ...own] };
 }
 
 /** An executable or binary `!file` is more than text, so it travels in the fixture's tar. */

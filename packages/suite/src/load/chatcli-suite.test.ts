@@ -105,7 +105,7 @@ test("a suite with every key of ChatCLI's format loads and plans", async () => {
     contains: '0',
     timeout: 500,
   });
-  expect(Object.keys(await unpack(blobs.get(coder.fixture)))).toEqual(['total.go']);
+  expect(Object.keys(await unpack(await blobs.get(coder.fixture).read()))).toEqual(['total.go']);
   expect(chat).toMatchObject({ mode: 'chat', timeout_ms: 90_000, trials: 2, pass_policy: 'majority' });
   expect(chat.checks.slice(-2)).toEqual([
     {

@@ -1,19 +1,43 @@
-import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
+import { findTasks } from '../harbor/find-tasks.ts';
 import { type NamedPath, onFile } from '../read-file.ts';
+import type { Warnings } from '../warnings.ts';
 
-/** The files that the paths stand for, each once, in the order given. */
-export function findSuiteFiles(paths: readonly string[], cwd: string): NamedPath[] {
-  const files = new Map<string, NamedPath>();
-  for (const name of (paths.length > 0 ? paths : [usualDirectory(cwd)]).flatMap((path) =>
-    namesIn(path, cwd),
-  )) {
-    const path = resolve(cwd, name);
-    const real = onFile(name, () => realpathSync(path));
-    if (!files.has(real)) files.set(real, { path, name });
+/** The YAML files and the Harbor tasks that the paths stand for, each once, in the order given. */
+export function findSuiteFiles(paths: readonly string[], cwd: string, warnings: Warnings) {
+  const found = { files: [] as NamedPath[], tasks: [] as NamedPath[] };
+  const seen = new Set<string>();
+  const named = (name: string) => ({ path: resolve(cwd, name), name });
+  for (const name of paths.length > 0 ? paths : [usualDirectory(cwd)]) {
+    const given = named(name);
+    const tasks = findTasks(given);
+    // A directory of tasks may hold YAML that is no suite, such as a job's settings.
+    const isOfTasks = tasks.length > 0 && (tasks[0] === given || !holdsSuite(given));
+    if (tasks.length > 0 && !isOfTasks)
+      warnings.add(
+        { file: name },
+        'it has YAML suites, so the Harbor tasks in it are left out; name those too',
+      );
+    for (const entry of isOfTasks ? tasks : namesIn(name, cwd).map(named)) {
+      const real = onFile(entry.name, () => realpathSync(entry.path));
+      if (!seen.has(real)) found[isOfTasks ? 'tasks' : 'files'].push(entry);
+      seen.add(real);
+    }
   }
-  return [...files.values()];
+  return found;
+}
+
+function holdsSuite(given: NamedPath): boolean {
+  const isSuite = (name: string) => /\bcases["']?\s*:/.test(readFileSync(join(given.path, name), 'latin1'));
+  return onFile(given.name, () => statSync(given.path).isDirectory() && yamlFilesIn(given).some(isSuite));
+}
+
+function yamlFilesIn({ path, name }: NamedPath): string[] {
+  return onFile(name, () => readdirSync(path, { withFileTypes: true }))
+    .filter((entry) => !entry.isDirectory() && /^(?!\.|evalq\.ya?ml$).*\.ya?ml$/i.test(entry.name))
+    .map((entry) => entry.name);
 }
 
 function usualDirectory(cwd: string): string {
@@ -28,10 +52,10 @@ function usualDirectory(cwd: string): string {
 function namesIn(name: string, cwd: string): string[] {
   const path = resolve(cwd, name);
   if (!onFile(`the suite ${name}`, () => statSync(path)).isDirectory()) return [name];
-  const files = onFile(name, () => readdirSync(path, { withFileTypes: true }))
-    .filter((entry) => !entry.isDirectory() && /^(?!\.|evalq\.ya?ml$).*\.ya?ml$/i.test(entry.name))
-    .map((entry) => join(name, entry.name));
+  const files = yamlFilesIn({ path, name }).map((file) => join(name, file));
   if (files.length === 0)
-    throw new UsageError(`${name} has no *.yaml or *.yml file directly in it; name a suite file`);
+    throw new UsageError(
+      `${name} has no *.yaml or *.yml file directly in it; name a suite file, or a directory with task.toml`,
+    );
   return files.sort();
 }

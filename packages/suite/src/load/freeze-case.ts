@@ -7,7 +7,16 @@ import { reachOf } from './tool-names.ts';
 /** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */
 export function freezeCase(
   written: WrittenCase,
-  { suite, id, fixture, image, services, solution, grade_archives }: Pick<Case, 'suite' | 'id'> & PackedKeys,
+  {
+    suite,
+    id,
+    fixture,
+    image,
+    services,
+    solution,
+    grade_archives,
+    steps,
+  }: Pick<Case, 'suite' | 'id' | 'steps'> & PackedKeys,
 ): { frozen: Case; bytes: number } {
   const { mode = 'chat', network = 'none', system, tools } = written;
   const setup = unlessEmpty(written.setup);
@@ -49,6 +58,8 @@ export function freezeCase(
     grade_files: inKeyOrder(texts),
     grade_archives,
     checks: written.checks ?? [],
+    steps: steps?.map(({ solution, ...step }) => step),
+    step_score: written.step_score === 'last' ? written.step_score : undefined,
   };
   const json = JSON.stringify(definition);
   const skip = written.skip?.trim();
@@ -65,7 +76,10 @@ export function freezeCase(
     grade_modes: unlessEmpty(modes),
     skip: skip && !/^(false|no|off|0)$/i.test(skip) ? skip : undefined,
   };
-  return { frozen: definedOnly(labels, definition), bytes: json.length + JSON.stringify(labels).length };
+  return {
+    frozen: definedOnly(labels, steps ? { ...definition, steps } : definition),
+    bytes: json.length + JSON.stringify(labels).length,
+  };
 }
 
 function splitGradeFiles(files: WrittenCase['grade_files'] = {}) {

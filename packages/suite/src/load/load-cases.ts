@@ -12,6 +12,7 @@ import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from 
 import { freezeCase } from './freeze-case.ts';
 import { type DatasetFlags, loadRows } from './load-rows.ts';
 import { packCase } from './pack-case.ts';
+import { packSteps } from './pack-steps.ts';
 import { crlfScripts } from './shell-scripts.ts';
 
 /** What the suites of one load share. */
@@ -100,9 +101,14 @@ async function loadCase(
     { store, base: source.directory, overlay: reader.overlay },
     (key, pack) => problems.attempt(placeOf(reader.node, [key]), pack),
   );
-  if (!packed) return undefined;
+  const steps =
+    written.steps &&
+    (await problems.attempt(placeOf(reader.node, ['steps']), () =>
+      packSteps(written, { store, base: source.directory, overlay: [] }),
+    ));
+  if (!packed || (written.steps && !steps)) return undefined;
 
-  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, ...packed });
+  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, ...packed, steps });
   context.casesBytes += bytes;
   if (context.casesBytes > LIMITS.casesBytes) {
     throw new UsageError(

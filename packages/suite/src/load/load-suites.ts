@@ -1,7 +1,7 @@
 import { dirname, parse, resolve } from 'node:path';
 import type { Case, GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
-import { BlobStore } from '../blobs.ts';
+import { BlobStore, type Blobs } from '../blobs.ts';
 import { formatPlace, type Place } from '../place.ts';
 import { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
@@ -29,9 +29,11 @@ export interface Suite {
 export interface LoadedSuites {
   suites: Suite[];
   /** Tars, by their SHA-256. */
-  blobs: Map<string, Buffer>;
+  blobs: Blobs;
   /** What is likely to misgrade, once for each cause. */
   warnings: string[];
+  /** Why evalq cannot run a Harbor task, by its case's key. Such a case has `skip`. */
+  refusals?: Map<string, string[]>;
 }
 
 export interface LoadOptions {
@@ -39,6 +41,9 @@ export interface LoadOptions {
   dataset?: string;
   /** Replaces `dataset.limit`. */
   limit?: number;
+  /** What a Harbor task's `${NAME}` can stand for. */
+  env?: Record<string, string>;
+  network?: 'none';
 }
 
 const headSchema = suiteSchema.omit({ defaults: true, cases: true });
@@ -46,7 +51,7 @@ const headSchema = suiteSchema.omit({ defaults: true, cases: true });
 export async function loadSuites(
   paths: readonly string[],
   cwd: string,
-  { dataset, limit }: LoadOptions = {},
+  { dataset, limit, env = {}, network }: LoadOptions = {},
 ): Promise<LoadedSuites> {
   const problems = new Problems();
   const context: LoadContext = {
@@ -60,9 +65,26 @@ export async function loadSuites(
   };
   const suites: Suite[] = [];
   const names = new Map<string, Place>();
-  for (const file of findSuiteFiles(paths, cwd)) {
+  const { files, tasks } = findSuiteFiles(paths, cwd, problems.warnings);
+  for (const file of files) {
     const suite = await problems.attempt(undefined, () => loadSuite(file, names, context));
     if (suite) suites.push(suite);
+  }
+  let refusals: LoadedSuites['refusals'];
+  if (tasks.length > 0) {
+    const { loadTasks } = await import('../harbor/load-tasks.ts');
+    const loaded = await loadTasks(
+      tasks,
+      { store: context.store, env, offline: network === 'none' },
+      problems,
+    );
+    for (const { name, path } of loaded.suites.filter((suite) => names.has(suite.name)))
+      problems.add(
+        names.get(name),
+        `duplicate suite name "${name}", also of the tasks in ${path}; give each its own name`,
+      );
+    suites.push(...loaded.suites.map((suite) => ({ ...suite, gate: {}, redact: false, sentinels: [] })));
+    refusals = loaded.refusals;
   }
   problems.throwIfAny();
   if (dataset !== undefined && context.datasetsNamed.size !== 1) {
@@ -77,7 +99,7 @@ export async function loadSuites(
     for (const testCase of suites.flatMap(({ cases }) => cases)) testCase.row = undefined;
     warnings.push('the rows of the datasets are too large to keep with the run, so exports will have no row');
   }
-  return { suites, blobs: context.store.blobs, warnings };
+  return { suites, blobs: context.store.blobs, warnings, refusals };
 }
 
 async function loadSuite(

@@ -14,6 +14,9 @@ export interface PlanOptions {
   env?: Record<string, string>;
   /** For the cases that name none. */
   image?: string;
+  /** Takes the network from every case. */
+  network?: 'none';
+  skipUnsupported?: boolean;
   sandbox: SandboxMode;
   maxCost?: Money;
   deadlineMs?: number;

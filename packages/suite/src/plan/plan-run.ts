@@ -9,8 +9,9 @@ import {
   type Target,
   UsageError,
 } from '@evalq/core';
-import { BlobStore } from '../blobs.ts';
+import { BlobStore, type Blobs } from '../blobs.ts';
 import { filterCases } from '../filter-cases.ts';
+import { refuseTasks } from '../harbor/refuse-tasks.ts';
 import { LIMITS } from '../limits.ts';
 import type { Config } from '../load/load-config.ts';
 import type { LoadedSuites } from '../load/load-suites.ts';
@@ -25,7 +26,7 @@ import { reviewPlan } from './review-plan.ts';
 
 export interface PlannedRun {
   plan: Omit<Manifest, 'run_id' | 'created_at' | 'prices'>;
-  blobs: Map<string, Buffer>;
+  blobs: Blobs;
   warnings: string[];
 }
 
@@ -42,6 +43,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     loaded.suites.flatMap((suite) => suite.cases),
     options.filter ?? [],
   ).map((testCase) => withUserModel(withFlags(testCase, options), options, defaultModel));
+  const skipped = refuseTasks(cases, loaded.refusals, options.skipUnsupported);
   const runnable = cases.filter(({ skip }) => skip === undefined);
   if (runnable.length === 0)
     throw new UsageError('no runnable case: every selected case has skip:. Remove one, or widen --filter');
@@ -97,16 +99,25 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   return {
     plan,
     blobs,
-    warnings: [...loaded.warnings, ...(config.warnings ?? []), ...warnings, ...(judging?.warnings ?? [])],
+    warnings: [
+      ...loaded.warnings,
+      ...skipped,
+      ...(config.warnings ?? []),
+      ...warnings,
+      ...(judging?.warnings ?? []),
+    ],
   };
 }
 
-function withFlags(testCase: Case, { trials, timeoutMs, env = {}, image }: PlanOptions): Case {
+function withFlags(testCase: Case, { trials, timeoutMs, env = {}, image, network }: PlanOptions): Case {
   const changes = {
     ...(trials !== undefined && { trials }),
     ...(timeoutMs !== undefined && { timeout_ms: timeoutMs }),
     ...(Object.keys(env).length > 0 && { env: { ...testCase.env, ...env } }),
     ...(image && !testCase.image && { image }),
+    ...(network && { network }),
+    ...(timeoutMs !== undefined &&
+      testCase.steps && { steps: testCase.steps.map(({ timeout_ms, ...step }) => step) }),
   };
   return Object.keys(changes).length > 0 ? { ...testCase, ...changes } : testCase;
 }
@@ -128,9 +139,11 @@ function blobsUsed(
   for (const target of targets) {
     if (target.kind === 'agent') used.add(target.agent.memory);
     for (const testCase of cases) {
-      used.add(testCase.fixture);
-      for (const { blob } of testCase.grade_archives ?? []) used.add(blob);
-      if (target.kind === 'solution') used.add(testCase.solution?.script?.blob);
+      for (const { fixture, grade_archives = [], solution } of [testCase, ...(testCase.steps ?? [])]) {
+        used.add(fixture);
+        for (const { blob } of grade_archives) used.add(blob);
+        if (target.kind === 'solution') used.add(solution?.script?.blob);
+      }
       if (sandbox === 'process' || !needsSandbox({ sandbox }, testCase, target)) continue;
       const ofServices = Object.values(testCase.services ?? {}).map(({ image }) => image);
       for (const image of [imageFor(testCase, target), target.install?.image, ...ofServices])

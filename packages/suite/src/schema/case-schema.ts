@@ -9,6 +9,7 @@ import { datasetSchema } from './dataset-schema.ts';
 import { environmentKeys, gradeFiles } from './environment-schema.ts';
 import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
 import { mcpServers } from './mcp-schema.ts';
+import { stepsSchema } from './step-schema.ts';
 import { cannedTool, toolName } from './tool-schema.ts';
 import { simulatedUser } from './user-schema.ts';
 
@@ -155,6 +156,13 @@ export const caseSchema = z.strictObject({
   prompt: prompt
     .optional()
     .describe('What the user says, a list of user turns, or a list of {role, content} messages.'),
+  steps: stepsSchema(solution)
+    .optional()
+    .describe('In place of prompt: tasks in one workspace, each graded as it ends.'),
+  step_score: z
+    .enum(['mean', 'last'])
+    .optional()
+    .describe('With steps: the mean of those that ran (default), or the last of them.'),
   ...defaultsSchema.shape,
 });
 

@@ -32,7 +32,10 @@ export class EvidenceRecorder {
   /** The error that `grade_on_error` passed over. */
   passedOver?: string;
 
-  constructor(private readonly attempt: Attempt) {}
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly timeoutMs = attempt.input.case.timeout_ms,
+  ) {}
 
   /** Setup is over: from here on, a fault can be the candidate's. */
   start(): void {
@@ -70,8 +73,24 @@ export class EvidenceRecorder {
   /** Adds to the candidate's own time, and ends the trial once that passes the timeout. */
   spendTime(ms: number): void {
     this.ownMs += ms;
-    const limit = this.attempt.input.case.timeout_ms;
-    if (this.ownMs > limit) throw timeoutFault(limit);
+    if (this.ownMs > this.timeoutMs) throw timeoutFault(this.timeoutMs);
+  }
+
+  /** Takes in what was recorded of one step. */
+  append(step: EvidenceRecorder): void {
+    for (const message of step.messages) this.messages.push(message);
+    this.final = step.final;
+    this.turns = step.turns === null ? null : (this.turns ?? 0) + step.turns;
+    this.ownMs += step.ownMs;
+    this.cutShort = step.cutShort ?? this.cutShort;
+    this.truncated ??= step.truncated;
+    this.passedOver ??= step.passedOver;
+    if (!step.claimed) return;
+    this.claimed ??= {};
+    for (const key of ['cost', 'inputTokens', 'outputTokens'] as const) {
+      const amount = step.claimed[key];
+      if (amount !== undefined) this.claimed[key] = (this.claimed[key] ?? 0) + amount;
+    }
   }
 
   evidence(): Evidence {

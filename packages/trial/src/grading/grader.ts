@@ -54,23 +54,32 @@ export class Grader {
     return !this.mayAskJudge;
   }
 
-  grade(evidence: Evidence, workspace?: GradingWorkspace): Promise<Ending> {
+  /** `checks` are some of the case's: those of one step. */
+  grade(
+    evidence: Evidence,
+    workspace?: GradingWorkspace,
+    checks = this.attempt.input.case.checks,
+  ): Promise<Ending> {
     const { attempt } = this;
-    const { run, case: testCase } = attempt.input;
+    const { run } = attempt.input;
     this.started = true;
-    return gradeChecks(testCase.checks, {
+    return gradeChecks(checks, {
       evidence: viewOf(evidence),
       ...(workspace ?? { env: {}, missingPrograms: [] }),
-      judge: this.mayAskJudge && testCase.checks.some(needsJudge) ? attempt.openModel('judge') : undefined,
+      judge: this.mayAskJudge && checks.some(needsJudge) ? attempt.openModel('judge') : undefined,
       outcomes: { get: (leaf) => this.outcomes.get(leaf), set: (leaf, outcome) => this.keep(leaf, outcome) },
       redact: run.redact,
       signal: attempt.signal,
     });
   }
 
+  metricsOf(checks: readonly Check[]): Record<string, number> {
+    return Object.assign({}, ...checks.map((check) => this.outcomes.get(check)?.metrics));
+  }
+
   /** Undefined where the candidate did not finish, or the workspace went before its checks had run. */
   grading(): StoredGrading | undefined {
-    if (!this.started || this.needsWorkspace) return undefined;
+    if (!this.started || (this.needsWorkspace && !this.attempt.input.case.steps)) return undefined;
     const outcomes = [...this.checks.keys()].flatMap((leaf) => this.outcomes.get(leaf) ?? []);
     return { schema: FORMAT, fingerprint: this.fingerprint, outcomes };
   }

@@ -11,7 +11,11 @@ export function openSandbox(
   signal: AbortSignal,
 ): Promise<Sandbox> {
   if (!engine) throw new TrialFault('harness', 'this trial needs a sandbox, and its worker has no engine');
-  const setupMs = testCase.setup_timeout_ms * (testCase.setup?.length ?? 0);
+  const ownMs = [testCase, ...(testCase.steps ?? [])].reduce(
+    (sum, { setup = [], timeout_ms = testCase.timeout_ms }) =>
+      sum + testCase.setup_timeout_ms * setup.length + timeout_ms,
+    0,
+  );
   const spec: SandboxSpec = {
     runId: run.run_id,
     trialId,
@@ -21,7 +25,7 @@ export function openSandbox(
     network: testCase.network !== 'none',
     gateway: target.kind === 'agent' && target.model !== undefined,
     keep: run.keep,
-    deadline: Date.now() + setupMs + testCase.timeout_ms + WAITING_ALLOWANCE_MS,
+    deadline: Date.now() + ownMs + WAITING_ALLOWANCE_MS,
     root: testCase.run_as === 'root',
     workdir: testCase.workdir as SandboxSpec['workdir'],
     keepProcesses: testCase.keep_processes,

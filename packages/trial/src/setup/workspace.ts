@@ -18,13 +18,17 @@ export async function prepareWorkspace(
   readBlob: ReadBlob,
 ): Promise<GradingWorkspace> {
   await waitUntilReady(sandbox, testCase);
-  if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
-  await placeFiles(sandbox, testCase.files);
-  for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
+  await runSetup(sandbox, testCase, readBlob);
   if (testCase.network === 'setup') await sandbox.cutNetwork();
   await checkUsers(sandbox, testCase);
   const missingPrograms = await surveyPrograms(testCase.checks, sandbox, testCase.env);
   return { sandbox, missingPrograms, env: (await pinSetupPrograms(sandbox, testCase)) ?? {} };
+}
+
+export async function runSetup(sandbox: Sandbox, testCase: Case, readBlob: ReadBlob): Promise<void> {
+  if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
+  await placeFiles(sandbox, testCase.files);
+  for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
 }
 
 /** In this order, so that nothing of the candidate's can see or change a grade file. Gives the snapshot, if any. */

@@ -1,0 +1,26 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { type NamedPath, onFile } from '../read-file.ts';
+
+export const TASK_FILE = 'task.toml';
+
+/** A directory with one of these is meant as a task, so it is refused, not passed over, if it has no task.toml. */
+const TASK_PARTS = [TASK_FILE, 'instruction.md', 'environment', 'task.yaml'];
+
+const has = ({ path }: NamedPath, part: string) => existsSync(join(path, part));
+
+/** The task directories that a path stands for, in name order. None where it is not in Harbor's layout. */
+export function findTasks(given: NamedPath): NamedPath[] {
+  const { path, name } = given;
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return basename(path) === TASK_FILE && existsSync(path)
+      ? [{ path: dirname(path), name: dirname(name) }]
+      : [];
+  if (has(given, TASK_FILE)) return [given];
+  const tasks = onFile(name, () => readdirSync(path))
+    .filter((entry) => !entry.startsWith('.'))
+    .sort()
+    .map((entry) => ({ path: join(path, entry), name: join(name, entry) }))
+    .filter((child) => TASK_PARTS.some((part) => has(child, part)));
+  return tasks.some((task) => has(task, TASK_FILE)) ? tasks : [];
+}

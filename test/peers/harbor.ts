@@ -1,0 +1,82 @@
+// `npm run peer -- harbor <harbor> <task directory>...`: Harbor and evalq give the tasks the same rewards, for the
+// oracle and for doing nothing. It runs the tasks' own code as root, with the engine's network.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, symlinkSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { basename, resolve } from 'node:path';
+import { Scene } from '../support/scene.ts';
+
+const [harbor, ...tasks] = process.argv.slice(2).map((path) => resolve(path));
+assert.ok(tasks.length > 0, 'Name the `harbor` of `pip install harbor==0.25.0`, and then task directories.');
+
+const AGENTS = { solution: 'oracle', nothing: 'nop' };
+const AT_ONCE = '2';
+
+/** Of the whole machine, since the engine does most of the work. It means something only on an idle one. */
+const cpuSeconds = () =>
+  cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
+
+async function timed(title, work) {
+  const [started, cpuBefore] = [performance.now(), cpuSeconds()];
+  const result = await work();
+  const [wall, cpu] = [(performance.now() - started) / 1000, cpuSeconds() - cpuBefore];
+  console.log(`${title}: ${wall.toFixed(1)} s, and ${cpu.toFixed(1)} s of the machine's CPU`);
+  return result;
+}
+
+function harborRewards(scene) {
+  const rewards = {};
+  for (const [target, agent] of Object.entries(AGENTS)) {
+    const args = [
+      'run',
+      '-p',
+      'tasks',
+      '-a',
+      agent,
+      '-n',
+      AT_ONCE,
+      '-o',
+      'jobs',
+      '--job-name',
+      target,
+      '--yes',
+    ];
+    const env = { ...scene.env, HARBOR_TELEMETRY: 'off' };
+    const { status, stderr } = spawnSync(harbor, args, { cwd: scene.directory, env, encoding: 'utf8' });
+    assert.equal(status, 0, stderr);
+    const entries = readdirSync(scene.path(`jobs/${target}`), { withFileTypes: true });
+    for (const { name } of entries.filter((entry) => entry.isDirectory())) {
+      const trial = scene.json(`jobs/${target}/${name}/result.json`);
+      rewards[`${basename(trial.task_id.path)} ${target}`] =
+        trial.verifier_result?.rewards ?? trial.exception_info?.exception_message.slice(-300);
+    }
+  }
+  return rewards;
+}
+
+async function evalqRewards(scene) {
+  const targets = Object.keys(AGENTS).flatMap((target) => ['--target', target]);
+  const flags = ['--allow-root', '--allow-network', '--concurrency', AT_ONCE];
+  const { report } = await scene.report('run', 'tasks', ...targets, ...flags);
+  const rewards = scene.records(report.run_id).map(({ key, target, score, checks, error }) => {
+    const named = checks.length === 1 && checks[0].metrics;
+    return [`${basename(key)} ${target}`, error ?? (named || { reward: score })];
+  });
+  return Object.fromEntries(rewards);
+}
+
+const scene = new Scene();
+try {
+  scene.write('tasks/.keep', '');
+  for (const task of tasks) symlinkSync(task, scene.path(`tasks/${basename(task)}`));
+  const ours = await timed('evalq', () => evalqRewards(scene));
+  const theirs = await timed('Harbor', () => harborRewards(scene));
+  const trials = Object.keys({ ...ours, ...theirs }).sort();
+  for (const trial of trials)
+    console.log(`${trial}: Harbor ${JSON.stringify(theirs[trial])}, evalq ${JSON.stringify(ours[trial])}`);
+  assert.deepEqual(ours, theirs);
+  console.log(`All ${trials.length} trials have the same rewards.`);
+} finally {
+  await scene.close();
+}
