@@ -43,6 +43,7 @@ async function run(expectations) {
 
 try {
   const { nothing: unchanged } = await run({});
+  assert.ok(unchanged.tests, unchanged.detail);
   const expect = unchanged.tests.filter(({ status }) => status === 'failed').map(({ name }) => name);
   const { nothing, model } = await run({ expect, keep: 'all' });
   console.log(`nothing: ${nothing.detail}\nmodel: ${model.detail}`);

@@ -1,3 +1,4 @@
+import { SaxesParser } from 'saxes';
 import { z } from 'zod';
 
 export interface ReportedTest {
@@ -18,8 +19,8 @@ const ctrf = z.object({
   }),
 });
 
-/** Reads JUnit XML or CTRF. Rejects anything else, and a file that was cut short. */
-export async function readTestReport(text: string): Promise<ReportedTest[]> {
+/** Reads JUnit XML or CTRF. Throws for anything else, and for a file that was cut short. */
+export function readTestReport(text: string): ReportedTest[] {
   return text.trimStart().startsWith('<') ? readJunit(text.trimStart()) : readCtrf(text);
 }
 
@@ -33,8 +34,7 @@ function readCtrf(text: string): ReportedTest[] {
   }));
 }
 
-async function readJunit(text: string): Promise<ReportedTest[]> {
-  const { SaxesParser } = await import('saxes');
+function readJunit(text: string): ReportedTest[] {
   const parser = new SaxesParser();
   const tests: ReportedTest[] = [];
   const open: string[] = [];

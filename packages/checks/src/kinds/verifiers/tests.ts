@@ -5,7 +5,7 @@ import { defineKind } from '../../kind.ts';
 import { fail } from '../../outcome.ts';
 import { resultPaths, runVerifier, verifierKeys } from './run-verifier.ts';
 import { scoreTests } from './score-tests.ts';
-import { type ReportedTest, readTestReport } from './test-report.ts';
+import type { ReportedTest } from './test-report.ts';
 
 const names = z.array(filledText);
 
@@ -35,10 +35,11 @@ export const tests = defineKind({
       {
         paths: spec.report,
         async grade(files, exitCode) {
+          const { readTestReport } = await import('./test-report.ts');
           const reports: ReportedTest[][] = [];
           for (const { path, text } of files) {
             try {
-              reports.push(await readTestReport(text));
+              reports.push(readTestReport(text));
             } catch (error) {
               return fail(`${quote(path)} is not JUnit XML or CTRF: ${messageOf(error)}`);
             }

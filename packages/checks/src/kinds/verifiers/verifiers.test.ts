@@ -77,8 +77,8 @@ test.for([
   [{ expect: ['test_a.test_old'], keep: 'all' }, 0],
   [{ keep: ['test_a.test_old'] }, 1],
   [{}, 0],
-])('tests with %j score %d', async ([expectations, score]) => {
-  expect(scoreTests(await readTestReport(JUNIT), expectations, 1)).toMatchObject({
+])('tests with %j score %d', ([expectations, score]) => {
+  expect(scoreTests(readTestReport(JUNIT), expectations, 1)).toMatchObject({
     score,
     passed: score === 1,
   });
