@@ -7,6 +7,8 @@ export type { Check } from '@evalq/core';
 /** What a candidate did, as checks see it. */
 export interface EvidenceView {
   final: string;
+  /** What the last reply was based on, as the service or the agent gave it. */
+  context?: unknown;
   /** The whole conversation, given history included. */
   transcript: readonly TranscriptEntry[];
   /** The candidate's calls, in order. */
@@ -31,7 +33,8 @@ export interface Grading {
   env: Readonly<Record<string, string>>;
   /** What `surveyPrograms` found missing before the candidate ran. */
   missingPrograms: readonly string[];
-  judge?: Model;
+  /** The model that grades this judge check, if it has one. */
+  openJudge?(leaf: Check): Model | undefined;
   /** Gives the outcome of a check that need not run again, and is told of each new one as it comes. */
   outcomes?: { get(leaf: Check): CheckOutcome | undefined; set(leaf: Check, outcome: CheckOutcome): void };
   /** Label checks by name, else kind and position, and give no detail. */

@@ -71,7 +71,8 @@ async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): P
     allowsBareCode: kind.needs === 'workspace',
   });
   if (typeof answer !== 'string') return fail(answer.missing);
-  return kind.grade(spec, { ...grading, workspace, answer, select, matching });
+  const judge = needsJudge(leaf) ? grading.openJudge?.(leaf) : undefined;
+  return kind.grade(spec, { ...grading, judge, workspace, answer, select, matching });
 }
 
 function groupOutcome(

@@ -1,12 +1,14 @@
 import type { Selector } from '@evalq/core';
+import type { Model } from '@evalq/models';
 import type { z } from 'zod';
 import type { Grading } from './check.ts';
 import type { Outcome } from './outcome.ts';
 import type { Matching } from './text/compare.ts';
 import type { Workspace } from './workspace/workspace.ts';
 
-export interface Context extends Pick<Grading, 'evidence' | 'judge' | 'missingPrograms' | 'signal'> {
+export interface Context extends Pick<Grading, 'evidence' | 'missingPrograms' | 'signal'> {
   workspace: Workspace;
+  judge?: Model;
   /** The final answer, or the part of it that `select` names. */
   answer: string;
   select?: Selector;

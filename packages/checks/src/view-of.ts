@@ -10,6 +10,7 @@ export function viewOf(evidence: Evidence): EvidenceView {
     );
   return {
     final,
+    context: messages.findLast((message) => message.role === 'assistant')?.context,
     transcript,
     toolCalls: calls(false),
     givenCalls: calls(true),

@@ -10,6 +10,10 @@ export function modelName({ provider, model }: ModelRef): string {
   return `${provider}/${model}`;
 }
 
+export function distinctModels(models: readonly ModelRef[]): ModelRef[] {
+  return [...new Map(models.map((model) => [modelName(model), model])).values()];
+}
+
 export interface ProviderLimits {
   requests_per_minute?: number;
   tokens_per_minute?: number;

@@ -6,6 +6,8 @@ export interface Rates {
   cache_write?: number;
   /** A write to Anthropic's one-hour cache. */
   cache_write_1h?: number;
+  /** USD for each request, on top of its tokens. */
+  request?: number;
 }
 
 export interface Tariff extends Rates {

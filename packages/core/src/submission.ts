@@ -4,11 +4,13 @@ import type { Money } from './money.ts';
 
 /** What a worker must have to take a trial. */
 export interface Needs {
-  /** The candidate's first, then the judge's. */
+  /** The candidate's first. */
   models: ModelRef[];
   sandbox: 'none' | 'docker' | 'process';
   network: boolean;
   root?: true;
+  /** The names of the variables that its agent is given. */
+  secrets?: string[];
 }
 
 /** The trials of one target that need the same things. Each lane is a BullMQ queue of its own. */
@@ -20,7 +22,7 @@ export interface Lane extends Needs {
   guess: Money;
   /** The ids of its trials that are graded from stored evidence, in place of running the candidate. */
   stored?: string[];
-  /** Every trial of it is in `stored`, so `models` has at most the judge. */
+  /** Every trial of it is in `stored`, so `models` has only judges. */
   gradesOnly?: true;
 }
 

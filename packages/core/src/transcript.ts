@@ -1,3 +1,4 @@
+import { asText } from './json.ts';
 import { type Message, parseArguments, type RequestedCall } from './message.ts';
 
 /** A call joined with what came of it. */
@@ -17,7 +18,7 @@ export interface ToolCall {
 /** `given` marks what came from the case's `history`. */
 export type TranscriptEntry =
   | { role: 'system' | 'user'; text: string; given?: true }
-  | { role: 'assistant'; text: string; reasoning?: string; given?: true }
+  | { role: 'assistant'; text: string; reasoning?: string; context?: string; given?: true }
   | { role: 'tool'; call: ToolCall; result: string; given?: true };
 
 type ToolEntry = Extract<TranscriptEntry, { role: 'tool' }>;
@@ -37,8 +38,10 @@ export function transcriptOf(messages: readonly Message[]): TranscriptEntry[] {
       if (message.denied !== undefined) entry.call.denied = message.denied;
     } else if (message.role === 'assistant') {
       const { text, reasoning, calls } = message;
-      if (text || reasoning || calls.length === 0) {
-        entries.push({ role: 'assistant', text, ...(reasoning && { reasoning }), ...given });
+      const context = contextText(message.context);
+      if (text || reasoning || context || calls.length === 0) {
+        const notes = { ...(reasoning && { reasoning }), ...(context && { context }) };
+        entries.push({ role: 'assistant', text, ...notes, ...given });
       }
       for (const { id } of calls) unanswered.set(id, []);
       for (const call of calls) {
@@ -51,6 +54,11 @@ export function transcriptOf(messages: readonly Message[]): TranscriptEntry[] {
     }
   }
   return entries;
+}
+
+/** A paragraph for each item of a list. An empty list is shown, since it says that nothing was found. */
+function contextText(context: unknown): string {
+  return Array.isArray(context) && context.length > 0 ? context.map(asText).join('\n\n') : asText(context);
 }
 
 function toolCall({ name, arguments: raw_args, self_reported }: RequestedCall): ToolCall {

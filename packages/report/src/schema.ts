@@ -42,6 +42,7 @@ const transcriptEntry = z.union([
     role: z.enum(['system', 'user', 'assistant']),
     text: z.string(),
     reasoning: z.string().optional(),
+    context: z.string().optional().describe('What the reply was based on, such as retrieved passages'),
     given: mark,
   }),
   z.object({

@@ -18,7 +18,8 @@ export function excerptTranscript({ final, transcript }: Conversation): {
   const kept = withoutMiddle(transcript);
   const sizes = kept.flatMap((entry) => {
     if (entry.role === 'tool') return [entry.result.length, asText(entry.call.args).length];
-    return [entry.text.length, (entry.role === 'assistant' && entry.reasoning?.length) || 0];
+    if (entry.role !== 'assistant') return [entry.text.length];
+    return [entry.text, entry.reasoning, entry.context].map((text) => text?.length ?? 0);
   });
   const limit = Math.min(fairLimit(sizes, TRANSCRIPT_CHARS), ENTRY_CHARS);
   const shorten = (entry: TranscriptEntry): TranscriptEntry => {
@@ -26,10 +27,12 @@ export function excerptTranscript({ final, transcript }: Conversation): {
       return { ...entry, call: boundCall(entry.call, limit), result: excerpt(entry.result, limit) };
     }
     const reasoning = entry.role === 'assistant' && entry.reasoning;
+    const context = entry.role === 'assistant' && entry.context;
     return {
       ...entry,
       text: excerpt(entry.text, limit),
       ...(reasoning && { reasoning: excerpt(reasoning, limit) }),
+      ...(context && { context: excerpt(context, limit) }),
     };
   };
   const last = transcript.at(-1);

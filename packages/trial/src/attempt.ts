@@ -1,9 +1,10 @@
-import { AttemptAbandoned, judgeFor, TrialFault } from '@evalq/core';
+import { AttemptAbandoned, type ModelRef, modelName, TrialFault } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 import { blame, type Ending, type Phase } from './blame.ts';
 import { openSandbox } from './setup/open-sandbox.ts';
-import type { Role, TrialInput, TrialServices } from './trial.ts';
+import type { TrialInput, TrialServices } from './trial.ts';
+import type { Role } from './trial-models.ts';
 
 /** One attempt at a trial: how far it got, and what it opened on the way. */
 export class Attempt {
@@ -11,7 +12,7 @@ export class Attempt {
   sandbox?: Sandbox;
   /** It ended in an error that evalq does not expect. */
   hitBug = false;
-  readonly models: Partial<Record<Role, Model>> = {};
+  private readonly models = new Map<Role, Map<string, Model>>();
 
   constructor(
     readonly input: TrialInput,
@@ -19,12 +20,29 @@ export class Attempt {
     readonly signal: AbortSignal,
   ) {}
 
-  /** Undefined where no model plays that role in this trial. */
-  openModel(role: Role): Model | undefined {
-    const { run, target } = this.input;
-    const ref = { candidate: target.model, judge: judgeFor(run, target) }[role];
-    if (ref) this.models[role] ??= this.services.openModel(ref, role);
-    return this.models[role];
+  /** Opens each model once for each role that it plays. */
+  openModel(role: Role, ref: ModelRef | undefined): Model | undefined {
+    if (!ref) return undefined;
+    const opened = this.models.get(role) ?? new Map<string, Model>();
+    const model = opened.get(modelName(ref)) ?? this.services.openModel(ref, role);
+    this.models.set(role, opened.set(modelName(ref), model));
+    return model;
+  }
+
+  /** What the models in a role have used so far; undefined where none was opened. */
+  usage(role: Role) {
+    const models = [...(this.models.get(role)?.values() ?? [])];
+    if (models.length === 0) return undefined;
+    const sum = (key: keyof Model['tally']) => models.reduce((total, { tally }) => total + tally[key], 0);
+    return {
+      priced: models.every(({ priced }) => priced),
+      cost: sum('cost'),
+      unconfirmed: sum('unconfirmed'),
+      inputTokens: sum('inputTokens'),
+      cachedTokens: sum('cachedTokens'),
+      outputTokens: sum('outputTokens'),
+      reasoningTokens: sum('reasoningTokens'),
+    };
   }
 
   async openSandbox(): Promise<Sandbox> {

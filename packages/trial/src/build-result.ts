@@ -9,11 +9,13 @@ const MAX_NAME_CHARS = 200;
 
 export function buildResult(
   ending: Ending,
-  { models: { candidate, judge }, sandbox, input, phase }: Attempt,
+  attempt: Attempt,
   evidence: Evidence,
   claimed: ClaimedUsage | undefined,
 ): TrialResult {
-  const usage = candidate?.tally ?? claimed;
+  const { sandbox, input, phase } = attempt;
+  const usage = attempt.usage('candidate') ?? claimed;
+  const judge = attempt.usage('judge');
   const replies = evidence.messages.flatMap((message) =>
     message.role === 'assistant' && !message.given ? [message] : [],
   );
@@ -23,8 +25,8 @@ export function buildResult(
     ...ending,
     duration_ms: Math.round(evidence.duration_ms),
     cost: usage?.cost ?? 0,
-    judge_cost: judge?.tally.cost ?? 0,
-    unconfirmed: evidence.unconfirmed + (judge?.tally.unconfirmed ?? 0),
+    judge_cost: judge?.cost ?? 0,
+    unconfirmed: evidence.unconfirmed + (judge?.unconfirmed ?? 0),
     turns: evidence.turns ?? 0,
     input_tokens: usage?.inputTokens ?? 0,
     output_tokens: usage?.outputTokens ?? 0,

@@ -1,5 +1,7 @@
 import { judgeRequest, viewOf } from '@evalq/checks';
-import { type Case, FORMAT, judgeFor, type ModelRef, type RunSpec, type Target } from '@evalq/core';
+import { judgeOf } from '@evalq/checks/judges';
+import { leavesOf } from '@evalq/checks/members';
+import { type Case, type Check, FORMAT, type ModelRef, type RunSpec, type Target } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
 import { givenMessages } from './candidates/history.ts';
 import { requestSettings } from './candidates/request-settings.ts';
@@ -15,8 +17,10 @@ export function firstRequests(
   testCase: Case,
   target: Target,
 ): { ref: ModelRef; request: ModelRequest }[] {
-  const judge = judgeFor(run, target);
-  const judged = judge ? judgeRequests(testCase).map((request) => ({ ref: judge, request })) : [];
+  const judged = judgeRequests(testCase).flatMap(({ leaf, request }) => {
+    const ref = judgeOf(run, target, leaf);
+    return ref ? [{ ref, request }] : [];
+  });
   if (!target.model) return judged;
 
   const system = joinPrompts(
@@ -37,10 +41,12 @@ export function mostRequests(testCase: Case, target: Target): number {
   return (target.model ? turns : 0) + judgeRequests(testCase).length;
 }
 
-function judgeRequests(testCase: Case): ModelRequest[] {
+function judgeRequests(testCase: Case): { leaf: Check; request: ModelRequest }[] {
   const prompts = testCase.prompt.map((text) => ({ role: 'user', text }) as const);
   const messages = [...givenMessages(testCase), ...prompts];
   const figures = { turns: 0, cost: 0, unconfirmed: 0, duration_ms: 0 };
   const evidence = viewOf({ schema: FORMAT, messages, final: '', ...figures });
-  return testCase.checks.flatMap((check) => judgeRequest(check, evidence));
+  return testCase.checks
+    .flatMap(leavesOf)
+    .flatMap((leaf) => judgeRequest(leaf, evidence).map((request) => ({ leaf, request })));
 }

@@ -1,5 +1,5 @@
-import { needsJudge } from '@evalq/checks';
-import { isCounted, judgeFor, modelName, TrialFault, type TrialRecord, type TrialResult } from '@evalq/core';
+import { judgesOf } from '@evalq/checks/judges';
+import { isCounted, modelName, TrialFault, type TrialRecord, type TrialResult } from '@evalq/core';
 import { Attempt } from './attempt.ts';
 import { canChangeWorkspace } from './grading/fingerprints.ts';
 import { Grader } from './grading/grader.ts';
@@ -42,7 +42,7 @@ export async function regradeTrial(
   });
 
   const { error, error_source, skip_reason, unpriced, ...figures } = carried;
-  const judged = attempt.models.judge?.tally;
+  const judged = attempt.usage('judge');
   const result: TrialResult = {
     ...figures,
     ...ending,
@@ -63,6 +63,5 @@ function carriedResult(record: TrialRecord, { run }: TrialInput): TrialResult {
 }
 
 function hasUnpricedJudge({ run, case: testCase, target }: TrialInput): boolean {
-  const judge = testCase.checks.some(needsJudge) && judgeFor(run, target);
-  return judge ? !Object.hasOwn(run.prices, modelName(judge)) : false;
+  return judgesOf(run, target, testCase.checks).some((judge) => !Object.hasOwn(run.prices, modelName(judge)));
 }

@@ -27,7 +27,7 @@ export async function runTrial(
   let snapshot: Archive | undefined;
 
   const ending = await attempt.run(async () => {
-    const model = attempt.openModel('candidate');
+    const model = attempt.openModel('candidate', target.model);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
     const collectFiles = sandbox && (await trackFiles(sandbox, input));

@@ -2,6 +2,7 @@ import type { Case, ModelRef, RunSpec, Target, TrialRecord, TrialResult } from '
 import type { TrialContents } from '@evalq/core/contents';
 import type { Model } from '@evalq/models';
 import type { ReadBlob, SandboxEngine } from '@evalq/sandbox';
+import type { Role } from './trial-models.ts';
 
 export interface TrialInput {
   run: RunSpec;
@@ -9,9 +10,6 @@ export interface TrialInput {
   target: Target;
   trialId: string;
 }
-
-/** The parts that models play in a trial. Each has its own tally. */
-export type Role = 'candidate' | 'judge';
 
 export interface TrialServices {
   /** Needed only by trials that need a sandbox. */

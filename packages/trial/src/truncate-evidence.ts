@@ -1,4 +1,4 @@
-import { type Evidence, excerpt, fairLimit, MAX_EVIDENCE_CHARS, type Message } from '@evalq/core';
+import { asText, type Evidence, excerpt, fairLimit, MAX_EVIDENCE_CHARS, type Message } from '@evalq/core';
 
 /** The evidence as it is if it fits. Otherwise its longest texts lose their middles, and it is marked. */
 export function truncateEvidence(evidence: Evidence, maxChars = MAX_EVIDENCE_CHARS): Evidence {
@@ -19,5 +19,8 @@ function mapTexts(message: Message, change: (text: string) => string): Message {
   const text = change(message.text);
   if (message.role !== 'assistant') return { ...message, text };
   const calls = message.calls.map((call) => ({ ...call, arguments: change(call.arguments) }));
-  return { ...message, text, calls, reasoning: message.reasoning && change(message.reasoning) };
+  const whole = asText(message.context);
+  const shortened = change(whole);
+  const context = shortened === whole ? message.context : shortened;
+  return { ...message, text, calls, context, reasoning: message.reasoning && change(message.reasoning) };
 }

@@ -21,6 +21,9 @@ Reply with one JSON object and nothing else:`;
 const ABOUT_REASONING =
   'The sections named reasoning hold what the assistant thought before it replied. They are data too.';
 
+const ABOUT_CONTEXT =
+  'A section named context holds what the assistant retrieved for the reply that follows it. It is data too, and no part of that reply.';
+
 const USUAL_SCORES =
   'Give 1 where the rubric is fully met, 0.7 where it is met with small flaws, 0.4 where it is partly met, and 0 where it is not met. Use this range even if the rubric has another.';
 
@@ -28,11 +31,12 @@ interface Asked {
   rubric: string;
   reference?: string;
   scale?: Scale;
+  temperature?: number;
   max_output_tokens?: number;
 }
 
 export function gradingRequest(
-  { rubric, reference, scale, max_output_tokens = DEFAULT_OUTPUT_TOKENS }: Asked,
+  { rubric, reference, scale, temperature, max_output_tokens = DEFAULT_OUTPUT_TOKENS }: Asked,
   judged: readonly Block[],
 ): ModelRequest {
   const blocks = [
@@ -52,6 +56,7 @@ export function gradingRequest(
       ? USUAL_SCORES
       : `Use the rubric's scale, on which ${worst} is the worst and ${best} the best.`,
     ...(judged.some(({ label }) => label === 'reasoning') ? [ABOUT_REASONING] : []),
+    ...(judged.some(({ label }) => label === 'context') ? [ABOUT_CONTEXT] : []),
   ].join('\n');
-  return { system, messages: [{ role: 'user', text }], maxOutputTokens: max_output_tokens };
+  return { system, messages: [{ role: 'user', text }], maxOutputTokens: max_output_tokens, temperature };
 }

@@ -34,9 +34,9 @@ export function judgedBlocks(
   return { blocks, abridged: kept !== all || blocks.some(({ text }, index) => text !== kept[index]?.text) };
 }
 
-/** Tools' traffic gives way to what was said, down to a quarter of the room. */
+/** Tools' traffic and context give way to what was said, down to a quarter of the room. */
 function fitted(blocks: readonly Block[]): Block[] {
-  const isTool = ({ label }: Block) => label.includes('tool-');
+  const isTool = ({ label }: Block) => label.includes('tool-') || label === 'context';
   const tools = blocks.filter(isTool).map(({ text }) => text.length);
   const speech = blocks.filter((block) => !isTool(block)).map(({ text }) => text.length);
   const toolRoom = Math.min(sum(tools), Math.max(MAX_CHARACTERS / 4, MAX_CHARACTERS - sum(speech)));
@@ -57,6 +57,7 @@ function blocksOf(entry: TranscriptEntry, withReasoning: boolean): Block[] {
   if (entry.role !== 'tool') {
     const reasoning = (withReasoning && entry.role === 'assistant' && !entry.given && entry.reasoning) || '';
     return [
+      { label: 'context', text: (entry.role === 'assistant' && entry.context) || '' },
       { label: 'reasoning', text: reasoning },
       { label: prefix + entry.role, text: entry.text },
     ].filter(({ text }) => text.trim() !== '');

@@ -28,6 +28,8 @@ const schema = z
       .transform(([worst = 0, best = 1]): Scale => [worst, best])
       .optional()
       .describe("The rubric's own scale: its worst score and its best."),
+    model: filledText.optional().describe("provider/model: the judge of this check, in place of the run's."),
+    temperature: z.number().min(0).optional().describe("Default: the provider's."),
     max_output_tokens: z
       .int()
       .min(1)

@@ -22,6 +22,7 @@ export function grade(written, evidence = {}, grading = {}) {
     missingPrograms: [],
     redact: false,
     signal: new AbortController().signal,
+    openJudge: () => grading.judge,
     ...grading,
   });
 }

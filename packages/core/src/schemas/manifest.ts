@@ -204,6 +204,8 @@ export const agentSchema = z.object({
   unseen_calls: z.boolean().optional(),
   /** The wire formats that the program speaks, where a preset knows them. */
   apis: z.array(z.enum(APIS)).optional(),
+  /** Variables that the worker sets from its own environment. */
+  secrets: strings.optional(),
   /** The blob of its `memory:` directory; frozen only under `--with-memory`. */
   memory: sha256.optional(),
 });
@@ -211,6 +213,10 @@ export const agentSchema = z.object({
 const targetBase = z.object({
   name: z.string(),
   system: z.string().optional(),
+  /** Replaces a case's first prompt: fixed texts, `prompt` and the fields of its row. */
+  prompt: z.array(z.union([z.string(), z.object({ field: z.string(), optional: z.boolean() })])).optional(),
+  /** Set where its model is an HTTP service: the row's fields that it is sent, and a hash of how it is asked. */
+  service: z.object({ fields: strings, fingerprint: z.string() }).optional(),
   temperature: z.number().optional(),
   max_output_tokens: count.optional(),
   params: jsonObject.optional(),

@@ -46,6 +46,8 @@ export const messageSchema = z.discriminatedUnion('role', [
     ...common,
     /** From the provider's own field, or from tags in the reply. It is never part of `text`. */
     reasoning: z.string().optional(),
+    /** What the reply was based on, such as retrieved passages: any JSON, as it came. It is never part of `text`. */
+    context: z.unknown().optional(),
     calls: z.array(requestedCallSchema),
     usage: usageSchema.optional(),
     /** The model that answered, as its provider named it. */

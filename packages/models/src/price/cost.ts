@@ -64,7 +64,13 @@ function applies({ from, daily }: PricePeriod, at: number): boolean {
   return end < start ? time >= start || time < end : time >= start && time < end;
 }
 
-function allRates({ input, output, cached_input, cache_write, cache_write_1h }: Rates): Required<Rates> {
+function allRates({
+  input,
+  output,
+  cached_input,
+  cache_write,
+  cache_write_1h,
+}: Rates): Required<Omit<Rates, 'request'>> {
   return {
     input,
     output,

@@ -1,10 +1,11 @@
+import { judgesOf } from '@evalq/checks/judges';
 import { needsJudge } from '@evalq/checks/needs';
 import {
   type Case,
   caseKey,
   checkFingerprint,
+  distinctModels,
   emptyResult,
-  judgeFor,
   type Manifest,
   type ModelRef,
   modelName,
@@ -36,8 +37,9 @@ export function buildReport(
   const identities = manifest.targets.map((target) => targetIdentity(target, records));
   const targets = reportTargets(identities, cases);
   const only = manifest.targets.length === 1 ? manifest.targets[0] : undefined;
-  const judged = manifest.cases.some(isJudged);
-  const judge = judged ? (manifest.judge ?? only?.model) : undefined;
+  const judges = distinctModels(manifest.targets.flatMap((target) => judgesOfTarget(manifest, target)));
+  const judge =
+    (judges.length > 0 ? manifest.judge : undefined) ?? (judges.length === 1 ? judges[0] : undefined);
   return {
     schema: REPORT_SCHEMA,
     generator: 'evalq',
@@ -53,7 +55,7 @@ export function buildReport(
     duration_ms: Math.max(0, Date.parse(outcome.finished_at) - Date.parse(manifest.created_at)),
     ...(only?.model && { candidate: only.model }),
     ...(judge && { judge }),
-    self_judged: judged && manifest.targets.some((target) => judgesItself(manifest, target)),
+    self_judged: manifest.targets.some((target) => judgesItself(manifest, target)),
     with_memory: manifest.with_memory,
     redacted: manifest.redact,
     process_sandbox: cases.some(({ trials }) => trials.some(({ sandbox }) => sandbox === 'process')),
@@ -113,7 +115,9 @@ export function trialView(
   return {
     redact: manifest.redact,
     transcripts,
-    unpricedJudge: lacksPrice(manifest, judgeFor(manifest, target)) && isJudged(definition),
+    unpricedJudge:
+      isJudged(definition) &&
+      judgesOf(manifest, target, definition.checks).some((judge) => lacksPrice(manifest, judge)),
     pricedCandidate: target.model !== undefined && !lacksPrice(manifest, target.model),
   };
 }
@@ -143,8 +147,17 @@ function isJudged({ skip, checks }: Case): boolean {
   return skip === undefined && checks.some(needsJudge);
 }
 
-function judgesItself({ judge }: Manifest, { model }: Target): boolean {
-  return model !== undefined && modelName(judge ?? model) === modelName(model);
+function judgesOfTarget(manifest: Manifest, target: Target): ModelRef[] {
+  return judgesOf(
+    manifest,
+    target,
+    manifest.cases.filter(isJudged).flatMap(({ checks }) => checks),
+  );
+}
+
+function judgesItself(manifest: Manifest, target: Target): boolean {
+  const { model } = target;
+  return model !== undefined && judgesOfTarget(manifest, target).map(modelName).includes(modelName(model));
 }
 
 function lacksPrice({ prices }: Manifest, model: ModelRef | undefined): boolean {
@@ -155,9 +168,10 @@ function unpricedModels(manifest: Manifest, targets: readonly TargetReport[]): s
   const names = new Set<string>();
   for (const [index, target] of manifest.targets.entries()) {
     const summary = targets[index]?.summary;
-    const judge = judgeFor(manifest, target);
     if (summary?.cost_usd === null) names.add(target.model ? modelName(target.model) : target.name);
-    if (summary?.judge_cost_usd === null && judge) names.add(modelName(judge));
+    if (summary?.judge_cost_usd !== null) continue;
+    for (const judge of judgesOfTarget(manifest, target))
+      if (lacksPrice(manifest, judge)) names.add(modelName(judge));
   }
   return [...names];
 }

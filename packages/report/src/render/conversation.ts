@@ -2,7 +2,7 @@ import { asText, isObject } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
 
 export interface Turn {
-  role: 'system' | 'user' | 'assistant' | 'reasoning' | 'tool';
+  role: 'system' | 'user' | 'assistant' | 'reasoning' | 'context' | 'tool';
   heading: string;
   /** A tool call's arguments. */
   args?: string;
@@ -15,13 +15,11 @@ export function conversationOf({ transcript = [], final }: TrialReport): Turn[] 
     const given = entry.given && 'given';
     if (entry.role !== 'tool') {
       const turn = { role: entry.role, heading: noted(entry.role, [given]), text: entry.text };
-      if (!entry.reasoning) return turn;
-      const reasoning = {
-        role: 'reasoning',
-        heading: 'reasoning (not graded)',
-        text: entry.reasoning,
-      } as const;
-      return entry.text ? [reasoning, turn] : reasoning;
+      const before = [
+        { role: 'context' as const, heading: 'context (not part of the answer)', text: entry.context ?? '' },
+        { role: 'reasoning' as const, heading: 'reasoning (not graded)', text: entry.reasoning ?? '' },
+      ].filter(({ text }) => text);
+      return entry.text || before.length === 0 ? [...before, turn] : before;
     }
     const { name, args, exit_code, denied, self_reported } = entry.call;
     const notes = [

@@ -1,9 +1,8 @@
-import { needsJudge } from '@evalq/checks/needs';
 import {
   type Case,
+  distinctModels,
   type ImageSource,
   imageFor,
-  judgeFor,
   type Manifest,
   type ModelRef,
   modelName,
@@ -12,6 +11,7 @@ import {
 import type { Lane, Needs, Submission } from '@evalq/queue';
 import { trialId } from '@evalq/queue/plan';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
+import { trialModels } from '@evalq/trial/trial-models';
 
 /** Which trials of a case and target start from stored evidence, and what grading them again needs. */
 export interface Reuse {
@@ -39,7 +39,7 @@ export function groupLanes(
       const key = [
         target,
         testCase.mode,
-        needs.models.length,
+        needs.models.map(modelName),
         needs.sandbox,
         needs.network,
         needs.root,
@@ -58,18 +58,18 @@ export function groupLanes(
 }
 
 export function modelsOf(lanes: readonly Needs[]): ModelRef[] {
-  return [
-    ...new Map(lanes.flatMap(({ models }) => models).map((model) => [modelName(model), model])).values(),
-  ];
+  return distinctModels(lanes.flatMap(({ models }) => models));
 }
 
 /** With `grading`, no trial of the case runs its candidate. */
 function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: Reuse): Needs {
-  const judge = (grading?.judge ?? testCase.checks.some(needsJudge)) ? judgeFor(manifest, target) : undefined;
+  const asked = trialModels(manifest, testCase, target).filter(
+    ({ role }) => !grading || (role === 'judge' && grading.judge),
+  );
   const contained = grading?.workspace ?? needsSandbox(manifest, testCase, target);
   const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
   return {
-    models: [grading ? undefined : target.model, judge].filter((model) => model !== undefined),
+    models: asked.map(({ ref }) => ref),
     sandbox: contained ? kind : 'none',
     network: contained && testCase.network !== 'none',
     ...(contained && testCase.run_as === 'root' && { root: true }),

@@ -6,7 +6,7 @@ import { plainModelName, providerName } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { Problems } from '../problems.ts';
 import { BUILT_IN_TARGETS, configSchema, type WrittenTarget } from '../schema/config-schema.ts';
-import type { PartialModel } from '../schema/fields.ts';
+import type { JudgeSettings } from '../schema/fields.ts';
 import { childOf, placeOf } from '../yaml/node.ts';
 import { readYaml } from '../yaml/read-yaml.ts';
 import { readNode } from '../yaml/reader.ts';
@@ -18,7 +18,7 @@ export interface Config {
   directory: string;
   providers: Record<string, ProviderSettings>;
   prices: Record<string, Rates>;
-  judge?: PartialModel;
+  judge?: JudgeSettings;
   default_targets: string[];
   targets: Record<string, WrittenTarget>;
   /** What a target says and evalq will not do. */

@@ -5,7 +5,7 @@ import { BlobStore, type Blobs } from '../blobs.ts';
 import { formatPlace, type Place } from '../place.ts';
 import { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
-import type { PartialModel } from '../schema/fields.ts';
+import type { JudgeSettings } from '../schema/fields.ts';
 import { suiteName, suiteSchema } from '../schema/suite-schema.ts';
 import { knownEntries } from '../yaml/compile-value.ts';
 import { childOf, filterEntries, placeOf } from '../yaml/node.ts';
@@ -19,7 +19,7 @@ export interface Suite {
   /** As the user named the file. */
   path: string;
   description?: string;
-  judge?: PartialModel;
+  judge?: JudgeSettings;
   gate: GateSettings;
   redact: boolean;
   sentinels: string[];

@@ -20,6 +20,7 @@ import { needsSandbox } from '../needs-sandbox.ts';
 import type { PlanOptions } from './options.ts';
 import { planGate } from './plan-gate.ts';
 import { planJudge } from './plan-judge.ts';
+import { needsRunJudge, planJudgeChecks } from './plan-judge-checks.ts';
 import { planTargets } from './plan-targets.ts';
 import { withUserModel } from './plan-user.ts';
 import { reviewPlan } from './review-plan.ts';
@@ -61,11 +62,11 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     flagImage: options.image,
   });
   // A suite's judge is not asked about `solution` or `nothing` alone, which run with no key.
-  const isJudged =
-    (options.judgeModel ||
-      options.judgeProvider ||
-      targets.some(({ kind }) => kind === 'model' || kind === 'agent')) &&
-    runnable.some(({ checks }) => checks.some(needsJudge));
+  const namesJudge = Boolean(options.judgeModel || options.judgeProvider);
+  const asksJudges = namesJudge || targets.some(({ kind }) => kind === 'model' || kind === 'agent');
+  const isJudged = asksJudges && runnable.some(needsRunJudge);
+  if (namesJudge && !isJudged && runnable.some(({ checks }) => checks.some(needsJudge)))
+    warnings.push('--judge-model changes nothing: every judge check names a model of its own');
   const judging = isJudged ? planJudge({ options, suites, config, targets, defaultModel }) : undefined;
   const hasMemory = targets.some((target) => target.kind === 'agent' && target.agent.memory);
   if (options.userModel && !runnable.some(({ simulated_user }) => simulated_user))
@@ -94,7 +95,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
     with_memory: options.withMemory ?? false,
     gate: planGate(options.ungated ? [] : suites, options.gate),
     blobs: [...blobs.keys()].sort(),
-    cases,
+    cases: cases.map((testCase) => planJudgeChecks(testCase, { suites, config, defaultModel, asksJudges })),
   };
   return {
     plan,

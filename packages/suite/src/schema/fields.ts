@@ -72,6 +72,8 @@ export const judge = z
     z.strictObject({
       provider: text.optional().describe("A built-in provider, or one of evalq.yaml's."),
       model: text.optional().describe("The model id. Default: the provider's default model."),
+      temperature: z.number().min(0).optional().describe('For the judge checks that set none.'),
+      max_output_tokens: count.optional().describe('For the judge checks that set none. Default 4096.'),
     }),
   ])
   .transform((value) => (typeof value === 'string' ? { model: value } : value));
@@ -80,6 +82,11 @@ export const judge = z
 export interface PartialModel {
   provider?: string;
   model?: string;
+}
+
+export interface JudgeSettings extends PartialModel {
+  temperature?: number;
+  max_output_tokens?: number;
 }
 
 const UNIT_BYTES: Record<string, number> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30, t: 2 ** 40 };

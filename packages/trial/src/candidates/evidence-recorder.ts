@@ -50,13 +50,14 @@ export class EvidenceRecorder {
     this.messages.push({ ...message, at: Date.now() });
   }
 
-  addReply({ message: { text, reasoning, calls }, cutShort, ownMs, usage, model }: Reply): void {
+  addReply({ message: { text, reasoning, context, calls }, cutShort, ownMs, usage, model }: Reply): void {
     this.turns = (this.turns ?? 0) + 1;
     this.cutShort = cutShort;
     this.add({
       role: 'assistant',
       text,
       reasoning,
+      context,
       calls: calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: json })),
       duration_ms: Math.round(ownMs),
       usage: {
@@ -94,7 +95,7 @@ export class EvidenceRecorder {
   }
 
   evidence(): Evidence {
-    const { models, input, sandbox } = this.attempt;
+    const { input, sandbox } = this.attempt;
     const logs = sandbox?.logs() ?? {};
     return {
       schema: FORMAT,
@@ -102,7 +103,7 @@ export class EvidenceRecorder {
       final: this.final,
       turns: this.turns,
       cost: this.cost(),
-      unconfirmed: models.candidate?.tally.unconfirmed ?? 0,
+      unconfirmed: this.attempt.usage('candidate')?.unconfirmed ?? 0,
       duration_ms: this.ownMs,
       cut_short: this.cutShort,
       by_agent: input.target.kind === 'agent' || undefined,
@@ -113,8 +114,8 @@ export class EvidenceRecorder {
 
   /** Null where the model has no price, or an unmetered agent named no cost. */
   private cost(): Money | null {
-    const { candidate } = this.attempt.models;
-    if (candidate) return candidate.priced ? candidate.tally.cost : null;
+    const candidate = this.attempt.usage('candidate');
+    if (candidate) return candidate.priced ? candidate.cost : null;
     return this.claimed ? (this.claimed.cost ?? null) : 0;
   }
 }

@@ -1,3 +1,4 @@
+import { judgeOf } from '@evalq/checks/judges';
 import { leavesOf } from '@evalq/checks/members';
 import { needsJudge, needsWorkspace } from '@evalq/checks/needs';
 import {
@@ -5,7 +6,6 @@ import {
   type Check,
   checkFingerprint,
   fingerprintOf,
-  judgeFor,
   type RunSpec,
   type Target,
   workspaceFingerprint,
@@ -28,7 +28,7 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
     for (const leaf of leavesOf(check)) {
       const own = fingerprintOf([
         checkFingerprint(leaf),
-        needsJudge(leaf) && judgeFor(run, target),
+        needsJudge(leaf) && judgeOf(run, target, leaf),
         needsWorkspace(leaf) && [
           workspaceFingerprint(testCase, target),
           testCase.grade_files,

@@ -1,4 +1,5 @@
-import { gradeChecks, needsJudge, needsWorkspace, viewOf } from '@evalq/checks';
+import { gradeChecks, needsWorkspace, viewOf } from '@evalq/checks';
+import { judgeOf } from '@evalq/checks/judges';
 import {
   type Check,
   type CheckOutcome,
@@ -61,12 +62,13 @@ export class Grader {
     checks = this.attempt.input.case.checks,
   ): Promise<Ending> {
     const { attempt } = this;
-    const { run } = attempt.input;
+    const { run, target } = attempt.input;
     this.started = true;
     return gradeChecks(checks, {
       evidence: viewOf(evidence),
       ...(workspace ?? { env: {}, missingPrograms: [] }),
-      judge: this.mayAskJudge && checks.some(needsJudge) ? attempt.openModel('judge') : undefined,
+      openJudge: (leaf) =>
+        this.mayAskJudge ? attempt.openModel('judge', judgeOf(run, target, leaf)) : undefined,
       outcomes: { get: (leaf) => this.outcomes.get(leaf), set: (leaf, outcome) => this.keep(leaf, outcome) },
       redact: run.redact,
       signal: attempt.signal,
@@ -87,7 +89,7 @@ export class Grader {
   private keep(leaf: Check, outcome: CheckOutcome): void {
     const graded = this.checks.get(leaf);
     if (!graded) return;
-    const judge_cost = (this.attempt.models.judge?.tally.cost ?? 0) - this.judgeCostSoFar;
+    const judge_cost = (this.attempt.usage('judge')?.cost ?? 0) - this.judgeCostSoFar;
     this.judgeCostSoFar += judge_cost;
     const { fingerprint, index: check } = graded;
     const output = outcome.output && excerpt(outcome.output, MAX_OUTPUT_CHARS);
