@@ -3,6 +3,7 @@ import { parse, TomlError } from 'smol-toml';
 import { loadContainers } from './containers.ts';
 import { TASK_FILE } from './find-tasks.ts';
 import { loadWork, MAKE_LOGS } from './load-work.ts';
+import { mcpServers } from './mcp-servers.ts';
 import type { Task } from './task.ts';
 import { type TaskConfig, taskSchema } from './task-schema.ts';
 
@@ -78,6 +79,7 @@ async function define(task: Task, config: TaskConfig) {
       pids: PIDS,
     },
     network: networkOf(task, config),
+    mcp: containers && mcpServers(task, config, containers.services),
     skills: environment.skills_dir,
     artifacts: [...new Set(artifacts)].map(literalGlob),
   } satisfies Partial<Case>;

@@ -141,6 +141,22 @@ test('side-cars start in the order of their dependencies, with the health checks
   });
 });
 
+test('MCP servers run over stdio, or in a side-car', async () => {
+  const { mcp } = await loadTask({
+    'task.toml': `environment.mcp_servers = [
+      { name = "a", transport = "stdio", command = "serve", args = ["-v"] },
+      { name = "b", url = "http://shop:81/sse" },
+      { name = "c", transport = "http", url = "http://localhost/mcp", headers = { Key = "k \${NONE:-1}" } },
+    ]`,
+    ...compose({ shop: { image: 'shop' } }),
+  });
+  expect(mcp).toEqual({
+    a: { command: ['serve', '-v'] },
+    b: { url: 'http://shop:81/sse', transport: 'sse', headers: {} },
+    c: { url: 'http://localhost/mcp', headers: { Key: 'k 1' } },
+  });
+});
+
 test.each([
   ['$A ${A} $$A', 'a a $A'],
   ['${EMPTY:-x}|${EMPTY-x}|${NONE-x}', 'x||x'],
@@ -181,6 +197,7 @@ test.each([
   [{ 'task.toml': 'environment.network_mode = "allowlist"' }, 'environment.network_mode'],
   [{ 'task.toml': 'agent.network_mode = "no-network"' }, 'agent.network_mode'],
   [{ 'task.toml': 'artifacts = [{ source = "/x", service = "db" }]' }, 'artifacts.0.service'],
+  [{ 'task.toml': 'environment.mcp_servers = [{ name = "a", url = "http://shop" }]' }, 'mcp_servers.0.url'],
   [{ 'task.toml': 'steps = [{ name = ".." }]' }, 'steps.0.name'],
   [{ 'task.toml': 'steps = [{ name = "one" }]' }, 'steps/one/instruction.md does not exist'],
   [{ 'task.toml': '\n[agent' }, 'task.toml:2: '],

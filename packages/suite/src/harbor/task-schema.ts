@@ -70,6 +70,15 @@ const artifacts = z
   .transform((entries) => entries.map(({ source }) => source))
   .default([]);
 
+const mcpServer = z.strictObject({
+  name: z.string().min(1),
+  transport: z.enum(['stdio', 'sse', 'streamable-http', 'http']).default('sse'),
+  url: z.string().optional(),
+  command: z.string().optional(),
+  args: z.array(z.string()).default([]),
+  headers: z.record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/)).default({}),
+});
+
 const environmentTable = z
   .strictObject({
     ...network,
@@ -88,7 +97,7 @@ const environmentTable = z
     gpus: unsupported(NO_GPU, 0),
     gpu_types: harmless,
     tpu: unsupported(NO_GPU),
-    mcp_servers: unsupported('evalq starts no MCP servers for a task', []),
+    mcp_servers: z.array(mcpServer).default([]),
     env: environment.default({}),
     skills_dir: z.string().min(1).optional(),
     healthcheck: healthcheck.optional(),
