@@ -2,8 +2,7 @@
 // oracle and for doing nothing. It runs the tasks' own code as root, with the engine's network.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { readdirSync, symlinkSync } from 'node:fs';
-import { cpus } from 'node:os';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { Scene } from '../support/scene.ts';
 
@@ -13,15 +12,17 @@ assert.ok(tasks.length > 0, 'Name the `harbor` of `pip install harbor==0.25.0`, 
 const AGENTS = { solution: 'oracle', nothing: 'nop' };
 const AT_ONCE = '2';
 
-/** Of the whole machine, since the engine does most of the work. It means something only on an idle one. */
-const cpuSeconds = () =>
-  cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0) / 1000;
+/** Of the commands that have ended, with their own children; the engine and the containers are not in it. Linux only. */
+function cpuSeconds() {
+  const [user, system] = readFileSync('/proc/self/stat', 'utf8').split(') ')[1].split(' ').slice(13, 15);
+  return (Number(user) + Number(system)) / 100;
+}
 
 async function timed(title, work) {
   const [started, cpuBefore] = [performance.now(), cpuSeconds()];
   const result = await work();
   const [wall, cpu] = [(performance.now() - started) / 1000, cpuSeconds() - cpuBefore];
-  console.log(`${title}: ${wall.toFixed(1)} s, and ${cpu.toFixed(1)} s of the machine's CPU`);
+  console.log(`${title}: ${wall.toFixed(1)} s, and ${cpu.toFixed(1)} s of CPU outside the engine`);
   return result;
 }
 
