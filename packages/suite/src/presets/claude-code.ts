@@ -19,6 +19,10 @@ export const claudeCode: Preset = {
     chat: [...program, '--tools', '', '--', '{{prompt}}'],
     coder: [...program, ...everyLocalTool, '--', '{{prompt}}'],
   },
+  mcp_args: [
+    ...['--mcp-config', JSON.stringify({ mcpServers: { evalq: { type: 'http', url: '{{mcp_url}}' } } })],
+    ...['--allowedTools', 'mcp__evalq'],
+  ],
   env: {
     // The token is good for one model, so side tasks and subagents must ask for that one too.
     ANTHROPIC_DEFAULT_HAIKU_MODEL: '{{model}}',

@@ -39,5 +39,9 @@ stream_idle_timeout_ms = 86400000
 export const codex: Preset = {
   apis: ['openai-responses'],
   command: { chat: command, coder: command },
+  mcp_args: [
+    '--config',
+    'mcp_servers.evalq={url="{{mcp_url}}",required=true,tool_timeout_sec=86400,default_tools_approval_mode="approve"}',
+  ],
   home_files: { '.codex/config.toml': config },
 };

@@ -37,9 +37,10 @@ export function planLaunch(
   agent: Agent,
   paths: Sandbox['paths'],
   access?: Access,
+  mcpUrl?: string,
 ): Launch {
   const { case: testCase, target, system, model } = context;
-  const command = agent.command[testCase.mode] ?? [];
+  const command = (agent.command[testCase.mode] ?? []).toSpliced(1, 0, ...((mcpUrl && agent.mcp_args) || []));
   const used = placeholdersIn([
     ...command,
     ...Object.values(target.env ?? {}),
@@ -52,6 +53,7 @@ export function planLaunch(
     prompt: joinPrompts(used.has('system') ? undefined : system, testCase.prompt[0]) ?? '',
     system: system ?? '',
     home: paths.home,
+    mcp_url: mcpUrl ?? '',
     max_output_tokens: String(outputLimit(testCase, target)),
     with_memory: String(agent.memory !== undefined),
     ...(model &&

@@ -6,7 +6,10 @@ import { limitFault } from '../blame.ts';
 import type { CandidateContext } from '../candidates/context.ts';
 import { type EvidenceRecorder, timeoutFault } from '../candidates/evidence-recorder.ts';
 import { outputLimit } from '../candidates/request-settings.ts';
+import type { AgentProxy } from '../mcp/agent-proxy.ts';
+import { recordServedCalls } from '../mcp/record-served-calls.ts';
 import { WAITING_ALLOWANCE_MS } from '../setup/open-sandbox.ts';
+import type { ToolSet } from '../tools/tool-set.ts';
 import { AgentClock } from './agent-clock.ts';
 import { type AgentHome, findAgentHome, placeHomeFiles } from './agent-home.ts';
 import { applyRecord, MAX_AGENT_BYTES, readRecord } from './agent-record.ts';
@@ -19,7 +22,7 @@ const STDERR_CHARS = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A program as the candidate, with its model behind a gateway. */
-export async function runAgent(context: CandidateContext, agent: Agent): Promise<void> {
+export async function runAgent(context: CandidateContext, agent: Agent, tools: ToolSet): Promise<void> {
   const { case: testCase, target, sandbox, model, recorder, signal } = context;
   if (!sandbox) throw new TrialFault('harness', 'an agent needs a sandbox, and this trial has none');
   recorder.add({ role: 'user', text: testCase.prompt[0] ?? '' });
@@ -32,18 +35,26 @@ export async function runAgent(context: CandidateContext, agent: Agent): Promise
   const clock = new AgentClock(testCase.timeout_ms);
   const observer = { requestStarted: () => clock.requestStarted(), turnCompleted: watchTraffic(recorder) };
   const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
+  const proxy = testCase.mcp && new (await import('../mcp/agent-proxy.ts')).AgentProxy(tools, clock);
   let exit: CommandResult;
   try {
-    exit = await launch(context, agent, sandbox, home, clock, gateway);
+    exit = await launch(context, agent, sandbox, home, clock, { gateway, proxy });
   } finally {
+    await proxy?.close();
     recorder.ownMs = clock.stop();
     await closeGateway(gateway);
   }
 
+  const serverFault = await tools.finish().then(
+    () => proxy?.stopped.reason,
+    (fault) => proxy?.stopped.reason ?? fault,
+  );
   await sandbox.killProcesses();
   const record = await readRecord(sandbox, home.directory, agent.record_env);
   const claims = record instanceof TrialFault ? undefined : record;
   if (claims) applyRecord(recorder, claims);
+  if (proxy) recordServedCalls(recorder.messages, proxy.served);
+  if (serverFault) throw serverFault;
   const stated = claims?.final ?? (agent.answer_from === 'model' ? lastReply(recorder) : undefined);
   recordAnswer(recorder, stated ?? exit.stdout.trim());
 
@@ -79,7 +90,7 @@ async function launch(
   sandbox: Sandbox,
   home: AgentHome,
   clock: AgentClock,
-  gateway: Gateway | undefined,
+  { gateway, proxy }: { gateway?: Gateway; proxy?: AgentProxy },
 ): Promise<CommandResult> {
   const access = gateway && (await connect(gateway, sandbox));
   const { argv, env, homeFiles, harnessFiles } = planLaunch(
@@ -87,6 +98,7 @@ async function launch(
     agent,
     { ...sandbox.paths, home: home.path },
     access,
+    await proxy?.listen(sandbox),
   );
   if (agent.memory) await sandbox.unpack(home.directory, await context.readBlob(agent.memory));
   await placeHomeFiles(sandbox, home, homeFiles, context.case.setup_timeout_ms);
@@ -97,7 +109,7 @@ async function launch(
     user: context.case.user,
   };
 
-  const stop = gateway ? AbortSignal.any([clock.expired, gateway.stopped]) : clock.expired;
+  const stop = AbortSignal.any([clock.expired, gateway?.stopped ?? [], proxy?.stopped ?? []].flat());
   const timeoutMs = Math.min(context.case.timeout_ms + WAITING_ALLOWANCE_MS, LONGEST_TIMER_MS);
   context.recorder.start();
   clock.start();

@@ -8,6 +8,8 @@ export interface CandidateContext extends TrialInput {
   system: string | undefined;
   sandbox: Sandbox | undefined;
   model: Model | undefined;
+  /** Plays the case's simulated user. */
+  userModel?: Model;
   recorder: EvidenceRecorder;
   readBlob: ReadBlob;
   signal: AbortSignal;

@@ -1,4 +1,5 @@
 import { TrialFault } from '@evalq/core';
+import { plainName } from '../mcp/check-tool-names.ts';
 import type { ToolSet } from '../tools/tool-set.ts';
 import type { CandidateContext } from './context.ts';
 import { givenMessages } from './history.ts';
@@ -11,17 +12,18 @@ export async function converse(context: CandidateContext, user: User, tools: Too
   if (!model) throw new TrialFault('harness', `target ${target.name} has no model`);
   const settings = requestSettings(testCase, target, context.system, tools.all);
   const messages = givenMessages(testCase);
+  const lastTools = testCase.simulated_user?.stop_on_tool?.map(plainName) ?? [];
   let usersTurn = true;
 
   recorder.start();
   for (let turn = 1; ; turn++) {
-    const text = usersTurn ? await user.next(recorder.messages) : undefined;
-    if (usersTurn && text === undefined) return;
-    if (turn > testCase.max_turns) break;
-    if (text !== undefined) {
-      messages.push({ role: 'user', text });
-      recorder.add({ role: 'user', text });
-    }
+    const said = usersTurn ? await user.next(recorder.messages) : undefined;
+    if (usersTurn && !said) return;
+    const isOver = turn > testCase.max_turns;
+    // A simulated user's message has been paid for, so it is kept even if nobody answers it.
+    if (said && (!isOver || said.usage)) recorder.add(said);
+    if (isOver) break;
+    if (said) messages.push({ role: 'user', text: said.text });
 
     const reply = await model.complete({ ...settings, messages: [...messages] }, signal);
     messages.push(reply.message);
@@ -29,8 +31,16 @@ export async function converse(context: CandidateContext, user: User, tools: Too
     recorder.final = reply.message.text;
     recorder.spendTime(reply.ownMs);
 
-    for (const call of reply.message.calls) messages.push(await tools.call(call));
-    usersTurn = reply.message.calls.length === 0;
+    const results = [];
+    for (const call of reply.message.calls) results.push(await tools.call(call));
+    messages.push(...results);
+    usersTurn = results.length === 0;
+    if (results.some(({ name, is_error }) => !is_error && lastTools.includes(plainName(name)))) {
+      // A reply that only hands over says nothing, so the answer is the last thing that was said.
+      recorder.final =
+        messages.findLast(({ role, text, given }) => role === 'assistant' && text && !given)?.text ?? '';
+      return;
+    }
   }
   recorder.cutShort = 'max_turns';
 }

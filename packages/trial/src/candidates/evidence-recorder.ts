@@ -60,13 +60,7 @@ export class EvidenceRecorder {
       context,
       calls: calls.map(({ id, name, arguments: json }) => ({ id, name, arguments: json })),
       duration_ms: Math.round(ownMs),
-      usage: {
-        input_tokens: usage.inputTokens,
-        output_tokens: usage.outputTokens,
-        cached_tokens: usage.cachedTokens,
-        reasoning_tokens: usage.reasoningTokens,
-        cost: usage.cost,
-      },
+      usage: storedUsage(usage),
       model,
     });
   }
@@ -118,6 +112,16 @@ export class EvidenceRecorder {
     if (candidate) return candidate.priced ? candidate.cost : null;
     return this.claimed ? (this.claimed.cost ?? null) : 0;
   }
+}
+
+export function storedUsage(usage: Reply['usage']) {
+  return {
+    input_tokens: usage.inputTokens,
+    output_tokens: usage.outputTokens,
+    cached_tokens: usage.cachedTokens,
+    reasoning_tokens: usage.reasoningTokens,
+    cost: usage.cost,
+  };
 }
 
 export class CandidateTimeout extends TrialFault {}

@@ -7,7 +7,8 @@ import { converse } from './converse.ts';
 import { discountStalls } from './discount-stalls.ts';
 import { CandidateTimeout } from './evidence-recorder.ts';
 import { givenMessages } from './history.ts';
-import { scriptedUser } from './user.ts';
+import { simulatedUser } from './simulated-user.ts';
+import { scriptedUser, type User } from './user.ts';
 
 export async function runCandidate(context: CandidateContext): Promise<Evidence> {
   const { case: testCase, system, recorder } = context;
@@ -17,6 +18,7 @@ export async function runCandidate(context: CandidateContext): Promise<Evidence>
   const tools = await ToolSet.open(context);
   try {
     await discountStalls(context, () => runTarget(context, tools));
+    await tools.finish();
   } catch (error) {
     const isCandidates = error instanceof TrialFault && error.source === 'candidate';
     if (!isCandidates || !testCase.grade_on_error || !recorder.hasStarted) throw error;
@@ -32,12 +34,18 @@ async function runTarget(context: CandidateContext, tools: ToolSet): Promise<voi
   const { target } = context;
   switch (target.kind) {
     case 'model':
-      return converse(context, scriptedUser(context.case), tools);
+      return converse(context, userOf(context), tools);
     case 'agent':
-      return runAgent(context, target.agent);
+      return runAgent(context, target.agent, tools);
     case 'solution':
       return playSolution(context, tools);
     case 'nothing':
       return playNothing(context);
   }
+}
+
+function userOf(context: CandidateContext): User {
+  const { case: testCase, userModel } = context;
+  const settings = testCase.simulated_user;
+  return settings && userModel ? simulatedUser(context, settings, userModel) : scriptedUser(testCase);
 }

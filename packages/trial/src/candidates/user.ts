@@ -1,13 +1,15 @@
 import type { Case, Message } from '@evalq/core';
 
+type UserMessage = Extract<Message, { role: 'user' }>;
+
 /** The other side of the conversation. */
 export interface User {
   /** Asked at the start, and after each reply that calls no tool. Undefined ends the conversation. */
-  next(messages: readonly Message[]): Promise<string | undefined>;
+  next(messages: readonly Message[]): Promise<UserMessage | undefined>;
 }
 
 /** Says the case's prompts in turn, whatever the replies are. */
 export function scriptedUser({ prompt }: Case): User {
-  const turns = prompt.values();
+  const turns = prompt.map((text): UserMessage => ({ role: 'user', text })).values();
   return { next: async () => turns.next().value };
 }

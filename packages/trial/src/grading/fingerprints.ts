@@ -49,6 +49,6 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
 }
 
 /** Where it cannot, setup alone makes the workspace again, and no snapshot is needed. */
-export function canChangeWorkspace({ mode }: Case, { kind }: Target): boolean {
-  return kind === 'agent' || (mode === 'coder' && kind !== 'nothing');
+export function canChangeWorkspace({ mode, mcp }: Case, { kind }: Target): boolean {
+  return kind === 'agent' || ((mode === 'coder' || mcp !== undefined) && kind !== 'nothing');
 }

@@ -23,7 +23,10 @@ export function openSandbox(
     readBlob,
     resources: testCase.resources ?? {},
     network: testCase.network !== 'none',
-    gateway: target.kind === 'agent' && target.model !== undefined,
+    gateway:
+      target.kind === 'agent'
+        ? (target.model ?? testCase.mcp) !== undefined
+        : Object.values(testCase.mcp ?? {}).some(({ url }) => url),
     keep: run.keep,
     deadline: Date.now() + ownMs + WAITING_ALLOWANCE_MS,
     root: testCase.run_as === 'root',

@@ -87,7 +87,7 @@ export async function play(fields, options = {}) {
   const services = {
     engine,
     readBlob: async (hash) => blobs[hash],
-    openModel: (_ref, role) => (role === 'judge' ? judge : model),
+    openModel: (_ref, role) => ({ candidate: model, judge, user: options.user })[role],
   };
   try {
     const input = { run, case: options.frozen ?? aCase(fields), target, trialId: crypto.randomUUID() };

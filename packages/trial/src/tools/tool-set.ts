@@ -10,6 +10,8 @@ import {
 } from '@evalq/core';
 import type { CandidateContext } from '../candidates/context.ts';
 import { timeoutFault } from '../candidates/evidence-recorder.ts';
+import { checkToolNames } from '../mcp/check-tool-names.ts';
+import type { McpConnection } from '../mcp/connection.ts';
 import { patchFile, readFile, writeFile } from './file-tools.ts';
 import { policyRefusal } from './policy.ts';
 import { bashRunCommand, jailedRunCommand, runCommand } from './run-command.ts';
@@ -33,43 +35,86 @@ function cannedTool({ result, ...definition }: CannedTool): Tool {
 
 /** The tools of one trial. They open during setup, and close before grading. */
 export class ToolSet {
-  private constructor(
-    private readonly context: CandidateContext,
-    readonly all: readonly Tool[],
-  ) {}
+  readonly all: Tool[];
+  private readonly servers: McpConnection[] = [];
+
+  private constructor(private readonly context: CandidateContext) {
+    // An agent brings its own workspace tools.
+    this.all = context.target.kind === 'agent' ? [] : toolsOf(context.case);
+  }
 
   static async open(context: CandidateContext): Promise<ToolSet> {
     const { case: testCase, target, sandbox } = context;
     const usesBash = testCase.shell === 'bash' && (target.kind === 'model' || target.kind === 'solution');
     if (usesBash && !(await sandbox?.hasProgram('bash')))
       throw new TrialFault('setup', 'the image has no bash, which this case runs its commands with');
-    return new ToolSet(context, toolsOf(context.case));
+    const tools = new ToolSet(context);
+    if (!testCase.mcp) return tools;
+    try {
+      await tools.startServers(testCase.mcp);
+      return tools;
+    } catch (error) {
+      await tools.close();
+      return tools.rethrow(error);
+    }
   }
 
   /** Runs one call on the candidate's clock, and records its result. */
   async call(call: RequestedCall): Promise<ToolMessage> {
     const { recorder, case: testCase } = this.context;
-    const started = performance.now();
-    const { text, isError, exitCode, denied, timedOut } = await this.dispatch(call);
-    const ms = performance.now() - started;
-    const message: ToolMessage = {
-      role: 'tool',
-      call_id: call.id,
-      name: call.name,
-      text,
-      is_error: isError,
-      exit_code: exitCode,
-      denied,
-      duration_ms: Math.round(ms),
-    };
+    const { timedOut, ...message } = await this.run(call).catch((error) => this.rethrow(error));
     recorder.add(message);
-    recorder.spendTime(ms);
+    recorder.spendTime(message.duration_ms);
     if (timedOut) throw timeoutFault(testCase.timeout_ms);
     return message;
   }
 
+  /** Runs one call under the policy, and records nothing. */
+  async run(call: RequestedCall): Promise<ToolMessage & { duration_ms: number; timedOut?: boolean }> {
+    const started = performance.now();
+    const { isError, exitCode, ...outcome } = await this.dispatch(call);
+    return {
+      role: 'tool',
+      call_id: call.id,
+      name: call.name,
+      ...outcome,
+      is_error: isError,
+      exit_code: exitCode,
+      duration_ms: Math.round(performance.now() - started),
+    };
+  }
+
+  /** Closes, and rejects if a server has died: the state that would be graded may then be lost. */
+  async finish(): Promise<void> {
+    try {
+      for (const server of this.servers) server.throwIfBroken();
+    } catch (error) {
+      await this.rethrow(error);
+    }
+    await this.close();
+  }
+
   async close(): Promise<void> {
-    for (const tool of this.all) await tool.close?.();
+    await Promise.all(this.servers.splice(0).map((server) => server.close()));
+  }
+
+  private async startServers(servers: NonNullable<Case['mcp']>): Promise<void> {
+    const { context } = this;
+    if (!context.sandbox)
+      throw new TrialFault('harness', 'MCP servers need a sandbox, and this trial has none');
+    const { McpConnection } = await import('../mcp/connection.ts');
+    for (const [name, server] of Object.entries(servers)) {
+      const connection = new McpConnection(name, server, context.sandbox, context);
+      this.servers.push(connection);
+      this.all.push(...(await connection.open()));
+    }
+    checkToolNames(this.all, context.case, context.target);
+  }
+
+  /** A server also ends when its sandbox is lost, and the sandbox knows whose fault that is. */
+  private async rethrow(error: unknown): Promise<never> {
+    if (error instanceof TrialFault && error.source === 'setup') await this.context.sandbox?.hasProgram('sh');
+    throw error;
   }
 
   private async dispatch({ name, arguments: json }: RequestedCall): Promise<ToolOutcome> {
@@ -90,6 +135,7 @@ export class ToolSet {
       env: { ...testCase.env, ...target.env },
       user: testCase.user,
       timeLeftMs,
+      json,
     });
   }
 }

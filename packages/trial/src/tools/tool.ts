@@ -1,3 +1,4 @@
+import type { ToolMessage } from '@evalq/core';
 import type { ToolDefinition } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 
@@ -7,11 +8,14 @@ export interface ToolContext {
   /** The case's `user`. */
   user?: string;
   timeLeftMs: number;
+  /** The arguments as the model wrote them. */
+  json: string;
 }
 
 export interface ToolOutcome {
   /** What the model is told. */
   text: string;
+  images?: ToolMessage['images'];
   isError?: boolean;
   exitCode?: number;
   /** Why the policy or the jail refused the call. */
@@ -23,8 +27,8 @@ export interface ToolOutcome {
 export interface Tool {
   definition: ToolDefinition;
   run(args: Record<string, unknown>, context: ToolContext): Promise<ToolOutcome>;
-  /** For a tool that holds something for the length of the trial. */
-  close?(): Promise<void>;
+  /** The MCP server that has it. */
+  server?: string;
 }
 
 export function failure(reason: string): ToolOutcome {

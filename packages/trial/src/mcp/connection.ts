@@ -1,0 +1,176 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { clip, formatDuration, isObject, type McpServer, messageOf, TrialFault, tail } from '@evalq/core';
+import { explainsTimeout, Stalled } from '@evalq/core/stalls';
+import type { Sandbox, SandboxProcess } from '@evalq/sandbox';
+import { Client, type Tool as ListedTool, ProtocolError } from '@modelcontextprotocol/client';
+import type { CandidateContext } from '../candidates/context.ts';
+import { failure, type Tool } from '../tools/tool.ts';
+import { rawArguments } from './raw-arguments.ts';
+import { readResult } from './read-result.ts';
+import { httpTransport, portOf, stdioTransport } from './transports.ts';
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** For a server to save its state and exit, once its input has ended. */
+const EXIT_MS = 5000;
+
+/** The time limits are kept here, so the SDK's own is as long as a timer can hold. */
+const NO_TIMEOUT = { timeout: 2 ** 31 - 1 };
+
+/** One MCP server for the length of one trial. What goes wrong with it is a `setup` fault: the case chose it. */
+export class McpConnection {
+  private readonly client = new Client({ name: 'evalq', version: '1' });
+  private readonly broken = new AbortController();
+  private process?: SandboxProcess;
+
+  constructor(
+    readonly name: string,
+    private readonly server: McpServer,
+    private readonly sandbox: Sandbox,
+    private readonly context: Pick<CandidateContext, 'case' | 'signal'>,
+  ) {}
+
+  /** Starts the server if the case gives its command, and gives its tools. */
+  async open(): Promise<Tool[]> {
+    const { command, env, tools: wanted } = this.server;
+    const { env: caseEnv, setup_timeout_ms } = this.context.case;
+    if (command) {
+      this.process = await this.sandbox.spawn({ argv: command, env: { ...caseEnv, ...env } });
+      this.process.exited.then((code) => {
+        // A command with a url may put the server in the background.
+        if (code !== 0 || !this.server.url)
+          this.break(`exited with ${code}${code === 127 ? ' (is the program in the image?)' : ''}`);
+      });
+    }
+    const listed = await this.within(setup_timeout_ms, 'setup_timeout', 'start', async (signal) => {
+      await this.connect(signal);
+      return this.listTools();
+    });
+    const tools = listed.map((tool) => this.toolOf(tool));
+    const names = tools.map(({ definition }) => definition.name);
+    const absent = wanted?.find((name) => !names.includes(name));
+    if (absent) throw this.fault(`has no tool named ${absent}; it has ${names.join(', ') || 'none'}`);
+    return tools.filter(({ definition }) => wanted?.includes(definition.name) ?? true);
+  }
+
+  throwIfBroken(): void {
+    if (this.broken.signal.aborted) throw this.fault(this.broken.signal.reason);
+  }
+
+  /** Never rejects. A server with a url is left to end with the sandbox's other processes. */
+  async close(): Promise<void> {
+    const isWorking = !this.broken.signal.aborted && !this.context.signal.aborted;
+    await this.client.close().catch(() => {});
+    if (!this.process || this.server.url) return;
+    if (isWorking) await Promise.race([this.process.exited, sleep(EXIT_MS, undefined, { ref: false })]);
+    await this.process.kill().catch(() => {});
+  }
+
+  private async connect(signal: AbortSignal): Promise<void> {
+    const { process, sandbox, server } = this;
+    const onBroken = (what: string) => this.break(what);
+    if (process && !server.url) return this.client.connect(stdioTransport(process, onBroken), NO_TIMEOUT);
+    if (sandbox.kind !== 'docker') throw this.fault('has a url, which needs the Docker sandbox');
+    process?.stdout.resume();
+    const url = new URL(server.url ?? '');
+    while (!(await isListening(sandbox, portOf(url)))) await sleep(100, undefined, { signal });
+    await this.client.connect(httpTransport(url, server, sandbox, onBroken), NO_TIMEOUT);
+  }
+
+  // Here and in a call, `request` in place of the SDK's helpers, which compile the server's schemas into code.
+  private async listTools(): Promise<ListedTool[]> {
+    const tools: ListedTool[] = [];
+    let cursor: string | undefined;
+    do {
+      const page = await this.client.request({ method: 'tools/list', params: { cursor } }, NO_TIMEOUT);
+      tools.push(...page.tools);
+      if (tools.length > 10_000) throw this.fault('lists over 10,000 tools');
+      cursor = page.tools.length > 0 ? page.nextCursor : undefined;
+    } while (cursor);
+    return tools;
+  }
+
+  private toolOf({ name, title, description, inputSchema }: ListedTool): Tool {
+    const call = (json: string) =>
+      this.client
+        .request({ method: 'tools/call', params: { name, arguments: rawArguments(json) } }, NO_TIMEOUT)
+        .then(readResult, (error) => {
+          // The server's own refusal, as of arguments that do not fit.
+          if (error instanceof ProtocolError) return failure(clip(error.message, 4000));
+          throw error;
+        });
+    return {
+      definition: {
+        // Providers refuse other characters, and OpenAI a schema without `properties`.
+        name: name.replace(/[^\w-]/g, '_'),
+        description: description ?? title ?? '',
+        parameters: { ...inputSchema, properties: inputSchema.properties ?? {} },
+      },
+      server: this.name,
+      run: (_args, { json }) =>
+        this.within(
+          this.server.timeout_ms ?? DEFAULT_TIMEOUT_MS,
+          'its timeout',
+          `answer a call of ${name}`,
+          () => call(json),
+        ),
+    };
+  }
+
+  /** Ends as soon as the server breaks, the time is up or the trial is stopped. */
+  private async within<T>(
+    limitMs: number,
+    key: string,
+    task: string,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { sandbox, broken, context } = this;
+    const lostBefore = sandbox.lostMs;
+    const ended = AbortSignal.any([broken.signal, context.signal]);
+    let isLate = false;
+    const timer = setTimeout(() => {
+      isLate = true;
+      this.break(`took over ${formatDuration(limitMs)}; raise ${key} if it is only slow`);
+    }, limitMs);
+    let onAbort = () => {};
+    try {
+      ended.throwIfAborted();
+      return await new Promise<T>((resolve, reject) => {
+        onAbort = () => reject(ended.reason);
+        ended.addEventListener('abort', onAbort);
+        work(ended).then(resolve, reject);
+      });
+    } catch (error) {
+      context.signal.throwIfAborted();
+      if (error instanceof TrialFault) throw error;
+      const lostMs = sandbox.lostMs - lostBefore;
+      if (isLate && explainsTimeout(lostMs, limitMs)) throw new Stalled(lostMs);
+      this.break(clip(messageOf(error), 1000));
+      throw this.fault(`did not ${task}: ${broken.signal.reason}`);
+    } finally {
+      clearTimeout(timer);
+      ended.removeEventListener('abort', onAbort);
+    }
+  }
+
+  /** The first cause stands. */
+  private break(what: string): void {
+    this.broken.abort(what);
+  }
+
+  private fault(what: string): TrialFault {
+    const host = this.server.url && new URL(this.server.url).hostname;
+    const log = tail((this.process?.stderr() ?? this.sandbox.logs()[host ?? ''] ?? '').trim(), 1000);
+    return new TrialFault('setup', `the MCP server ${this.name} ${what}${log && `\n${log}`}`);
+  }
+}
+
+async function isListening(sandbox: Sandbox, port: number): Promise<boolean> {
+  try {
+    (await sandbox.connect(port)).destroy();
+    return true;
+  } catch (error) {
+    if (isObject(error) && error.code === 'ECONNREFUSED') return false;
+    throw error;
+  }
+}

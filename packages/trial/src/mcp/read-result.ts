@@ -1,0 +1,39 @@
+import { excerpt } from '@evalq/core';
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import type { ToolOutcome } from '../tools/tool.ts';
+
+/** Every later request of the trial pays for the result again. */
+const MAX_RESULT_CHARS = 200_000;
+
+export function readResult({ content = [], structuredContent, isError }: CallToolResult): ToolOutcome {
+  const texts = content.flatMap((block) => (imageIn(block) ? [] : textOf(block)));
+  const images = content.flatMap((block) => imageIn(block) ?? []);
+  if (texts.length === 0 && structuredContent !== undefined) texts.push(JSON.stringify(structuredContent));
+  return {
+    text: excerpt(texts.join('\n'), MAX_RESULT_CHARS),
+    images: images.length > 0 ? images : undefined,
+    isError: isError || undefined,
+  };
+}
+
+function imageIn(block: ContentBlock) {
+  if (block.type === 'image') return { media_type: block.mimeType, data: block.data };
+  if (block.type !== 'resource' || !('blob' in block.resource)) return undefined;
+  const { mimeType, blob } = block.resource;
+  return mimeType?.startsWith('image/') ? { media_type: mimeType, data: blob } : undefined;
+}
+
+function textOf(block: ContentBlock): string {
+  switch (block.type) {
+    case 'text':
+      return block.text;
+    case 'resource_link':
+      return `[resource ${block.name}: ${block.uri}]`;
+    case 'resource':
+      return 'text' in block.resource
+        ? block.resource.text
+        : `[binary resource ${block.resource.uri}, not shown]`;
+    default:
+      return `[${block.type} of type ${block.mimeType}, not shown]`;
+  }
+}
