@@ -1,5 +1,12 @@
-import { type Evidence, transcriptOf } from '@evalq/core';
+import { type Evidence, type Message, transcriptOf } from '@evalq/core';
 import type { EvidenceView } from './check.ts';
+
+/** The calls that an agent reports of itself follow its reply, in a message with no text. */
+function lastReply(messages: readonly Message[]) {
+  return messages
+    .filter((message) => message.role === 'assistant')
+    .findLast(({ text, calls }) => text || calls.length === 0);
+}
 
 export function viewOf(evidence: Evidence): EvidenceView {
   const { final, messages, cost, unconfirmed, turns, duration_ms, by_agent } = evidence;
@@ -10,7 +17,7 @@ export function viewOf(evidence: Evidence): EvidenceView {
     );
   return {
     final,
-    context: messages.findLast((message) => message.role === 'assistant')?.context,
+    context: lastReply(messages)?.context,
     transcript,
     toolCalls: calls(false),
     givenCalls: calls(true),

@@ -1,5 +1,7 @@
 import { hash } from 'node:crypto';
+import { fieldAt } from './field-at.ts';
 import { type Case, type Check, type ImageSource, imageFor, type Target } from './manifest.ts';
+import { withTargetPrompt } from './target-prompt.ts';
 
 // A fingerprint is of all keys but those listed, so that a key added later counts until someone decides otherwise.
 
@@ -65,11 +67,16 @@ export function inputFingerprint(testCase: Case, target: Target): string {
     testCase.mode === 'coder' ||
     typeof testCase.system === 'object' ||
     testCase.mcp !== undefined;
-  const seen = { ...testCase, image: candidateImage(testCase), candidate_image: undefined };
+  const seen = {
+    ...withTargetPrompt(testCase, target),
+    image: candidateImage(testCase),
+    candidate_image: undefined,
+  };
   return fingerprintOf([
     fingerprintWithout(seen, seesWorkspace ? NOT_AN_INPUT : [...NOT_AN_INPUT, ...WORKSPACE]),
     fingerprintWithout(target, ['name']),
     target.kind === 'solution' && testCase.solution,
+    ...(target.service?.fields ?? []).map((field) => fieldAt(testCase.row ?? {}, field)),
     // A step's checks run in the workspace that the next step sees, and decide whether it runs.
     ...(testCase.steps ? [testCase.checks, testCase.grade_files, testCase.grade_archives] : []),
   ]);

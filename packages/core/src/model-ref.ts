@@ -1,5 +1,10 @@
+import type { ServiceSettings } from './service.ts';
+
 export const APIS = ['openai-chat', 'openai-responses', 'anthropic', 'gemini'] as const;
 export type Api = (typeof APIS)[number];
+
+/** `http` is a service of the user's own, which speaks none of the models' formats. */
+export type ProviderApi = Api | 'http';
 
 export interface ModelRef {
   provider: string;
@@ -23,8 +28,8 @@ export interface ProviderLimits {
 }
 
 /** One entry of `providers:` in evalq.yaml. For a built-in provider every key is optional. */
-export interface ProviderSettings extends ProviderLimits {
-  api?: Api;
+export interface ProviderSettings extends ProviderLimits, ServiceSettings {
+  api?: ProviderApi;
   base_url?: string;
   api_key_env?: string;
   /** For `openai-chat`: the field that this server reads the output limit from. */

@@ -18,6 +18,14 @@ export function keyScrubber(keys: readonly string[]): (text: string) => string {
   return (text) => forms.reduce((scrubbed, form) => scrubbed.replaceAll(form, '[key]'), text);
 }
 
+/** A JSON value with each of its strings scrubbed. */
+export function scrubValue<T>(value: T, scrub: (text: string) => string): T {
+  const json = JSON.stringify(value) ?? '';
+  if (scrub(json) === json) return value;
+  // String by string, since a key may happen to read like part of JSON itself.
+  return JSON.parse(json, (_, field) => (typeof field === 'string' ? scrub(field) : field));
+}
+
 /** Something that must stay private was about to be written. The message never repeats it. Exit 5. */
 export class LeakError extends Error {
   override name = 'LeakError';

@@ -1,4 +1,5 @@
-import { keyScrubber, type ModelRef, modelName, type Price, TrialFault } from '@evalq/core';
+import { type Api, keyScrubber, type ModelRef, modelName, type Price, TrialFault } from '@evalq/core';
+import { serviceModel } from './apis/http/service-model.ts';
 import { Endpoint } from './endpoint.ts';
 import { TrialGateway } from './gateway/trial-gateway.ts';
 import { MeteredSender } from './metered-sender.ts';
@@ -13,6 +14,8 @@ export interface ModelSettings {
   capped: boolean;
   meter: Meter;
   caseTimeoutMs: number;
+  /** The case's dataset row, whose fields a service's body may name. */
+  row?: Record<string, unknown>;
 }
 
 export interface Models {
@@ -50,19 +53,21 @@ export function createModels(
         firstBackOffMs,
         scrub,
       });
+      const { api: own } = provider;
+      if (own === 'http') return serviceModel(sender, settings.row);
       return {
         ref,
-        api: provider.api,
+        api: own,
         priced: price !== undefined,
         tally: sender.tally,
         async complete(request, signal) {
-          checkParams(request, provider, settings);
-          const { api, request: fitted } = chooseApi(provider, request);
+          checkParams(request, own, settings);
+          const { api, request: fitted } = chooseApi({ ...provider, api: own }, request);
           const body = requestBody(fitted, ref, api);
           return (await sender.send({ api, body, limit: request.maxOutputTokens, signal })).reply;
         },
         gateway({ maxOutputTokens, observer }, signal) {
-          const policy = { api: provider.api, model: ref.model, capped, maxOutputTokens };
+          const policy = { api: own, model: ref.model, capped, maxOutputTokens };
           return new TrialGateway({ sender, policy, keys, observer }, signal);
         },
       };
@@ -94,19 +99,19 @@ function usableEndpoint(endpoints: Map<string, Endpoint>, { ref }: ModelSettings
 }
 
 function usablePrice(
-  { service }: Provider,
+  { api, service }: Provider,
   { ref, price: frozen, capped }: ModelSettings,
 ): Price | undefined {
   // The submitter may have taken for local an Ollama that this worker reaches in the cloud.
   const price = frozen?.source === 'local' && service === 'ollama-cloud' ? undefined : frozen;
-  if (capped && !price) {
+  if (capped && !price && api !== 'http') {
     const problem = `${modelName(ref)} has no price, so --max-cost cannot bound it`;
     throw new TrialFault('harness', `${problem}. Add it under prices: in evalq.yaml.`);
   }
   return price;
 }
 
-function checkParams({ params }: ModelRequest, { api }: Provider, { ref, capped }: ModelSettings): void {
+function checkParams({ params }: ModelRequest, api: Api, { ref, capped }: ModelSettings): void {
   if (!params) return;
   const reserved = reservedParams(api, params);
   if (reserved.length > 0) {

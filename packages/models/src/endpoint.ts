@@ -1,4 +1,4 @@
-import type { Api } from '@evalq/core';
+import type { ProviderApi } from '@evalq/core';
 import type { Dispatcher } from 'undici';
 import { FORMATS } from './apis/formats.ts';
 import type { LimitField, Provider } from './providers.ts';
@@ -20,12 +20,12 @@ export class Endpoint {
     this.#headers = {
       'content-type': 'application/json',
       'user-agent': 'evalq',
-      ...FORMATS[provider.api].headers(provider.key),
+      ...(provider.api !== 'http' && FORMATS[provider.api].headers(provider.key)),
     };
   }
 
   /** Gives the function that sends. Loading the HTTP client first keeps that time off a candidate's clock. */
-  async open(api: Api, model: string): Promise<(request: Omit<Post, 'path'>) => Promise<HttpResult>> {
+  async open(api: ProviderApi, model: string): Promise<(request: Omit<Post, 'path'>) => Promise<HttpResult>> {
     this.#dispatcher ??= connect(this.provider);
     const dispatcher = await this.#dispatcher;
     return (request) =>
@@ -41,7 +41,8 @@ export class Endpoint {
     await dispatcher?.destroy();
   }
 
-  #path(api: Api, model: string, stream: boolean): string {
+  #path(api: ProviderApi, model: string, stream: boolean): string {
+    if (api === 'http') return this.#url.pathname + this.#url.search;
     const path = FORMATS[api].path(this.#basePath, model, stream);
     const { search } = this.#url;
     return path + (path.includes('?') ? search.replace('?', '&') : search);

@@ -1,32 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Api, type ModelRef, type Money, modelName, type Price } from '@evalq/core';
-import { FORMATS } from './apis/formats.ts';
-import type { Endpoint } from './endpoint.ts';
+import { serviceExchange } from './apis/http/service-exchange.ts';
+import { type ModelCall, NO_TOKENS, type SenderSettings, type StreamReader } from './exchange.ts';
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure/read-failure.ts';
 import { backOff } from './failure/retry-delay.ts';
-import { type Json, object, parseJson } from './json.ts';
-import type { Meter, ProviderHealth, Reply, ReplyUsage, Settlement, Tally } from './model.ts';
-import { costOf, inputTokens, type MaxUsage, maxCostOf, type Usage } from './price/cost.ts';
+import { type Json, object } from './json.ts';
+import type { ProviderHealth, Reply, Settlement, Tally } from './model.ts';
+import { modelExchange } from './model-exchange.ts';
 import type { LimitField } from './providers.ts';
-import { readReply } from './read-reply.ts';
-import { serialise } from './request-body.ts';
-import { droppedInput } from './services/ollama.ts';
-import { statedCost, withMaxPrice } from './services/openrouter.ts';
 import type { HttpResult } from './transport.ts';
 
-/** Reads the event stream of one try. */
-export interface StreamReader {
-  feed(chunk: Buffer): void;
-  /** The stream as one unstreamed reply or error; undefined where it ended early. */
-  finish(): Json | undefined;
-  /** Some of it has been passed on, so the request cannot be tried again. */
-  readonly begun: boolean;
-}
-
-export interface SendOptions {
-  api: Api;
-  body: Json;
-  limit: number;
+export type SendOptions = (ModelCall | { api: 'http'; body: Json }) & {
   headers?: Record<string, string>;
   /** Ends the waits for money, capacity and retries. */
   signal: AbortSignal;
@@ -35,7 +18,7 @@ export interface SendOptions {
   openStream?(): StreamReader;
   onSent?(): void;
   onFailure?(failure: RequestFailure): void;
-}
+};
 
 export interface SendResult {
   reply: Reply;
@@ -45,19 +28,8 @@ export interface SendResult {
   streamed: boolean;
 }
 
-export interface SenderSettings {
-  ref: ModelRef;
-  endpoint: Endpoint;
-  price: Price | undefined;
-  capped: boolean;
-  meter: Meter;
-  timeoutMs: number;
-  firstBackOffMs: number;
-  scrub(text: string): string;
-}
-
 const NO_CHARGE: Settlement = { cost: 0, tokens: 0, unconfirmed: false };
-const NO_TOKENS = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, reasoningTokens: 0 };
+const TOKEN_KINDS = Object.keys(NO_TOKENS) as (keyof typeof NO_TOKENS)[];
 
 /** The one path to a provider. Every try reserves its worst case before it is sent, and settles once. */
 export class MeteredSender {
@@ -99,13 +71,13 @@ export class MeteredSender {
     stream: StreamReader | undefined,
     retry: number,
   ): Promise<SendResult | RequestFailure> {
-    const { ref, endpoint, price, capped, meter, timeoutMs, scrub } = this.settings;
+    const { ref, endpoint, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
-    const request =
-      capped && price && provider.service === 'openrouter' ? withMaxPrice(call.body, price) : call.body;
-    const { text, bound } = serialise(request, call.api, call.limit, fields);
-    const amount = price ? maxCostOf(bound, price) : 0;
-    const tokens = bound.input + bound.output;
+    const exchange =
+      call.api === 'http'
+        ? serviceExchange(call.body, this.settings)
+        : modelExchange(call, fields, stream, this.settings);
+    const { text, amount, tokens } = exchange;
     const post = await endpoint.open(call.api, ref.model);
     call.signal.throwIfAborted();
     const reservation = await meter.reserve(
@@ -127,31 +99,28 @@ export class MeteredSender {
       const outcome = await post({ body: text, headers: call.headers ?? {}, timeoutMs, signal, onStream });
       const ownMs = performance.now() - clock;
 
-      const parsed = outcome.error
-        ? undefined
-        : outcome.streamed
-          ? stream?.finish()
-          : parseJson(outcome.text);
-      const body = object(parsed);
-      const read = readReply(call.api, outcome.status, body, scrub);
-      const billed = outcome.status < 300 ? this.#bill(call.api, body, bound, startedAt) : undefined;
+      const { parsed, read, billed, unusable } = exchange.read(outcome, startedAt);
+      for (const kind of TOKEN_KINDS) this.tally[kind] += billed?.[kind] ?? 0;
       if (!read && wasRejected(outcome)) settlement = NO_CHARGE;
       else if (billed)
         settlement = {
           cost: billed.cost,
           tokens: billed.inputTokens + billed.outputTokens,
           unconfirmed: false,
+          ...(call.api === 'http' && { billed: true }),
         };
 
       if (read) health = { up: true };
-      const dropped =
-        provider.service === 'ollama' && billed && droppedInput(call.api, request, billed.inputTokens);
-      if (dropped) return new RequestFailure('misconfigured', `${modelName(ref)}: ${dropped}`);
       const usage = billed ?? { ...NO_TOKENS, cost: settlement.cost };
-      if (read)
-        return { reply: { ...read, ownMs, usage }, status: outcome.status, body, streamed: outcome.streamed };
+      if (read && !unusable)
+        return {
+          reply: { ...read, ownMs, usage },
+          status: outcome.status,
+          body: object(parsed),
+          streamed: outcome.streamed,
+        };
       if (outcome.error) signal.throwIfAborted();
-      const failure = readFailure(outcome, parsed, { provider, model: ref.model, scrub });
+      const failure = unusable ?? readFailure(outcome, parsed, { provider, model: ref.model, scrub });
       settlement = { ...settlement, ...newsForFleet(failure, outcome) };
       health = healthAfter(failure, outcome);
       return failure;
@@ -161,41 +130,6 @@ export class MeteredSender {
       reservation.settle(settlement, health);
     }
   }
-
-  /** Undefined where the usage is missing or makes no sense. */
-  #bill(api: Api, body: Json, bound: MaxUsage, startedAt: number): ReplyUsage | undefined {
-    const { provider } = this.settings.endpoint;
-    const format = FORMATS[api];
-    const reported = format.readUsage(body);
-    const input = inputTokens(reported);
-    if (input + reported.output === 0 || !Object.values(reported).every(isTokenCount)) return undefined;
-    const reasoning = Number(format.reasoningTokens(body));
-    const counts = {
-      inputTokens: input,
-      cachedTokens: reported.cached,
-      outputTokens: reported.output,
-      reasoningTokens: isTokenCount(reasoning) ? Math.min(reasoning, reported.output) : 0,
-    };
-    for (const kind of Object.keys(counts) as (keyof typeof counts)[]) this.tally[kind] += counts[kind];
-    // Only Anthropic's own format says how long a cache write is kept.
-    const unsplit = bound.longCache && api !== 'anthropic';
-    const usage = unsplit ? { ...reported, cacheWrite: 0, cacheWrite1h: reported.cacheWrite } : reported;
-    const stated = provider.service === 'openrouter' ? statedCost(body) : 0;
-    return { ...counts, cost: Math.max(this.#cost(usage, startedAt), stated) };
-  }
-
-  /** Providers differ on whether a request's start or its end decides the rate, so the dearer one counts. */
-  #cost(usage: Usage, startedAt: number): Money {
-    const { price } = this.settings;
-    if (!price) return 0;
-    const atStart = costOf(usage, price, startedAt);
-    return price.periods ? Math.max(atStart, costOf(usage, price, Date.now())) : atStart;
-  }
-}
-
-/** No request holds a billion tokens; such a count would also take the ledger past exact integers. */
-function isTokenCount(value: number): boolean {
-  return Number.isInteger(value) && value >= 0 && value < 1e9;
 }
 
 /** These come from a server that is down, overloaded or rate-limiting, whatever it is asked. */

@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import type {
-  Api,
   ModelRef,
   Money,
+  ProviderApi,
   ProviderLimits,
   RequestedCall,
   Message as StoredMessage,
@@ -66,6 +66,8 @@ export interface Settlement {
   tokens: number;
   /** The outcome is unknown, so `cost` is the whole reservation. */
   unconfirmed: boolean;
+  /** The provider answered and counted no tokens, as a service does. */
+  billed?: true;
   /** A 429's `Retry-After`: the provider rests for the whole fleet. */
   pauseMs?: number;
   /** A failure that no retry mends (bad key, spent quota, unknown model). A few of them halt the model. */
@@ -141,7 +143,7 @@ export interface Gateway {
 /** One model as one attempt uses it, in one role. */
 export interface Model {
   readonly ref: ModelRef;
-  readonly api: Api;
+  readonly api: ProviderApi;
   readonly priced: boolean;
   readonly tally: Readonly<Tally>;
   /**

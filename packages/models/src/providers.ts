@@ -1,4 +1,10 @@
-import { type Api, type ProviderLimits, type ProviderSettings, UsageError } from '@evalq/core';
+import {
+  type ProviderApi,
+  type ProviderLimits,
+  type ProviderSettings,
+  type ServiceSettings,
+  UsageError,
+} from '@evalq/core';
 
 export type LimitField = NonNullable<ProviderSettings['output_limit_field']>;
 
@@ -6,7 +12,9 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 export interface Provider {
   name: string;
-  api: Api;
+  api: ProviderApi;
+  /** How to ask it, where `api` is `http`. */
+  http?: ServiceSettings;
   baseUrl: string;
   key?: string;
   keyEnv?: string;
@@ -93,16 +101,18 @@ function resolveProvider(name: string, settings: ProviderSettings, env: Environm
   const keyEnv = settings.api_key_env ?? (builtIn && variable(name, 'API_KEY'));
   const key = keyEnv && read(env, keyEnv);
   const { requests_per_minute, tokens_per_minute, max_concurrent, outage_timeout } = settings;
+  const { body, headers, answer, context, event } = settings;
   return {
     name,
     api,
+    ...(api === 'http' && { http: { body, headers, answer, context, event } }),
     baseUrl,
     key,
     keyEnv,
     ready: Boolean(key || !keyEnv || (builtIn?.keyOptional && !settings.api_key_env)),
     limits: { requests_per_minute, tokens_per_minute, max_concurrent, outage_timeout },
     limitFields: limitFields(settings.output_limit_field ?? builtIn?.output_limit_field, url),
-    service: serviceOf(name, url),
+    service: api === 'http' ? undefined : serviceOf(name, url),
     toolsViaResponses: !settings.api && api === 'openai-chat' && /(^|\.)api\.openai\.com$/.test(url.hostname),
     requestTimeoutMs: settings.request_timeout,
     maxRetries: settings.max_retries ?? DEFAULT_RETRIES,

@@ -57,7 +57,7 @@ export function normalised(api: Api, body: Json): Json {
 }
 
 /** Objects merge, `tools` add to the case's own, and anything else replaces. */
-function merge(base: Json, extra: Json): Json {
+export function merge(base: Json, extra: Json): Json {
   const merged = Object.entries(extra).map(([key, value]) => {
     const own = base[key];
     if (key === 'tools' && Array.isArray(own)) return [key, own.concat(value ?? [])];

@@ -1,7 +1,15 @@
 import { judgeRequest, viewOf } from '@evalq/checks';
 import { judgeOf } from '@evalq/checks/judges';
 import { leavesOf } from '@evalq/checks/members';
-import { type Case, type Check, FORMAT, type ModelRef, type RunSpec, type Target } from '@evalq/core';
+import {
+  type Case,
+  type Check,
+  FORMAT,
+  type ModelRef,
+  type RunSpec,
+  type Target,
+  withTargetPrompt,
+} from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
 import { givenMessages } from './candidates/history.ts';
 import { requestSettings } from './candidates/request-settings.ts';
@@ -27,7 +35,10 @@ export function firstRequests(
     target.system,
     typeof testCase.system === 'string' ? testCase.system : undefined,
   );
-  const messages = [...givenMessages(testCase), { role: 'user', text: testCase.prompt[0] ?? '' } as const];
+  const messages = [
+    ...givenMessages(testCase),
+    { role: 'user', text: withTargetPrompt(testCase, target).prompt[0] ?? '' } as const,
+  ];
   const request = { ...requestSettings(testCase, target, system, toolsOf(testCase)), messages };
   return [{ ref: target.model, request }, ...judged];
 }

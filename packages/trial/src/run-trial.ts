@@ -1,6 +1,7 @@
-import { type Case, isCounted } from '@evalq/core';
+import { type Case, isCounted, withTargetPrompt } from '@evalq/core';
 import type { Archive } from '@evalq/sandbox';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
+import { AgentSecrets } from './agent/agent-secrets.ts';
 import { Attempt } from './attempt.ts';
 import { buildResult } from './build-result.ts';
 import { EvidenceRecorder } from './candidates/evidence-recorder.ts';
@@ -28,6 +29,7 @@ export async function runTrial(
 
   const ending = await attempt.run(async () => {
     const model = attempt.openModel('candidate', target.model);
+    const secrets = new AgentSecrets(target, services.secrets);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
     const collectFiles = sandbox && (await trackFiles(sandbox, input));
@@ -35,13 +37,23 @@ export async function runTrial(
     const play = async (played: Case, recorder: EvidenceRecorder) => {
       const { readBlob } = services;
       const system = await systemPrompt(played, target, sandbox);
-      const context = { ...input, case: played, system, sandbox, model, recorder, readBlob, signal };
+      const context = {
+        ...input,
+        case: withTargetPrompt(played, target),
+        system,
+        sandbox,
+        model,
+        recorder,
+        readBlob,
+        secrets,
+        signal,
+      };
       const evidence = await runCandidate(context).finally(async () => {
-        files = await collectFiles?.();
+        files = secrets.hideInFiles(await collectFiles?.());
       });
 
       attempt.phase = 'grading';
-      if (sandbox) snapshot = await sealWorkspace(sandbox, context, readBlob);
+      if (sandbox) snapshot = secrets.hideInSnapshot(await sealWorkspace(sandbox, context, readBlob));
       return grader.grade({ ...evidence, ...files }, workspace, played.checks);
     };
     return testCase.steps ? runSteps(attempt, recorder, grader, play) : play(testCase, recorder);

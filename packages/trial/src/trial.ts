@@ -15,6 +15,8 @@ export interface TrialServices {
   /** Needed only by trials that need a sandbox. */
   engine?: SandboxEngine;
   readBlob: ReadBlob;
+  /** What this worker may hand to agents, by the variable's name. */
+  secrets?: ReadonlyMap<string, string>;
   openModel(ref: ModelRef, role: Role): Model;
 }
 

@@ -1,11 +1,29 @@
 import type { Provider } from '@evalq/models';
+import { serviceInfo } from '@evalq/models/apis/http/service-info';
 import { type Capabilities, QUEUE_FORMAT } from '@evalq/queue';
+
+/** The variables that evalq.yaml lets agents have. One that is not set has the empty text. */
+export type OfferedSecrets = ReadonlyMap<string, string>;
 
 export function capabilitiesOf(
   providers: ReadonlyMap<string, Provider>,
   sandboxes: Capabilities['sandboxes'],
-  { allowNetwork: network, allowRoot: root }: { allowNetwork: boolean; allowRoot?: boolean },
+  {
+    allowNetwork: network,
+    allowRoot: root,
+    secrets,
+  }: { allowNetwork: boolean; allowRoot?: boolean; secrets?: OfferedSecrets },
 ): Capabilities {
-  const offered = [...providers].map(([name, { api, ready, keyEnv }]) => [name, { api, ready, keyEnv }]);
-  return { format: QUEUE_FORMAT, providers: Object.fromEntries(offered), sandboxes, network, root };
+  const offered = [...providers].map(([name, provider]) => {
+    const { api, ready, keyEnv } = provider;
+    return [name, { api, ready, keyEnv, service: serviceInfo(provider) }];
+  });
+  return {
+    format: QUEUE_FORMAT,
+    providers: Object.fromEntries(offered),
+    sandboxes,
+    network,
+    root,
+    secrets: Object.fromEntries([...(secrets ?? [])].map(([name, value]) => [name, value !== ''])),
+  };
 }

@@ -11,7 +11,7 @@ import {
   withdrawWorker,
 } from '@evalq/queue';
 import { cachedBlobs } from './blob-cache.ts';
-import { capabilitiesOf } from './capabilities-of.ts';
+import { capabilitiesOf, type OfferedSecrets } from './capabilities-of.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
 import { orphanReaper } from './orphan-reaper.ts';
@@ -23,6 +23,7 @@ export interface WorkerSettings extends EngineSettings {
   lockTimeoutMs: number;
   allowNetwork: boolean;
   allowRoot?: boolean;
+  secrets?: OfferedSecrets;
 }
 
 export interface Worker {
@@ -37,7 +38,7 @@ export async function startWorker(
   { redis, events, log }: { redis: Redis; events: Events; log: Log },
   settings: WorkerSettings,
 ): Promise<Worker> {
-  const { providers, concurrency, lockTimeoutMs } = settings;
+  const { providers, secrets, concurrency, lockTimeoutMs } = settings;
   const id = randomBytes(5).toString('hex');
   const engines = await Engines.open(settings, { deployment: await deploymentId(redis), owner: id }, log);
   const services = {
@@ -47,11 +48,12 @@ export async function startWorker(
     engines,
     lockTimeoutMs,
     models: createModels(providers),
+    secrets,
     readBlob: cachedBlobs((hash) => fetchBlob(redis, events, hash)),
   };
   const capabilities = () => capabilitiesOf(providers, engines.available, settings);
   const dispatcher = new Dispatcher(services, id, concurrency);
-  const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
+  const keys = [...[...providers.values()].flatMap(({ key }) => key ?? []), ...(secrets?.values() ?? [])];
   const watch = new RunWatch(services, dispatcher, capabilities, keys);
 
   let draining = false;

@@ -29,6 +29,7 @@ import {
 } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
 import { regradeTrial, runTrial, type TrialServices } from '@evalq/trial';
+import type { OfferedSecrets } from './capabilities-of.ts';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
 import { fetchStoredTrial } from './fetch-stored-trial.ts';
@@ -40,6 +41,7 @@ export interface WorkerServices {
   redis: Redis;
   events: Events;
   models: Models;
+  secrets?: OfferedSecrets;
   engines: Engines;
   readBlob: ReadBlob;
   log: Log;
@@ -181,13 +183,19 @@ export class TrialJob {
   private async runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
     const { spec } = run;
     const { testCase, target, meter } = this;
-    const { models, engines, readBlob } = this.services;
+    const { models, engines, readBlob, secrets } = this.services;
     const { signal } = this.controller;
-    const terms = { capped: spec.max_cost !== null, meter, caseTimeoutMs: testCase.timeout_ms };
+    const terms = {
+      capped: spec.max_cost !== null,
+      meter,
+      caseTimeoutMs: testCase.timeout_ms,
+      row: testCase.row,
+    };
     const input = { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) };
     const services: TrialServices = {
       engine: engines.of(sandbox),
       readBlob,
+      secrets,
       openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
     };
     const { result, hitBug, ...contents } = this.isStored

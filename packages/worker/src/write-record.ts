@@ -1,4 +1,4 @@
-import { FORMAT, type TrialRecord, type TrialResult } from '@evalq/core';
+import { FORMAT, scrubValue, type TrialRecord, type TrialResult } from '@evalq/core';
 import { type Compressed, compress, type TrialContents, withoutRepeatedAnswer } from '@evalq/core/contents';
 import { redactResult } from '@evalq/trial';
 import type { ServedRun } from './served-run.ts';
@@ -36,7 +36,7 @@ export function writeRecord(
     generation,
     ...identity,
     finished_at: new Date().toISOString(),
-    ...(spec.redact ? redactResult(result) : (JSON.parse(scrubbedJson(run, result)) as TrialResult)),
+    ...(spec.redact ? redactResult(result) : scrubValue(result, run.scrub)),
     contents: hashes.length > 0 ? Object.fromEntries(hashes) : undefined,
   } satisfies TrialRecord);
   if (spec.redact) run.checkForLeaks(line, "a trial's record");

@@ -20,10 +20,11 @@ export async function worker(flags: Flags): Promise<number> {
       '--lock-timeout is too short for a busy worker to keep its trials. Give at least 1s.',
     );
   }
-  const { providers, keys } = await loadProject(flags, terminalContext());
+  const { providers, secrets, keys } = await loadProject(flags, terminalContext());
   const settings = {
     ...executionSettings(flags, process.env),
     providers,
+    secrets,
     lockTimeoutMs: flags.lockTimeout,
     sandbox: flags.sandbox ?? 'auto',
   };

@@ -43,5 +43,8 @@ export function describePrice(price: Price | null): string {
   if (!price) return 'no known price';
   const source = { config: 'evalq.yaml', library: 'the price library', local: 'a local model' }[price.source];
   const varies = price.tiers || price.periods ? '; varies with size or time' : '';
-  return `${formatUsd(price.input)} in, ${formatUsd(price.output)} out (${source}${varies})`;
+  const byToken = `${formatUsd(price.input)} in, ${formatUsd(price.output)} out`;
+  const byRequest = price.request !== undefined && `${formatUsd(price.request)} a request`;
+  const parts = [(!byRequest || price.input + price.output > 0) && byToken, byRequest].filter(Boolean);
+  return `${parts.join(', ')} (${source}${varies})`;
 }

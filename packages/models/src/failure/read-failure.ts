@@ -123,6 +123,7 @@ function diagnose(
   const refusal = (advice: string) => ({ kind: 'refusal' as const, advice });
   const { keyEnv, name } = provider;
   const key = keyEnv ? `the key in ${keyEnv}` : `api_key_env of provider "${name}" (no key is set)`;
+  if (provider.api === 'http') return diagnoseService(status ?? 0, key, name);
   const remedy = REMEDIES.find(([pattern]) => pattern.test(said))?.[1];
   if (remedy) return { kind: 'invalid', advice: remedy };
   if (/no user query found in messages/.test(said)) return { kind: 'misconfigured', advice: RAISE_CONTEXT };
@@ -159,6 +160,19 @@ function diagnose(
       advice: 'raise the limit on request size in the server, or in a proxy before it',
     };
   return { kind: status !== undefined && status >= 400 ? 'invalid' : 'transient' };
+}
+
+/** By the status alone: a service's wording says nothing about quotas, models or context windows. */
+function diagnoseService(status: number, key: string, name: string): { kind: FailureKind; advice?: string } {
+  if (status >= 500 || [408, 409, 429].includes(status)) return { kind: 'transient' };
+  if (status === 401 || status === 403)
+    return { kind: 'refusal', advice: `check ${key}, then resume the run` };
+  if (status < 400 || status === 404 || status === 405)
+    return {
+      kind: 'refusal',
+      advice: `base_url of provider "${name}" must be the exact address that takes a POST`,
+    };
+  return { kind: 'invalid', advice: `check the body of provider "${name}"` };
 }
 
 function readNetworkError(

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import type { Api } from '@evalq/core';
 import { formatDuration, TrialFault } from '@evalq/core';
 import type { GatewayFormat } from '../apis/gateway-format.ts';
 import { RequestFailure } from '../failure/read-failure.ts';
@@ -11,6 +12,7 @@ import { StreamRelay } from './stream-relay.ts';
 /** What the requests of one gateway share. */
 export interface Session {
   sender: MeteredSender;
+  api: Api;
   format: GatewayFormat;
   keys: readonly string[];
   observer: GatewayObserver;
@@ -57,7 +59,7 @@ export async function forward(
   response.once('close', onHangUp);
   try {
     const answer = await sender.send({
-      api: sender.settings.endpoint.provider.api,
+      api: session.api,
       body,
       limit,
       headers,

@@ -50,6 +50,7 @@ export class TrialGateway implements Gateway {
       sender,
       keys,
       observer,
+      api: policy.api,
       format: GATEWAY_FORMATS[policy.api],
       watch: new OutageWatch(),
       closing: this.#closing.signal,

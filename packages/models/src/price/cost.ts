@@ -1,4 +1,4 @@
-import type { Money, Price, PricePeriod, Rates, Tariff } from '@evalq/core';
+import { fromUsd, type Money, type Price, type PricePeriod, type Rates, type Tariff } from '@evalq/core';
 
 /** Token counts that do not overlap: each token is in exactly one. */
 export interface Usage {
@@ -32,12 +32,15 @@ export function costOf(usage: Usage, price: Price, at: number): Money {
   const tariff = price.periods?.findLast((period) => applies(period, at)) ?? price;
   const total = inputTokens(usage);
   const rates = allRates(tariff.tiers?.findLast(({ above }) => total > above) ?? tariff);
-  return roundUp(
-    charge(usage.input, rates.input) +
-      charge(usage.cached, rates.cached_input) +
-      charge(usage.cacheWrite, rates.cache_write) +
-      charge(usage.cacheWrite1h, rates.cache_write_1h) +
-      charge(usage.output, rates.output),
+  return (
+    fromUsd(price.request ?? 0) +
+    roundUp(
+      charge(usage.input, rates.input) +
+        charge(usage.cached, rates.cached_input) +
+        charge(usage.cacheWrite, rates.cache_write) +
+        charge(usage.cacheWrite1h, rates.cache_write_1h) +
+        charge(usage.output, rates.output),
+    )
   );
 }
 
@@ -54,7 +57,7 @@ export function maxCostOf(bound: MaxUsage, price: Price): Money {
     input = Math.max(input, rates.input, rates.cached_input, rates.cache_write, longWrite);
     output = Math.max(output, rates.output);
   }
-  return roundUp(charge(bound.input, input) + charge(bound.output, output));
+  return fromUsd(price.request ?? 0) + roundUp(charge(bound.input, input) + charge(bound.output, output));
 }
 
 function applies({ from, daily }: PricePeriod, at: number): boolean {

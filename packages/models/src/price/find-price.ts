@@ -16,6 +16,7 @@ export async function findPrice(
 ): Promise<Price | undefined> {
   const configured = overrides[modelName(ref)];
   if (configured) return { ...configured, source: 'config' };
+  if (provider?.api === 'http') return undefined;
   if (ref.provider === 'ollama')
     return OLLAMA_CLOUD.test(ref.model) || provider?.service === 'ollama-cloud'
       ? undefined

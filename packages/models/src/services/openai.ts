@@ -16,7 +16,10 @@ const COMMON_PARAMS = [
  * The API for one of evalq's own requests, and the request in that API's terms. OpenAI's chat endpoint refuses
  * tools on its newer models, so such a request goes to Responses, unless it has a param that only chat takes.
  */
-export function chooseApi(provider: Provider, request: ModelRequest): { api: Api; request: ModelRequest } {
+export function chooseApi(
+  provider: Provider & { api: Api },
+  request: ModelRequest,
+): { api: Api; request: ModelRequest } {
   const moves =
     provider.toolsViaResponses && request.tools?.length && request.maxOutputTokens >= LEAST_RESPONSES_LIMIT;
   const params = moves && responsesParams(request.params ?? {});

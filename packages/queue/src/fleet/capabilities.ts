@@ -1,13 +1,15 @@
-import type { Api } from '@evalq/core';
+import type { ProviderApi, ServiceInfo } from '@evalq/core';
 import { type Needs, QUEUE_FORMAT } from '../runs/plan.ts';
 
 /** What a worker offers. It names its providers and their key variables; URLs and keys stay with it. */
 export interface Capabilities {
   format: number;
-  providers: Record<string, { api: Api; ready: boolean; keyEnv?: string }>;
+  providers: Record<string, { api: ProviderApi; ready: boolean; keyEnv?: string; service?: ServiceInfo }>;
   sandboxes: Needs['sandbox'][];
   network: boolean;
   root?: boolean;
+  /** The variables that its configuration lets agents have, and whether each is set. */
+  secrets?: Record<string, boolean>;
 }
 
 export interface MissingCapability {
@@ -42,6 +44,15 @@ export function missingCapability(
         keyEnv,
       };
     }
+  }
+  for (const name of needs.secrets ?? []) {
+    const isSet = worker.secrets?.[name];
+    if (isSet === false)
+      return { message: `${name} is not set; put it in the environment or in .env`, keyEnv: name };
+    if (isSet !== true)
+      return {
+        message: `an agent needs the secret ${name}; list it under agent_secrets: in evalq.yaml where its trials run`,
+      };
   }
   if (!worker.sandboxes.includes(needs.sandbox)) {
     return {

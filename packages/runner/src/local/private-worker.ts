@@ -20,11 +20,14 @@ const LOCK_TIMEOUT_MS = 30_000;
 
 /** Whether Docker answers is found out later, with a better message. */
 export function ownCapabilities(
-  { providers }: Project,
+  { providers, secrets }: Project,
   options: ExecutionOptions,
   { env }: Context,
 ): Capabilities {
-  return capabilitiesOf(providers, ['none', 'docker', 'process'], executionSettings(options, env));
+  return capabilitiesOf(providers, ['none', 'docker', 'process'], {
+    ...executionSettings(options, env),
+    secrets,
+  });
 }
 
 /** Calls `use` with a worker for this run alone, once the images that its cases share are known to serve. */
@@ -39,6 +42,7 @@ export async function withPrivateWorker(
   const worker = await startWorker(fleet, {
     ...executionSettings(work.options, env),
     providers: work.project.providers,
+    secrets: work.project.secrets,
     lockTimeoutMs: LOCK_TIMEOUT_MS,
     sandbox: kind === 'none' ? 'auto' : kind,
     withoutDocker: kind !== 'docker',

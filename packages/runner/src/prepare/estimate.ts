@@ -1,15 +1,25 @@
-import { type Api, caseKey, type ModelRef, type Money, modelName } from '@evalq/core';
+import {
+  type Api,
+  caseKey,
+  fromUsd,
+  type ModelRef,
+  type Money,
+  modelName,
+  type ServiceInfo,
+} from '@evalq/core';
 import { worstCase } from '@evalq/models/request-body';
 import type { Submission } from '@evalq/queue';
 import { firstRequests, mostRequests } from '@evalq/trial/expected-requests';
 
-export type ApiOf = (model: ModelRef) => Api;
+/** A model's wire format, or what is known of a service. */
+export type ApiOf = (model: ModelRef) => Api | ServiceInfo;
 
 export interface Reservation {
   amount: Money;
   model: string;
   key: string;
-  maxOutputTokens: number;
+  /** A service has none. */
+  maxOutputTokens?: number;
   byJudge: boolean;
 }
 
@@ -37,14 +47,18 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
         if (lane.gradesOnly && !byJudge) continue;
         const model = modelName(ref);
         const price = manifest.prices[model];
-        const amount = price ? worstCase(request, ref, apiOf(ref), price) : 0;
+        const api = apiOf(ref);
+        const amount =
+          price && typeof api === 'string'
+            ? worstCase(request, ref, api, price)
+            : fromUsd(price?.request ?? 0);
         guess = Math.max(guess, amount * most);
         if (amount <= (largest?.amount ?? 0)) continue;
         largest = {
           amount,
           model,
           key: caseKey(testCase),
-          maxOutputTokens: request.maxOutputTokens,
+          maxOutputTokens: typeof api === 'string' ? request.maxOutputTokens : undefined,
           byJudge,
         };
       }

@@ -68,7 +68,9 @@ function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: R
   );
   const contained = grading?.workspace ?? needsSandbox(manifest, testCase, target);
   const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
+  const secrets = !grading && target.kind === 'agent' && target.agent.secrets;
   return {
+    ...(secrets && { secrets }),
     models: asked.map(({ ref }) => ref),
     sandbox: contained ? kind : 'none',
     network: contained && testCase.network !== 'none',

@@ -12,7 +12,8 @@ export function modelWarnings({ manifest, lanes }: Submission, { providers }: Pr
     if (!target || cases.length === 0 || lane.gradesOnly) return [];
     return firstRequests(manifest, cases.reduce(lowerLimit), target).flatMap(({ ref, request }, position) => {
       const role = position > 0 || !target.model ? 'judge' : target.kind === 'agent' ? 'agent' : 'model';
-      return requestWarnings({ ref, provider: providers.get(ref.provider), request, role });
+      const provider = providers.get(ref.provider);
+      return provider?.http ? [] : requestWarnings({ ref, provider, request, role });
     });
   });
   return [...new Set(warnings)];

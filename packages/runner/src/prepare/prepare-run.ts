@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { type Manifest, modelName } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
@@ -17,6 +18,8 @@ import { groupLanes, modelsOf } from './lanes.ts';
 import { modelWarnings } from './model-warnings.ts';
 import { provenance } from './provenance.ts';
 import { refuseLeaks } from './refuse-leaks.ts';
+import { withServices } from './services.ts';
+import { apiLookup } from './validate-run.ts';
 
 /** A run with everything decided that does not depend on its workers. */
 export interface PreparedRun {
@@ -75,6 +78,13 @@ export async function prepareRun(
     ...(await provenance({ label: options.label, redact: plan.redact }, context)),
   };
   await regrade?.amend(manifest, blobs);
+  manifest.targets = withServices(manifest, apiLookup(project)).targets;
+  for (const { name, prompt } of regrade ? manifest.targets : []) {
+    if (Object.hasOwn(config.targets, name) && !isDeepStrictEqual(config.targets[name]?.prompt, prompt))
+      warnings.push(
+        `the prompt of target ${name} has changed, and these are the answers to its old one; to ask the new one, run with --reuse`,
+      );
+  }
   if (manifest.snapshot && manifest.redact)
     warnings.push('--snapshot changes nothing: a redacted run keeps no evidence');
   await refuseLeaks(manifest, blobs, keys);

@@ -1,26 +1,46 @@
 import type { Manifest, Target } from '@evalq/core';
 import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
+import { serviceInfo } from '@evalq/models/apis/http/service-info';
 import { reservedParams, unboundedParams } from '@evalq/models/request-body';
 import type { Capabilities, Submission } from '@evalq/queue';
 import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
 import { type ApiOf, estimate, type Reservation } from './estimate.ts';
 import { modelsOf } from './lanes.ts';
+import { refuseServiceMisuse, withServices } from './services.ts';
 
 /** A provider's wire format is the one that the workers announce or, with no worker, the one in evalq.yaml. */
 export function apiLookup({ providers }: Project, workers: readonly Capabilities[] = []): ApiOf {
-  return ({ provider }) =>
-    workers.map((worker) => worker.providers[provider]?.api).find(Boolean) ??
-    providers.get(provider)?.api ??
-    'openai-chat';
+  return ({ provider: name }) => {
+    const own = providers.get(name);
+    const announced = workers.map((worker) => worker.providers[name]).find(Boolean);
+    const { api, service } = announced ?? { api: own?.api, service: serviceInfo(own) };
+    return service ?? (api && api !== 'http' ? api : 'openai-chat');
+  };
 }
 
 /** Refuses a run whose requests could not be sent or its cap not held, and adds each lane's estimated cost. */
-export function validateRun({ manifest, lanes }: Submission, apiOf: ApiOf, { emit }: Context): Submission {
+export function validateRun(
+  { manifest: planned, lanes }: Submission,
+  apiOf: ApiOf,
+  { emit }: Context,
+): Submission {
+  const manifest = withServices(planned, apiOf);
+  refuseServiceMisuse({ manifest, lanes }, apiOf);
   const cap = manifest.max_cost;
   for (const target of manifest.targets) validateTarget(target, manifest, apiOf);
-  for (const name of modelsOf(lanes).map(modelName)) {
-    if (Object.hasOwn(manifest.prices, name)) continue;
+  for (const model of modelsOf(lanes)) {
+    const name = modelName(model);
+    const price = Object.hasOwn(manifest.prices, name) ? manifest.prices[name] : undefined;
+    if (typeof apiOf(model) !== 'string') {
+      const remedy = `Give its price in evalq.yaml, in USD a request: prices: {${name}: {request: 0.01}}`;
+      if (price && price.input + price.output > 0)
+        throw new UsageError(`${name} is an HTTP service, whose tokens evalq cannot count. ${remedy}`);
+      if (!price && cap !== null)
+        emit({ type: 'warning', message: `--max-cost does not count the requests to ${name}. ${remedy}` });
+      continue;
+    }
+    if (price) continue;
     const remedy = `Add it to evalq.yaml, in USD per million tokens: prices: {${name}: {input: 1, output: 2}}`;
     if (cap !== null)
       throw new UsageError(`${name} has no known price, so --max-cost cannot be held. ${remedy}`);
@@ -39,6 +59,7 @@ export function validateRun({ manifest, lanes }: Submission, apiOf: ApiOf, { emi
 function validateTarget(target: Target, { max_cost }: Manifest, apiOf: ApiOf): void {
   if (!target.model) return;
   const api = apiOf(target.model);
+  if (typeof api !== 'string') return;
   const refuse = (problem: string) => new UsageError(`target ${target.name}: ${problem}`);
   const apis = target.kind === 'agent' ? target.agent.apis : undefined;
   if (apis && !apis.includes(api)) {
@@ -61,9 +82,9 @@ function validateTarget(target: Target, { max_cost }: Manifest, apiOf: ApiOf): v
 function tooSmall(cap: string, { amount, model, key, maxOutputTokens, byJudge }: Reservation): string {
   const lower = byJudge
     ? 'choose a cheaper --judge-model'
-    : `lower max_output_tokens (now ${maxOutputTokens})`;
+    : maxOutputTokens && `lower max_output_tokens (now ${maxOutputTokens})`;
   return (
     `--max-cost ${cap} is too small: one request of ${key} to ${model} must reserve ` +
-    `${formatUsd(toUsd(amount))}. Raise --max-cost, or ${lower}.`
+    `${formatUsd(toUsd(amount))}. Raise --max-cost${lower ? `, or ${lower}` : ''}.`
   );
 }

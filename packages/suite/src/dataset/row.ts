@@ -1,4 +1,4 @@
-import { isObject, jsonNumber } from '@evalq/core';
+import { fieldAt, isObject, jsonNumber } from '@evalq/core';
 import { suggest } from '../nearest.ts';
 import type { Place } from '../place.ts';
 
@@ -29,30 +29,7 @@ export function isCollection(value: unknown): value is Record<string, unknown> {
 
 /** A field by its name, else by a path such as `answers.0.text`; undefined where the row has none. */
 export function fieldOf({ fields }: Row, name: string): unknown {
-  const whole = topField(fields, name);
-  if (whole !== undefined) return whole;
-  const [first = '', ...rest] = name.replace(/\[(\d+)\]/g, '.$1').split('.');
-  return rest.reduce<unknown>(
-    (parent, key) => (isCollection(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
-    topField(fields, first),
-  );
-}
-
-/** The exact name wins. Otherwise `ID` will do for `id`, unless there is an `Id` too. */
-function topField(fields: Row['fields'], name: string): unknown {
-  if (Object.hasOwn(fields, name)) return fields[name];
-  const wanted = foldName(name);
-  const [match, second] = Object.keys(fields).filter((key) => foldName(key) === wanted);
-  return match === undefined || second !== undefined ? undefined : fields[match];
-}
-
-/** Equal for `Task ID`, `task_id` and `task-id`. */
-export function foldName(name: string): string {
-  return name
-    .trim()
-    .normalize()
-    .toLowerCase()
-    .replace(/[\s_-]+/g, '_');
+  return fieldAt(fields, name);
 }
 
 /** The end of a message about a field that a row lacks. */

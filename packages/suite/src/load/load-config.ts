@@ -1,15 +1,18 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { ProviderSettings, Rates } from '@evalq/core';
+import type { ProviderSettings, Rates, Target } from '@evalq/core';
 import { warnOfTarget } from '../lint/case-warnings.ts';
 import { plainModelName, providerName } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { Problems } from '../problems.ts';
 import { BUILT_IN_TARGETS, configSchema, type WrittenTarget } from '../schema/config-schema.ts';
 import type { JudgeSettings } from '../schema/fields.ts';
+import { readTargetPrompt } from '../template/target-prompt.ts';
 import { childOf, placeOf } from '../yaml/node.ts';
 import { readYaml } from '../yaml/read-yaml.ts';
 import { readNode } from '../yaml/reader.ts';
+
+export type ConfiguredTarget = Omit<WrittenTarget, 'prompt'> & Pick<Target, 'prompt'>;
 
 export interface Config {
   /** As messages name the file; absent where there is none. */
@@ -20,7 +23,9 @@ export interface Config {
   prices: Record<string, Rates>;
   judge?: JudgeSettings;
   default_targets: string[];
-  targets: Record<string, WrittenTarget>;
+  targets: Record<string, ConfiguredTarget>;
+  /** The variables that this machine may hand to agents. */
+  agent_secrets?: string[];
   /** What a target says and evalq will not do. */
   warnings?: string[];
 }
@@ -53,7 +58,14 @@ export async function loadConfig(path: string | undefined, cwd: string): Promise
     }
     return Object.fromEntries(entries);
   };
-  const { judge, default_targets = [], targets = {} } = written;
+  const { judge, agent_secrets, default_targets = [] } = written;
+  const targets = Object.fromEntries(
+    Object.entries(written.targets ?? {}).map(([name, target]) => {
+      const node =
+        target.prompt === undefined ? undefined : childOf(childOf(childOf(root, 'targets'), name), 'prompt');
+      return [name, { ...target, prompt: readTargetPrompt(node, problems) }];
+    }),
+  );
   const providers = renamed('providers', written.providers, providerName);
   const prices = renamed('prices', written.prices, plainModelName);
   const known = [...Object.keys(targets), ...BUILT_IN_TARGETS];
@@ -74,6 +86,7 @@ export async function loadConfig(path: string | undefined, cwd: string): Promise
     providers,
     prices,
     judge,
+    agent_secrets,
     default_targets,
     targets,
     warnings,

@@ -1,11 +1,11 @@
 import type { Agent, Target } from '@evalq/core';
 import { modelName, UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
-import type { Config } from '../load/load-config.ts';
+import type { Config, ConfiguredTarget } from '../load/load-config.ts';
 import { type DefaultModel, resolveModel } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
 import { presets } from '../presets/index.ts';
-import { BUILT_IN_TARGETS, type WrittenTarget } from '../schema/config-schema.ts';
+import { BUILT_IN_TARGETS } from '../schema/config-schema.ts';
 import { MODEL_PLACEHOLDERS } from '../unsupported-features.ts';
 import type { PlanOptions } from './options.ts';
 
@@ -85,9 +85,13 @@ async function namedTarget(name: string, planning: Planning): Promise<Target> {
   }
 }
 
-async function configuredTarget(name: string, written: WrittenTarget, planning: Planning): Promise<Target> {
+async function configuredTarget(
+  name: string,
+  written: ConfiguredTarget,
+  planning: Planning,
+): Promise<Target> {
   const { config, options, defaultModel, store } = planning;
-  const { system, temperature, max_output_tokens, params } = written;
+  const { system, prompt, temperature, max_output_tokens, params } = written;
   const preset = written.preset === undefined ? undefined : presets[written.preset];
   const model =
     written.model === undefined ? undefined : resolveModel({ model: written.model }, 'model', defaultModel);
@@ -104,6 +108,7 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
   const base = {
     name,
     system,
+    prompt,
     temperature,
     max_output_tokens,
     params,
@@ -124,6 +129,7 @@ async function configuredTarget(name: string, written: WrittenTarget, planning: 
     policy_env: written.policy_env ?? preset?.policy_env,
     // Another command may be a wrapper, which would not take the preset's arguments.
     mcp_args: written.mcp_args ?? (written.command ? undefined : preset?.mcp_args),
+    secrets: written.secrets,
     memory:
       options.withMemory && written.memory
         ? await store.directory(config.directory, written.memory)

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
 import { reachOf } from '../load/tool-names.ts';
+import { missingFields } from '../missing-fields.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
 import { Problems } from '../problems.ts';
 import { LEAVE_OUT, unsupportedFeatures } from '../unsupported-features.ts';
@@ -26,6 +27,12 @@ const hasAgent = ({ targets }: Reviewed) => targets.some(({ kind }) => kind === 
 const NEED_DOCKER = ['run_as', 'workdir', 'services', 'entrypoint'] as const;
 
 const REFUSALS: Rule[] = [
+  (testCase, { name, prompt = [] }, { redact }) => {
+    const fields = prompt
+      .filter((part) => typeof part !== 'string')
+      .filter(({ field }) => field !== 'prompt');
+    return missingFields(testCase, fields, redact).map((why) => `the prompt of target ${name} ${why}`);
+  },
   withoutDocker((testCase, { install }) => {
     const key = install ? 'install' : NEED_DOCKER.find((name) => testCase[name]);
     return key && `cannot give a case its ${key}; use Docker, or ${LEAVE_OUT}`;

@@ -13,20 +13,33 @@ import {
   oneLine,
   variableName,
 } from './fields.ts';
+import { refuseServiceMistakes, serviceKeys } from './service-schema.ts';
 
 export const BUILT_IN_TARGETS = ['solution', 'nothing'] as const;
 
-const AGENT_KEYS = ['home_files', 'answer_from', 'record_env', 'policy_env', 'mcp_args', 'memory'] as const;
+const AGENT_KEYS = [
+  'home_files',
+  'answer_from',
+  'record_env',
+  'policy_env',
+  'mcp_args',
+  'memory',
+  'secrets',
+] as const;
 
 const provider = z
   .strictObject({
-    api: z.enum(APIS).describe('The wire format. A provider that is not built in needs it.'),
+    api: z
+      .enum([...APIS, 'http'])
+      .describe(
+        'The wire format, or http for a service of your own. A provider that is not built in needs it.',
+      ),
     base_url: text
       .refine(
         (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
         'must be a URL that starts with http:// or https://',
       )
-      .describe("As that API's own SDK takes it."),
+      .describe("As that API's own SDK takes it. For http: the whole address."),
     api_key_env: text
       .regex(/^[A-Za-z_]\w*$/, 'must be the name of the variable that holds the key, never the key itself')
       .describe('The variable that holds the key, on the workers.'),
@@ -39,18 +52,28 @@ const provider = z
     request_timeout: duration.describe("The time limit of one request. Passing it is the provider's error."),
     outage_timeout: duration.describe('How long a run waits for this provider while it is down.'),
     max_retries: z.int().min(0).max(100).describe('How often a failed request is sent again.'),
+    ...serviceKeys,
   })
-  .partial();
+  .partial()
+  .superRefine(refuseServiceMistakes);
 
 const rate = z.number().min(0).max(1e6);
 
-const rates = z.strictObject({
-  input: rate.describe('USD per million input tokens.'),
-  output: rate.describe('USD per million output tokens, reasoning included.'),
-  cached_input: rate.optional().describe('USD per million tokens read from the cache.'),
-  cache_write: rate.optional().describe('USD per million tokens written to the cache.'),
-  cache_write_1h: rate.optional().describe("USD per million tokens written to Anthropic's one-hour cache."),
-});
+const rates = z
+  .strictObject({
+    request: rate.optional().describe('USD for each request. A service has only this.'),
+    input: rate.optional().describe('USD per million input tokens.'),
+    output: rate.optional().describe('USD per million output tokens, reasoning included.'),
+    cached_input: rate.optional().describe('USD per million tokens read from the cache.'),
+    cache_write: rate.optional().describe('USD per million tokens written to the cache.'),
+    cache_write_1h: rate.optional().describe("USD per million tokens written to Anthropic's one-hour cache."),
+  })
+  .superRefine(({ request, input, output }, context) => {
+    if (request !== undefined && input === undefined && output === undefined) return;
+    for (const [key, given] of Object.entries({ input, output }))
+      if (given === undefined) context.addIssue({ code: 'custom', path: [key], message: 'is missing' });
+  })
+  .transform(({ input = 0, output = 0, ...others }) => ({ input, output, ...others }));
 
 const argv = z
   .array(text)
@@ -73,6 +96,9 @@ const target = z
   .strictObject({
     model: oneLine.describe("provider/model, or a provider's name for its default model."),
     system: text.describe("Goes before the case's system prompt."),
+    prompt: text.describe(
+      "A template for each case's first prompt, with {{prompt}} and the fields of its row.",
+    ),
     temperature: z.number().min(0).describe("Default: the provider's."),
     max_output_tokens: count.describe("For each request; wins over the case's."),
     params: jsonObject.describe("More fields for the request body, in the provider's own format."),
@@ -103,6 +129,9 @@ const target = z
       .describe(
         "Arguments that give the agent a case's MCP servers, at {{mcp_url}}. They follow the program's name.",
       ),
+    secrets: z
+      .array(variableName)
+      .describe('Variables that the agent gets from its worker, which must list them in agent_secrets.'),
     memory: directory.describe("A directory that --with-memory copies into the agent's home."),
   })
   .partial()
@@ -133,6 +162,9 @@ export const configSchema = z
       .record(text.regex(/^[^/\s]+\/\S/, 'must be provider/model'), rates)
       .describe('By provider/model; these override the price library.'),
     judge: judge.describe('The model that grades judge checks, unless a flag or a suite names one.'),
+    agent_secrets: z
+      .array(variableName)
+      .describe("Read by workers: the variables that a target's secrets may ask for."),
     default_targets: z.array(oneLine).describe('What runs when no --model or --target is given.'),
     targets: z.record(targetName, target).describe('Named candidates, for --target.'),
   })

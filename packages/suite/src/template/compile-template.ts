@@ -84,7 +84,7 @@ export function fieldsIn(node: Node): string[] {
 }
 
 /** The fields, and the fixed texts before, between and after them. */
-function split(node: ScalarNode): { texts: string[]; fields: string[] } {
+export function split(node: ScalarNode): { texts: string[]; fields: string[] } {
   const source = node.typed;
   const texts: string[] = [];
   const fields: string[] = [];

@@ -1,12 +1,12 @@
-import { resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { formatBytes, LIMITS } from '../limits.ts';
 import { formatPlace, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
-import { decodeText, readFile } from '../read-file.ts';
-import type { Entry, Node, ScalarNode } from './node.ts';
-import { TOO_DEEP } from './parse-yaml.ts';
+import { decodeText, readFile, readText } from '../read-file.ts';
+import { type Entry, isNull, type Node, type ScalarNode } from './node.ts';
+import { parseYaml, TOO_DEEP } from './parse-yaml.ts';
 
 const STANDARD_TAG = /^(!|tag:yaml\.org,2002:(str|int|float|bool|null|seq|map))$/;
 
@@ -19,12 +19,29 @@ interface Source {
   problems: Problems;
 }
 
-/** Follows aliases, merge keys and `!file`. Aliases share nodes, so a bomb is measured and never built. */
-export function resolveNodes(
+interface Measured {
+  node: Node;
+  bytes: number;
+  height: number;
+}
+
+/** The files that `!include` has read, by path. One that is still being read has no entry yet in `done`. */
+interface Includes {
+  begun: Set<string>;
+  done: Map<string, Measured | undefined>;
+}
+
+/** Follows aliases, merge keys and tags. Aliases and included files share nodes, so a bomb is measured and never built. */
+export function resolveNodes(root: ParsedNode | null, source: Source): Node | undefined {
+  return resolveFile(root, source, { begun: new Set(), done: new Map() })?.node;
+}
+
+function resolveFile(
   root: ParsedNode | null,
   { directory, placeAt, problems }: Source,
-): Node | undefined {
-  const anchors = new Map<string, { node: Node; bytes: number; height: number }>();
+  includes: Includes,
+): Measured | undefined {
+  const anchors = new Map<string, Measured>();
   const included = new Map<string, Pick<ScalarNode, 'value' | 'typed' | 'included'>>();
   let valid = true;
   let expandedBytes = 0;
@@ -74,6 +91,8 @@ export function resolveNodes(
   function convert(parsed: ParsedNode, place: Place, depth: number): Node {
     if (parsed.tag === '!file' || parsed.tag === '!template')
       return include(parsed.tag, isScalar(parsed) ? parsed.source : '', place);
+    if (parsed.tag === '!include')
+      return includeYaml(isScalar(parsed) ? parsed.source.trim() : '', place, depth);
     if (parsed.tag && !STANDARD_TAG.test(parsed.tag)) {
       const tag = parsed.tag.replace('tag:yaml.org,2002:', '!!');
       return refuse(
@@ -82,8 +101,13 @@ export function resolveNodes(
       );
     }
     if (isMap(parsed)) return { kind: 'map', ...place, entries: entriesOf(parsed, place, depth) };
-    if (isSeq(parsed))
-      return { kind: 'list', ...place, items: parsed.items.map((item) => visit(item, place, depth + 1)) };
+    if (isSeq(parsed)) {
+      const items = parsed.items.flatMap((item) => {
+        const node = visit(item, place, depth + 1);
+        return item?.tag === '!include' && node.kind === 'list' ? node.items : node;
+      });
+      return { kind: 'list', ...place, items };
+    }
     return isScalar(parsed) ? scalar(parsed, place) : nothing(place);
   }
 
@@ -98,6 +122,39 @@ export function resolveNodes(
       if (!(error instanceof UsageError)) throw error;
       return refuse(place, `${tag} ${error.message}`);
     }
+  }
+
+  function includeYaml(written: string, place: Place, depth: number): Node {
+    if (written === '') return refuse(place, '!include takes one path');
+    const file = {
+      path: resolve(directory, written),
+      name: isAbsolute(written) ? written : join(dirname(place.file), written),
+    };
+    if (!includes.done.has(file.path)) {
+      if (includes.begun.has(file.path)) return refuse(place, `!include ${written} includes itself`);
+      includes.begun.add(file.path);
+      let found: Measured | undefined;
+      try {
+        const parsed = parseYaml(readText(file, LIMITS.yamlBytes), file.name);
+        found = resolveFile(
+          parsed.root,
+          { directory: dirname(file.path), placeAt: parsed.placeAt, problems },
+          includes,
+        );
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        refuse(place, `!include ${error.message}`);
+      }
+      includes.done.set(file.path, found);
+    }
+    const found = includes.done.get(file.path);
+    if (!found) {
+      valid = false;
+      return nothing(place);
+    }
+    if (isNull(found.node)) return refuse(place, `!include ${written} is empty`);
+    measure(place, found.bytes, depth + found.height);
+    return found.node;
   }
 
   function entriesOf(parsed: YAMLMap.Parsed, place: Place, depth: number): Map<string, Entry> {
@@ -123,7 +180,7 @@ export function resolveNodes(
   }
 
   const node = visit(root, placeAt(0), 0);
-  return valid ? node : undefined;
+  return valid ? { node, bytes: expandedBytes, height: deepest } : undefined;
 }
 
 function nothing({ file, line }: Place): ScalarNode {

@@ -18,6 +18,8 @@ const ROLES = new Map<string, 'system' | 'user' | 'assistant'>([
   ['gpt', 'assistant'],
 ]);
 
+const RESULT_ROLES = /^(tool|function|tool_result|function_response|observation)$/i;
+
 /** What the agent wrote about itself, if anything. A fault is given, not thrown: a crash explains more. */
 export async function readRecord(
   sandbox: Sandbox,
@@ -47,8 +49,11 @@ export async function readRecord(
   return issue ? fault(`is not valid: ${issue.path.join('.') || 'the top level'}: ${issue.message}`) : data;
 }
 
-/** Its calls join the observed ones. Its figures and transcript are used only where no gateway saw any. */
-export function applyRecord(recorder: EvidenceRecorder, record: AgentRecord): void {
+/**
+ * Its calls join the observed ones. Its figures and transcript are used only where no gateway saw any. Gives the
+ * context of the answer: the record's own, and any tool results that cannot be matched with their calls.
+ */
+export function applyRecord(recorder: EvidenceRecorder, record: AgentRecord): unknown {
   if (recorder.claimed) {
     recorder.turns = record.turns ?? null;
     recorder.claimed = {
@@ -65,6 +70,19 @@ export function applyRecord(recorder: EvidenceRecorder, record: AgentRecord): vo
     self_reported: true as const,
   }));
   if (calls.length > 0) recorder.messages.push({ role: 'assistant', text: '', calls });
+
+  const transcript = recorder.claimed && Array.isArray(record.transcript) ? record.transcript : [];
+  const said = transcript.filter(({ role }) => RESULT_ROLES.test(role)).map(({ text }) => text);
+  const isPaired = said.length === calls.length;
+  const results = calls.map(({ id, name }, index) => {
+    const result = record.tool_calls?.[index]?.result ?? (isPaired ? said[index] : undefined);
+    if (result !== undefined)
+      recorder.messages.push({ role: 'tool', call_id: id, name, text: asText(result) });
+    return result;
+  });
+  const unmatched = said.filter((text) => text && !results.includes(text));
+  const context = record.context ?? undefined;
+  return unmatched.length > 0 ? [context ?? [], unmatched].flat() : context;
 }
 
 function addTranscript(messages: Message[], claimed: AgentRecord['transcript']): void {

@@ -70,6 +70,7 @@ export function planLaunch(
       ...testCase.env,
       ...access?.env,
       ...Object.fromEntries(ownEnv),
+      ...context.secrets.env,
       [agent.record_env]: posix.join(paths.home, RECORD_FILE),
       ...(agent.policy_env && { [agent.policy_env]: posix.join(paths.harness, POLICY_FILE) }),
     },
@@ -97,7 +98,7 @@ function findMisfit(
   if (system && !used.has('system') && !used.has('prompt')) {
     return 'has no place for the system prompt; put {{system}} or {{prompt}} in its command';
   }
-  if (model && agent.apis && !agent.apis.includes(model.api)) {
+  if (model && agent.apis && !agent.apis.some((api) => api === model.api)) {
     return `speaks ${agent.apis.join(' or ')}, but provider ${model.ref.provider} speaks ${model.api}; choose a provider with that api`;
   }
   const unfilled = model ? undefined : MODEL_PLACEHOLDERS.find((name) => used.has(name));

@@ -12,8 +12,9 @@ const message = z.record(z.string(), z.unknown()).transform((entry) => {
 /** Every key is optional, and keys that are not listed are ignored. */
 export const recordSchema = z.object({
   final: z.string().nullish(),
+  context: z.unknown().optional(),
   tool_calls: z
-    .array(z.object({ name: z.string(), args: z.unknown().optional() }))
+    .array(z.object({ name: z.string(), args: z.unknown().optional(), result: z.unknown().optional() }))
     .max(10_000)
     .nullish(),
   turns: count,

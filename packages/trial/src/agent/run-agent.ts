@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Agent, clip, splitReasoning, type Target, TrialFault, tail } from '@evalq/core';
-import type { Gateway } from '@evalq/models';
+import type { AgentTurn, Gateway } from '@evalq/models';
 import type { CommandResult, Sandbox } from '@evalq/sandbox';
 import { limitFault } from '../blame.ts';
 import type { CandidateContext } from '../candidates/context.ts';
@@ -23,7 +23,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A program as the candidate, with its model behind a gateway. */
 export async function runAgent(context: CandidateContext, agent: Agent, tools: ToolSet): Promise<void> {
-  const { case: testCase, target, sandbox, model, recorder, signal } = context;
+  const { case: testCase, target, sandbox, model, recorder, secrets, signal } = context;
   if (!sandbox) throw new TrialFault('harness', 'an agent needs a sandbox, and this trial has none');
   recorder.add({ role: 'user', text: testCase.prompt[0] ?? '' });
   if (!model) {
@@ -33,12 +33,16 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
 
   const home = await findAgentHome(sandbox, testCase);
   const clock = new AgentClock(testCase.timeout_ms);
-  const observer = { requestStarted: () => clock.requestStarted(), turnCompleted: watchTraffic(recorder) };
+  const watch = watchTraffic(recorder);
+  const observer = {
+    requestStarted: () => clock.requestStarted(),
+    turnCompleted: (turn: AgentTurn) => watch(secrets.hide(turn)),
+  };
   const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
   const proxy = testCase.mcp && new (await import('../mcp/agent-proxy.ts')).AgentProxy(tools, clock);
   let exit: CommandResult;
   try {
-    exit = await launch(context, agent, sandbox, home, clock, { gateway, proxy });
+    exit = secrets.hide(await launch(context, agent, sandbox, home, clock, { gateway, proxy }));
   } finally {
     await proxy?.close();
     recorder.ownMs = clock.stop();
@@ -51,12 +55,12 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
   );
   await sandbox.killProcesses();
   const record = await readRecord(sandbox, home.directory, agent.record_env);
-  const claims = record instanceof TrialFault ? undefined : record;
-  if (claims) applyRecord(recorder, claims);
-  if (proxy) recordServedCalls(recorder.messages, proxy.served);
+  const claims = record instanceof TrialFault ? undefined : secrets.hide(record);
+  const answerContext = claims && applyRecord(recorder, claims);
+  if (proxy) recordServedCalls(recorder.messages, secrets.hide(proxy.served));
   if (serverFault) throw serverFault;
   const stated = claims?.final ?? (agent.answer_from === 'model' ? lastReply(recorder) : undefined);
-  recordAnswer(recorder, stated ?? exit.stdout.trim());
+  recordAnswer(recorder, stated ?? exit.stdout.trim(), answerContext);
 
   const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), lastWords(exit)].filter(Boolean).join('\n');
   const detail = said && `: ${said}`;
@@ -77,11 +81,13 @@ function lastReply({ messages }: EvidenceRecorder): string {
   return messages.findLast(({ role }) => role === 'assistant')?.text.trim() ?? '';
 }
 
-function recordAnswer(recorder: EvidenceRecorder, printed: string): void {
+function recordAnswer(recorder: EvidenceRecorder, printed: string, context: unknown): void {
   const { text, reasoning } = splitReasoning(printed);
   recorder.final = text;
   const last = recorder.messages.findLast((message) => message.role === 'assistant' && message.text);
-  if (last?.text.trim() !== text) recorder.add({ role: 'assistant', text, reasoning, calls: [] });
+  const isRepeated = last?.role === 'assistant' && last.text.trim() === text;
+  if (!isRepeated) recorder.add({ role: 'assistant', text, reasoning, context, calls: [] });
+  else if (context !== undefined) last.context = context;
 }
 
 async function launch(

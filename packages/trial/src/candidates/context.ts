@@ -1,5 +1,6 @@
 import type { Model } from '@evalq/models';
 import type { ReadBlob, Sandbox } from '@evalq/sandbox';
+import type { AgentSecrets } from '../agent/agent-secrets.ts';
 import type { TrialInput } from '../trial.ts';
 import type { EvidenceRecorder } from './evidence-recorder.ts';
 
@@ -12,5 +13,6 @@ export interface CandidateContext extends TrialInput {
   userModel?: Model;
   recorder: EvidenceRecorder;
   readBlob: ReadBlob;
+  secrets: AgentSecrets;
   signal: AbortSignal;
 }

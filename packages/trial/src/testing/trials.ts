@@ -87,6 +87,7 @@ export async function play(fields, options = {}) {
   const services = {
     engine,
     readBlob: async (hash) => blobs[hash],
+    secrets: options.secrets,
     openModel: (_ref, role) => ({ candidate: model, judge, user: options.user })[role],
   };
   try {

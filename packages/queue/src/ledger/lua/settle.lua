@@ -50,6 +50,6 @@ if bill.refusal then
   if call('HINCRBY', run, 'refusals:' .. request.model, 1) >= REFUSALS_TO_HALT then
     call('HSETNX', run .. ':halts', request.model, bill.refusal)
   end
-elseif bill.tokens > 0 and not bill.unconfirmed then
+elseif (bill.tokens > 0 or bill.billed) and not bill.unconfirmed then
   call('HDEL', run, 'refusals:' .. request.model)
 end

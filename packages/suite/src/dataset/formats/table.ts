@@ -1,7 +1,7 @@
-import { plural, UsageError } from '@evalq/core';
+import { foldName, plural, UsageError } from '@evalq/core';
 import { LIMITS } from '../../limits.ts';
 import { checkCount } from '../check-size.ts';
-import { foldName, type Row } from '../row.ts';
+import type { Row } from '../row.ts';
 import type { ReadOptions } from './format.ts';
 
 /** A row of a CSV file or a sheet that is not blank. */

@@ -1,0 +1,50 @@
+import { HEADER_FIELDS, isRowField, type ProviderSettings, placeholdersOf } from '@evalq/core';
+import { text } from '@evalq/core/fields';
+import { z } from 'zod';
+import { jsonObject, oneLine } from './fields.ts';
+
+export const serviceKeys = {
+  body: jsonObject.describe(
+    "For http: the JSON to post. {{prompt}}, {{messages}}, {{system}}, {{conversation_id}}, {{model}} and the row's fields are filled in.",
+  ),
+  headers: z
+    .record(
+      text.regex(/^[\w.-]+$/, 'is not the name of a header'),
+      text.regex(/^[ -~]*$/, 'must be one line of ASCII'),
+    )
+    .describe('For http. {{key}}, {{conversation_id}} and {{model}} are filled in.'),
+  answer: oneLine.describe(
+    'For http: the path of the answer in the reply, as in data.text. Default: all of it.',
+  ),
+  context: oneLine.describe('For http: the path of what the answer was based on, for judges and graders.'),
+  event: oneLine.describe('For http: the name of the events of a stream that carry the answer.'),
+};
+
+export function refuseServiceMistakes(provider: ProviderSettings, context: z.RefinementCtx): void {
+  const refuse = (message: string, ...path: string[]) => context.addIssue({ code: 'custom', path, message });
+  const refuseAny = (keys: string[], message: string) => {
+    for (const key of keys) if (Reflect.get(provider, key) !== undefined) refuse(message, key);
+  };
+  if (provider.api !== 'http') {
+    refuseAny(Object.keys(serviceKeys), 'is for a service; add api: http');
+    return;
+  }
+
+  refuseAny(['tokens_per_minute', 'output_limit_field'], 'is for a model; a service counts no tokens');
+  const inBody = placeholdersOf(provider.body);
+  if (!provider.body) refuse('a service needs a body, as in body: {message: "{{prompt}}"}');
+  else if (!inBody.some((found) => ['prompt', 'messages'].includes(found.field) || isRowField(found)))
+    refuse('must use {{prompt}}, {{messages}} or a field of the row, or every case asks the same', 'body');
+  if (provider.context && !provider.answer)
+    refuse('needs an answer path too, or the context would be part of the answer', 'context');
+  for (const [name, value] of Object.entries(provider.headers ?? {})) {
+    for (const { field } of placeholdersOf(value)) {
+      if (!HEADER_FIELDS.includes(field))
+        refuse(`a header can use {{${HEADER_FIELDS.join('}}, {{')}}}, but not {{${field}}}`, 'headers', name);
+      else if (field === 'key' && !provider.api_key_env)
+        refuse('uses {{key}}; name the variable that holds it in api_key_env', 'headers', name);
+    }
+    if (/\$\{\w+\}/.test(value))
+      refuse('reads no variables; write {{key}}, and name the variable in api_key_env', 'headers', name);
+  }
+}
