@@ -82,6 +82,9 @@ const volume = z
 const ONE_NETWORK = "a trial's containers share one network, which is theirs alone";
 const NOT_PRIVILEGED = "evalq gives a container no rights beyond Docker's defaults";
 
+/** Harbor's variables for the task's own limits are filled in as blanks. */
+const ownLimit = unsupported('each container gets the limits of task.toml', '');
+
 const service = z.strictObject({
   image: z.string().optional(),
   build: build.optional(),
@@ -107,15 +110,15 @@ const service = z.strictObject({
   deploy: z
     .strictObject({
       resources: z.strictObject({
-        limits: z.strictObject({ cpus: harmless, memory: harmless }).optional(),
+        limits: z.strictObject({ cpus: ownLimit, memory: ownLimit }).optional(),
         reservations: z
           .strictObject({ cpus: harmless, memory: harmless, devices: unsupported(NO_GPU) })
           .optional(),
       }),
     })
     .optional(),
+  restart: scalar.default('no'),
   ports: harmless,
-  restart: harmless,
   init: harmless,
   tty: harmless,
   stdin_open: harmless,

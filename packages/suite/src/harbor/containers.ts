@@ -40,6 +40,9 @@ export async function loadContainers(
     const built = await task.attempt(() => imageOf(task, name, sidecar, own));
     if (built) services[name] = toService(name, sidecar, built);
   }
+  refuseUnknownHealth(task, containers, services);
+  if (Object.values(containers).some(({ restart }) => !['no', 'false'].includes(restart)))
+    task.warnings.add(`${COMPOSE_FILE} has restart, and evalq does not restart a service that ends`);
   return {
     image: own.image,
     fixture: isBuilt || task.has(COMPOSE_FILE) ? undefined : await looseFiles(task),
@@ -112,6 +115,23 @@ function toService(name: string, container: Container, image: Image): NonNullabl
     ready: health?.run,
     ready_timeout_ms: health?.timeout_ms,
   };
+}
+
+/** The HEALTHCHECK of a ready image is not known until a worker has it. */
+function refuseUnknownHealth(
+  task: Task,
+  containers: Record<string, Container>,
+  services: NonNullable<Case['services']>,
+): void {
+  for (const [name, dependency] of Object.values(containers).flatMap(({ depends_on }) =>
+    Object.entries(depends_on),
+  )) {
+    if (dependency?.condition === 'service_healthy' && services[name] && !services[name].ready)
+      task.refuse(
+        `${COMPOSE_FILE}: services.${name}.healthcheck`,
+        "another service waits for it, and evalq cannot read a ready image's own; write it here",
+      );
+  }
 }
 
 /** Each after those that it depends on. */

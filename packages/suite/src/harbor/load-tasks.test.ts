@@ -26,10 +26,10 @@ function taskFiles(files = {}, name = 'a') {
 }
 
 async function loadTask(files, options) {
-  const { suites, blobs } = await loadSuites(['set'], project(taskFiles(files)), options);
+  const { suites, blobs, warnings } = await loadSuites(['set'], project(taskFiles(files)), options);
   const [testCase] = suites[0].cases;
   expect(caseSchema.parse(testCase)).toEqual(testCase);
-  return { ...testCase, entriesOf: async (hash) => unpack(await blobs.get(hash).read()) };
+  return { ...testCase, warnings, entriesOf: async (hash) => unpack(await blobs.get(hash).read()) };
 }
 
 const compose = (services, rest) => ({ [COMPOSE]: stringify({ services, ...rest }) });
@@ -93,7 +93,7 @@ test('tests keep their bytes, less what .harborignore names', async () => {
 });
 
 test('side-cars start in the order of their dependencies, with the health checks of Compose or their Dockerfile', async () => {
-  const { services, env, ready, entrypoint, workdir } = await loadTask({
+  const { services, env, ready, entrypoint, workdir, warnings } = await loadTask({
     'task.toml': '[environment]\nenv = { PORT = "81" }\nhealthcheck = { command = "ok", retries = 1 }',
     'environment/.env': 'TAG=7',
     'environment/db.env': 'A=file\nB=file',
@@ -118,6 +118,7 @@ test('side-cars start in the order of their dependencies, with the health checks
           healthcheck: {test: [CMD-SHELL, up || exit 1], interval: 1s, timeout: 2s, start_period: 1m}`,
   });
 
+  expect(warnings).toEqual([expect.stringContaining('does not restart')]);
   expect(Object.keys(services)).toEqual(['db', 'api']);
   expect(services).toMatchObject({
     db: {
@@ -211,6 +212,11 @@ test.each([
   [compose({ main: { network_mode: 'host' } }), 'services.main.network_mode: '],
   [compose({ main: { pid: 'host' } }), 'services.main.pid: evalq does not support this key'],
   [compose({ main: { deploy: { resources: { reservations: { devices: [{}] } } } } }), 'no GPU'],
+  [compose({ main: { deploy: { resources: { limits: { memory: '64m' } } } } }), 'limits.memory: '],
+  [
+    compose({ main: { depends_on: { db: { condition: 'service_healthy' } } }, db: { image: 'db' } }),
+    'db.healthcheck: ',
+  ],
   [compose({ db: { build: '../..' } }), "leads outside the task's directory"],
   [compose({ db: { image: 'db', networks: ['back'] } }), 'services.db.networks: '],
   [compose({ a: { image: 'a', expose: [80] }, b: { image: 'b', expose: ['80'] } }), 'a has port 80 too'],

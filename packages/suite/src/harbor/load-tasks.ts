@@ -35,6 +35,7 @@ export async function loadTasks(
     suites.set(suite.name, suite);
     const task = new Task(path, context);
     suite.cases.push(await loadTask(task, names));
+    for (const warning of task.warnings) problems.warnings.add({ file: name }, warning);
     if (task.refusals.size > 0) refusals.set(key, [...task.refusals]);
   }
   return { suites: [...suites.values()], refusals };

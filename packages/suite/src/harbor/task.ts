@@ -23,6 +23,7 @@ function isWithin(directory: string, path: string): boolean {
 /** A task's directory, and all that was found in it which evalq cannot honour. Paths are relative to it. */
 export class Task {
   readonly refusals = new Set<string>();
+  readonly warnings = new Set<string>();
   readonly root: string;
 
   constructor(
