@@ -59,7 +59,9 @@ function harborRewards(scene) {
 async function evalqRewards(scene) {
   const targets = Object.keys(AGENTS).flatMap((target) => ['--target', target]);
   const flags = ['--allow-root', '--allow-network', '--concurrency', AT_ONCE];
-  const { report } = await scene.report('run', 'tasks', ...targets, ...flags);
+  // Harbor gets no key either, and Compose then fills in a blank.
+  const blanks = ['--env', 'ANTHROPIC_API_KEY='];
+  const { report } = await scene.report('run', 'tasks', ...targets, ...flags, ...blanks);
   const rewards = scene.records(report.run_id).map(({ key, target, score, checks, error }) => {
     const named = checks.length === 1 && checks[0].metrics;
     return [`${basename(key)} ${target}`, error ?? (named || { reward: score })];
