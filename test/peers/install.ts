@@ -56,7 +56,7 @@ function script({ api, model, turn }) {
 
 const scene = new Scene();
 try {
-  const args = ['--allow-root', '--max-cost', 5, '--concurrency', 2];
+  const args = ['--allow-root', '--max-cost', 5, '--concurrency', 2, '--deadline', '30m'];
   const { code, report, records, provider } = await runAgents(scene, { script, targets, cases, args });
   for (const { target, key, status, error } of records) console.log(target, key, status, error ?? '');
   assert.equal(code, 0);

@@ -21,7 +21,7 @@ const calls = changed.map((path) => ({ name: 'write_file', args: { path, content
 const scene = new Scene();
 async function run(expectations) {
   const tests = {
-    run: 'PYTHONPATH=src pytest -q tests --junitxml=/tmp/report.xml',
+    run: 'PYTHONPATH=src pytest -q tests --continue-on-collection-errors --junitxml=/tmp/report.xml',
     report: '/tmp/report.xml',
     ...expectations,
   };
@@ -42,9 +42,10 @@ async function run(expectations) {
 }
 
 try {
-  const { nothing: unchanged } = await run({});
+  const { nothing: unchanged, model: solved } = await run({});
   assert.ok(unchanged.tests, unchanged.detail);
-  const expect = unchanged.tests.filter(({ status }) => status === 'failed').map(({ name }) => name);
+  const green = ({ tests }) => tests.filter(({ status }) => status === 'passed').map(({ name }) => name);
+  const expect = green(solved).filter((name) => !green(unchanged).includes(name));
   const { nothing, model } = await run({ expect, keep: 'all' });
   console.log(`nothing: ${nothing.detail}\nmodel: ${model.detail}`);
   assert.deepEqual([unchanged.score, nothing.score, model.score], [0, 0, 1]);

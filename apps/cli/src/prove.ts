@@ -1,5 +1,5 @@
 import { leakCheck } from '@evalq/core';
-import { renderProof } from '@evalq/report';
+import { renderProof, workdirWarning } from '@evalq/report';
 import { proveSuites } from '@evalq/runner/local/prove-suites';
 import { terminalContext } from './context.ts';
 import { EXIT } from './exit-codes.ts';
@@ -15,5 +15,7 @@ export async function prove(paths: string[], flags: RunFlags & { quiet?: boolean
     const kept = trials[0]?.kept;
     if (kept) await printLine(`Kept ${kept.name} on ${kept.host}: ${suite}/${id} (${target})`);
   }
+  const warning = workdirWarning(report);
+  if (warning) await printLine(warning);
   return proof.ok ? EXIT.ok : EXIT.unproved;
 }

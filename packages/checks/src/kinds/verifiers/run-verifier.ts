@@ -78,7 +78,7 @@ async function removeResults(sandbox: Sandbox, paths: readonly string[]): Promis
     const { files, omitted } = await sandbox.artifacts(paths);
     return [...files, ...omitted].map(({ path }) => path).filter((path) => path !== '.');
   };
-  const named = paths.filter((path) => !/[*?[{]/.test(path));
+  const named = paths.filter((path) => !/[*?[{\\]/.test(path));
   const stale = named.length === paths.length ? named : [...named, ...(await found())];
   const absolute = stale.map((path) => posix.resolve(sandbox.paths.workspace, path));
   const argv = ['/bin/sh', '-c', `PATH=/usr/bin:/bin; ${REMOVE}`, 'sh', ...absolute];
