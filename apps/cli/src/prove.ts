@@ -1,5 +1,5 @@
 import { leakCheck } from '@evalq/core';
-import { renderProof, workdirWarning } from '@evalq/report';
+import { renderProof } from '@evalq/report';
 import { proveSuites } from '@evalq/runner/local/prove-suites';
 import { terminalContext } from './context.ts';
 import { EXIT } from './exit-codes.ts';
@@ -14,8 +14,11 @@ export async function prove(paths: string[], flags: RunFlags & { quiet?: boolean
   for (const { suite, id, target, trials } of report.cases) {
     const kept = trials[0]?.kept;
     if (kept) await printLine(`Kept ${kept.name} on ${kept.host}: ${suite}/${id} (${target})`);
+    const workdir = target === 'solution' && trials[0]?.status !== 'pass' && trials[0]?.unwritable_workdir;
+    if (workdir)
+      await printLine(
+        `${suite}/${id} cannot write its image's WORKDIR, ${workdir}. Does it need workdir: image?`,
+      );
   }
-  const warning = workdirWarning(report);
-  if (warning) await printLine(warning);
   return proof.ok ? EXIT.ok : EXIT.unproved;
 }

@@ -39,7 +39,8 @@ async function findFiles(sandbox: Source, glob: string): Promise<string[]> {
   const isAbsolute = pattern.startsWith('/');
   // A file that is named outright needs no listing, which in a large workspace is slow.
   const isPlain = !isGlob && !pattern.includes('\\');
-  if (isPlain && (await sandbox.read(isAbsolute ? '/' : 'workspace', pattern, 1)).kind === 'file') return [pattern];
+  if (isPlain && (await sandbox.read(isAbsolute ? '/' : 'workspace', pattern, 1)).kind === 'file')
+    return [pattern];
   const directory = (isAbsolute ? base || '/' : 'workspace') as Directory;
   const isMatch = picomatch([pattern, posix.join(pattern, '**')], { dot: true, nonegate: true, flags: 's' });
   const found = (await sandbox.list(directory))
