@@ -1,9 +1,11 @@
 // `npm run bench -- [row…]`. The method is in docs/performance.md.
+
 import { cpus, totalmem } from 'node:os';
 import { inScene } from './measure.ts';
 import { chat, startup } from './rows/against-promptfoo.ts';
 import { containers } from './rows/containers.ts';
 import { fixture } from './rows/fixture.ts';
+import { graders } from './rows/graders.ts';
 import { largeTrials } from './rows/large-trials.ts';
 import { scaling } from './rows/scaling.ts';
 import { size, sizeOfRun } from './rows/size.ts';
@@ -11,6 +13,7 @@ import { size, sizeOfRun } from './rows/size.ts';
 const ROWS = {
   containers,
   chat,
+  graders,
   startup,
   scaling,
   size,

@@ -50,11 +50,11 @@ export async function redisFigure({ client }, name) {
 }
 
 /** One chat case over `count` rows of a CSV file, which promptfoo can read too. */
-export function writeChatSuite(scene, count) {
+export function writeChatSuite(scene, count, check = { contains: 'ok' }) {
   scene.write('suites/rows.csv', ['n', ...Array(count).keys()].join('\n'));
   const dataset = { path: 'rows.csv', id: 'n' };
   scene.write('suites/chat.yaml', {
-    cases: [{ id: 'say', dataset, prompt: 'Say ok {{ n }}', checks: [{ contains: 'ok' }] }],
+    cases: [{ id: 'say', dataset, prompt: 'Say ok {{ n }}', checks: [check] }],
   });
 }
 

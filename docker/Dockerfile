@@ -19,6 +19,7 @@ FROM ${NODE_IMAGE}
 COPY docker/as-owner docker/evalq /usr/local/bin/
 COPY package.json LICENSE docker/healthcheck.cjs /opt/evalq/
 COPY docker/sandbox /opt/evalq/docker/sandbox
+COPY hosts /opt/evalq/hosts
 COPY --from=bundle /src/dist /opt/evalq/dist
 # Whatever umask the checkout was made with, every user must be able to run this.
 RUN chmod -R a+rX /opt/evalq \

@@ -1,6 +1,7 @@
 import type { Check, CheckOutcome, Money, ToolCall, TranscriptEntry } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
+import type { Graders } from './scripts/graders.ts';
 
 export type { Check } from '@evalq/core';
 
@@ -35,6 +36,9 @@ export interface Grading {
   missingPrograms: readonly string[];
   /** The model that grades this judge check, if it has one. */
   openJudge?(leaf: Check): Model | undefined;
+  /** What runs script checks, and the dataset's row for them. */
+  graders?: Graders;
+  row?: Record<string, unknown>;
   /** Gives the outcome of a check that need not run again, and is told of each new one as it comes. */
   outcomes?: { get(leaf: Check): CheckOutcome | undefined; set(leaf: Check, outcome: CheckOutcome): void };
   /** Label checks by name, else kind and position, and give no detail. */

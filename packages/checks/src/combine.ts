@@ -1,8 +1,8 @@
-import { isFailure, type Outcome } from './outcome.ts';
+import { isFailure, isSystematic, type Outcome } from './outcome.ts';
 
 /**
  * Joins outcomes in three-valued logic: a doubt survives only where it could change the result. The exception
- * is a fault of the set-up: it spoils every trial, so counting only those that failed would skew the rate.
+ * is a fault of the set-up or of a grader: it recurs, so counting only those that failed would skew the rate.
  */
 export function combine(
   rule: 'all' | 'any',
@@ -12,6 +12,6 @@ export function combine(
   if (rule === 'all' ? outcomes.every(passes) : outcomes.some(passes)) return { passed: true };
   const doubts = outcomes.flatMap(({ doubt }) => doubt ?? []);
   const failedAnyway = rule === 'all' && outcomes.some(isFailure);
-  const doubt = doubts.find(({ source }) => source === 'setup') ?? (failedAnyway ? undefined : doubts[0]);
+  const doubt = doubts.find(isSystematic) ?? (failedAnyway ? undefined : doubts[0]);
   return { passed: false, doubt };
 }

@@ -5,7 +5,7 @@ import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
 import { leavesOf, membersOf } from './members.ts';
 import { needsJudge, needsWorkspace } from './needs.ts';
-import { type Doubt, fail, type Outcome, undecided } from './outcome.ts';
+import { type Doubt, fail, isSystematic, type Outcome, undecided } from './outcome.ts';
 import { selectAnswer } from './select.ts';
 import { Workspace } from './workspace/workspace.ts';
 
@@ -51,7 +51,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
     const isReplayed = needsWorkspace(leaf) && index < lastInWorkspace;
     if (!needsJudge(leaf) && (isReplayed || !graded.has(leaf))) await grade(leaf);
   }
-  if (!checks.some((check) => outcomeOf(check).doubt?.source === 'setup'))
+  if (!checks.some((check) => isSystematic(outcomeOf(check).doubt)))
     for (const check of checks) await judgeWhatIsOpen(check);
 
   const results = checks.map((check, index) => resultOf(check, index + 1, outcomeOf(check), grading.redact));

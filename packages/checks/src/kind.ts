@@ -6,7 +6,8 @@ import type { Outcome } from './outcome.ts';
 import type { Matching } from './text/compare.ts';
 import type { Workspace } from './workspace/workspace.ts';
 
-export interface Context extends Pick<Grading, 'evidence' | 'missingPrograms' | 'signal'> {
+export interface Context
+  extends Pick<Grading, 'evidence' | 'missingPrograms' | 'graders' | 'row' | 'signal'> {
   workspace: Workspace;
   judge?: Model;
   /** The final answer, or the part of it that `select` names. */

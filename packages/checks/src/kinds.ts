@@ -18,6 +18,7 @@ import { judge } from './kinds/judge.ts';
 import { maxCostUsd } from './kinds/max-cost-usd.ts';
 import { maxDuration } from './kinds/max-duration.ts';
 import { maxTurns } from './kinds/max-turns.ts';
+import { script } from './kinds/script.ts';
 import { toolCalled } from './kinds/tool-called.ts';
 import { toolNotCalled } from './kinds/tool-not-called.ts';
 import { reward } from './kinds/verifiers/reward.ts';
@@ -46,6 +47,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   max_turns: maxTurns,
   max_duration: maxDuration,
   judge,
+  script,
 };
 
 export function kindOf({ kind }: Check): Kind {

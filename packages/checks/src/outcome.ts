@@ -17,6 +17,11 @@ export function undecided(source: Doubt['source'], message: string): Outcome {
   return { passed: false, detail: message, doubt: { source, message } };
 }
 
+/** A fault that is likely to recur in every trial, or to depend on the answer. */
+export function isSystematic(doubt: Doubt | undefined): boolean {
+  return doubt?.source === 'setup' || doubt?.source === 'grader';
+}
+
 export function isFailure({ passed, doubt }: Outcome): boolean {
   return !passed && !doubt;
 }

@@ -62,3 +62,27 @@ export const duration = z.union([z.string(), z.number()]).transform((value, cont
   if (ms === undefined) context.addIssue({ code: 'custom', message: `"${value}": ${DURATION_HELP}` });
   return ms ?? z.NEVER;
 });
+
+export const directory = filledText.meta({ syntax: 'directory' });
+
+const imageName = text
+  .regex(/^[\w][\w./:@-]*$/, 'is not an image name; for a directory with a Dockerfile, write {build: dir}')
+  .refine(
+    (name) => !/\.(png|jpe?g|gif|webp|bmp|svg)$/i.test(name),
+    'names the container image that the case runs in, such as python:3.12, and not a picture for the model',
+  );
+
+const build = z.strictObject({
+  context: directory.describe('The directory that the build can copy from, less what .dockerignore names.'),
+  dockerfile: directory.optional().describe('Relative to the context. Default: Dockerfile.'),
+});
+
+export const image = z.union([
+  imageName,
+  z.strictObject({
+    build: z
+      .union([directory, build])
+      .transform((value): z.infer<typeof build> => (typeof value === 'string' ? { context: value } : value))
+      .describe('A directory with a Dockerfile, built once for each engine and content.'),
+  }),
+]);

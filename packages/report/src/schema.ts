@@ -172,7 +172,7 @@ export const estimate = z.object({
 
 export const targetReport = z.object({
   name: z.string(),
-  kind: z.enum(['model', 'agent', 'solution', 'nothing']),
+  kind: z.enum(['model', 'agent', 'solution', 'nothing', 'function']),
   provider: z.string().optional(),
   model: z.string().optional(),
   model_ids: z.array(z.string()).optional().describe('The models that answered, as the provider named them'),

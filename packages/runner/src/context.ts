@@ -1,3 +1,4 @@
+import type { Functions } from '@evalq/worker';
 import type { RunView } from './run-view.ts';
 
 /**
@@ -17,6 +18,8 @@ export interface Context {
   emit(event: RunEvent): void;
   /** Called just before a run starts or resumes. The run is cancelled when the signal aborts. */
   cancelSignal(): AbortSignal;
+  /** Only for a run in this process. */
+  functions?: Functions;
   /** How often a run's progress is read. Default: once a second. */
   progressEveryMs?: number;
 }

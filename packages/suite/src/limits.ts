@@ -11,6 +11,9 @@ export const LIMITS = {
   fileTagBytes: 16 * MIB,
   directoryBytes: 256 * MIB,
   directoryEntries: 100_000,
+  /** A grader and the files that go with it. */
+  graderBytes: 32 * MIB,
+  graderFiles: 2000,
   /** On disk, and again once it is decompressed. */
   datasetBytes: 128 * MIB,
   datasetRows: 500_000,

@@ -6,6 +6,7 @@ import { Attempt } from './attempt.ts';
 import { buildResult } from './build-result.ts';
 import { EvidenceRecorder } from './candidates/evidence-recorder.ts';
 import { runCandidate } from './candidates/run-candidate.ts';
+import { canChangeWorkspace } from './grading/fingerprints.ts';
 import { Grader } from './grading/grader.ts';
 import { runSteps } from './run-steps.ts';
 import { systemPrompt } from './setup/system-prompt.ts';
@@ -32,10 +33,11 @@ export async function runTrial(
     const secrets = new AgentSecrets(target, services.secrets);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
+    await grader.verifyScripts(workspace);
     const collectFiles = sandbox && (await trackFiles(sandbox, input));
 
     const play = async (played: Case, recorder: EvidenceRecorder) => {
-      const { readBlob } = services;
+      const { readBlob, functions } = services;
       const system = await systemPrompt(played, target, sandbox);
       const context = {
         ...input,
@@ -46,6 +48,7 @@ export async function runTrial(
         recorder,
         readBlob,
         secrets,
+        functions,
         signal,
       };
       const evidence = await runCandidate(context).finally(async () => {
@@ -63,7 +66,9 @@ export async function runTrial(
   const result = buildResult(ending, attempt, evidence, recorder.claimed);
   if (recorder.passedOver) result.candidate_error = recorder.passedOver;
   if (snapshot?.problem) result.snapshot_problem = snapshot.problem;
-  // Steps cannot be graded later, so a trial of them that has no verdict must run again.
-  const grading = testCase.steps && !isCounted(result) ? undefined : grader.grading();
+  // Steps cannot be graded later, nor a workspace that is gone, so such a trial with no verdict must run again.
+  const isLost = grader.failedInWorkspace && !snapshot?.tar && canChangeWorkspace(testCase, target);
+  const grading = (testCase.steps || isLost) && !isCounted(result) ? undefined : grader.grading();
+  if (!run.snapshot && !grader.failedInWorkspace) snapshot = undefined;
   return { result, evidence, grading, snapshot: snapshot?.tar, hitBug: attempt.hitBug };
 }

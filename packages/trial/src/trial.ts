@@ -1,3 +1,4 @@
+import type { Graders } from '@evalq/checks/scripts/graders';
 import type { Case, ModelRef, RunSpec, Target, TrialRecord, TrialResult } from '@evalq/core';
 import type { TrialContents } from '@evalq/core/contents';
 import type { Model } from '@evalq/models';
@@ -11,12 +12,23 @@ export interface TrialInput {
   trialId: string;
 }
 
+export type TargetFunction = (request: {
+  prompt: string;
+  messages: { role: 'system' | 'user' | 'assistant' | 'tool'; content: string }[];
+  row: Record<string, unknown>;
+  signal: AbortSignal;
+}) => unknown;
+
 export interface TrialServices {
   /** Needed only by trials that need a sandbox. */
   engine?: SandboxEngine;
   readBlob: ReadBlob;
   /** What this worker may hand to agents, by the variable's name. */
   secrets?: ReadonlyMap<string, string>;
+  /** Needed only by cases with a script check. */
+  graders?: Graders;
+  /** The library's targets that are functions, by name. */
+  functions?: ReadonlyMap<string, TargetFunction>;
   openModel(ref: ModelRef, role: Role): Model;
 }
 

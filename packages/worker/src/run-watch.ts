@@ -1,3 +1,4 @@
+import { Graders } from '@evalq/checks/scripts/graders';
 import { AttemptAbandoned, TrialSkipped } from '@evalq/core';
 import {
   activeRuns,
@@ -65,9 +66,12 @@ export class RunWatch {
   }
 
   private async adopt({ id, generation }: RunStatus): Promise<ServedRun | undefined> {
-    const { redis, lockTimeoutMs } = this.services;
+    const { redis, engines, readBlob, functions, lockTimeoutMs } = this.services;
     const plan = await readPlan(redis, id);
-    if (plan) this.runs.set(id, new ServedRun(redis, plan, generation, { lockTimeoutMs, keys: this.keys }));
+    if (!plan) return undefined;
+    const engine = () => engines.of(plan.spec.sandbox === 'process' ? 'process' : 'docker');
+    const graders = new Graders({ runId: id, engine, readBlob, functions: functions?.graders });
+    this.runs.set(id, new ServedRun(redis, plan, generation, graders, { lockTimeoutMs, keys: this.keys }));
     return this.runs.get(id);
   }
 

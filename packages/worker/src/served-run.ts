@@ -1,3 +1,4 @@
+import type { Graders } from '@evalq/checks/scripts/graders';
 import type { RunSpec } from '@evalq/core';
 import { keyScrubber, leakCheck } from '@evalq/core';
 import { type Lane, LaneSource, type Plan, type Redis } from '@evalq/queue';
@@ -25,6 +26,7 @@ export class ServedRun {
     redis: Redis,
     { spec, lanes }: Plan,
     readonly generation: number,
+    readonly graders: Graders,
     { lockTimeoutMs, keys }: { lockTimeoutMs: number; keys: readonly string[] },
   ) {
     this.spec = spec;
@@ -41,6 +43,6 @@ export class ServedRun {
   }
 
   async close({ isOver = false } = {}): Promise<void> {
-    await Promise.all(this.lanes.map(({ source }) => source.close(isOver)));
+    await Promise.all([this.graders.close(), ...this.lanes.map(({ source }) => source.close(isOver))]);
   }
 }

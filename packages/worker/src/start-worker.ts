@@ -16,6 +16,7 @@ import { Dispatcher } from './dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
 import { orphanReaper } from './orphan-reaper.ts';
 import { RunWatch } from './run-watch.ts';
+import type { Functions } from './trial-job.ts';
 
 export interface WorkerSettings extends EngineSettings {
   providers: ReadonlyMap<string, Provider>;
@@ -24,6 +25,7 @@ export interface WorkerSettings extends EngineSettings {
   allowNetwork: boolean;
   allowRoot?: boolean;
   secrets?: OfferedSecrets;
+  functions?: Functions;
 }
 
 export interface Worker {
@@ -50,6 +52,7 @@ export async function startWorker(
     models: createModels(providers),
     secrets,
     readBlob: cachedBlobs((hash) => fetchBlob(redis, events, hash)),
+    functions: settings.functions,
   };
   const capabilities = () => capabilitiesOf(providers, engines.available, settings);
   const dispatcher = new Dispatcher(services, id, concurrency);

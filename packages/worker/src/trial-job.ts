@@ -1,3 +1,4 @@
+import type { GraderFunction } from '@evalq/checks/scripts/graders';
 import {
   AttemptAbandoned,
   type Case,
@@ -28,7 +29,7 @@ import {
   trialId,
 } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
-import { regradeTrial, runTrial, type TrialServices } from '@evalq/trial';
+import { regradeTrial, runTrial, type TargetFunction, type TrialServices } from '@evalq/trial';
 import type { OfferedSecrets } from './capabilities-of.ts';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
@@ -37,7 +38,14 @@ import type { ServedLane } from './served-run.ts';
 import { SlotLoan } from './slot-loan.ts';
 import { type CompressedContents, compressContents, writeRecord } from './write-record.ts';
 
+/** What the library's caller supplies, by name. A fleet's workers have none. */
+export interface Functions {
+  graders: ReadonlyMap<string, GraderFunction>;
+  targets: ReadonlyMap<string, TargetFunction>;
+}
+
 export interface WorkerServices {
+  functions?: Functions;
   redis: Redis;
   events: Events;
   models: Models;
@@ -194,6 +202,8 @@ export class TrialJob {
     const input = { run: spec, case: testCase, target, trialId: trialId(this.attempt.trial) };
     const services: TrialServices = {
       engine: engines.of(sandbox),
+      graders: run.graders,
+      functions: this.services.functions?.targets,
       readBlob,
       secrets,
       openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),

@@ -55,10 +55,61 @@ export interface ExecutionOptions {
   runtime?: string;
 }
 
+export interface Message {
+  role: 'system' | 'user' | 'assistant' | 'tool';
+  content: string;
+}
+
+/** What a grader is given. */
+export interface Trial {
+  /** The final answer without its reasoning, or the part that the check's `select` names. */
+  answer: string;
+  reasoning: string;
+  /** The user's last message. */
+  prompt: string;
+  /** The dataset's row, or `{}`. */
+  row: Record<string, unknown>;
+  messages: Message[];
+  /** `arguments` is parsed JSON, or the text where the model sent something else. */
+  tool_calls: { name: string; arguments: unknown; result: string }[];
+  /** What a service gave beside its answer, such as the passages that it retrieved, or null. */
+  context: unknown;
+  /** The check's `config`, or `{}`. */
+  config: Record<string, unknown>;
+}
+
+/** A score is from 0 to 1. An object needs `score` or `pass`. */
+export type GraderResult =
+  | boolean
+  | number
+  | { score?: number; pass?: boolean; reason?: string; metrics?: Record<string, number | boolean> };
+
+/** The default export of a script check's file, or one of `graders`. */
+export type Grader = (trial: Trial) => GraderResult | Promise<GraderResult>;
+
+export interface TargetRequest extends Pick<Trial, 'prompt' | 'row' | 'messages'> {
+  /** Aborts at the case's timeout, and when the run is stopped. */
+  signal: AbortSignal;
+}
+
+export type TargetReply = string | { answer: string; context?: unknown };
+
+/** Called once for each of the user's turns. */
+export type Target = (request: TargetRequest) => TargetReply | Promise<TargetReply>;
+
+/** Functions that run in this process, by name. */
+export interface FunctionOptions {
+  /** For the checks written as `script: {function: <name>}`. */
+  graders?: Record<string, Grader>;
+  /** Evaluated beside `model` and `target`. */
+  targets?: Record<string, Target>;
+}
+
 /** The flags of `evalq run`, in camel case. */
 export interface RunOptions
   extends CallOptions,
     Omit<WhereOptions, 'redis'>,
+    FunctionOptions,
     ExecutionOptions,
     GateOptions,
     OutputOptions {
@@ -98,10 +149,11 @@ export interface RunOptions
 }
 
 /** The flags of `evalq submit`, in camel case. */
-export interface SubmitOptions extends Omit<RunOptions, 'runtime'>, WhereOptions {}
+export interface SubmitOptions extends Omit<RunOptions, 'runtime' | keyof FunctionOptions>, WhereOptions {}
 
 export interface ResumeOptions
   extends Pick<CallOptions, 'signal'>,
+    FunctionOptions,
     ExecutionOptions,
     GateOptions,
     OutputOptions {

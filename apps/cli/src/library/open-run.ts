@@ -7,6 +7,7 @@ import { type Purpose, withRun } from '@evalq/runner/with-run';
 import type { OutputFlags } from '../flags/types.ts';
 import type * as api from './api.ts';
 import { reporterFor, splitOptions } from './call.ts';
+import { functionsOf } from './functions.ts';
 import { parseOptions } from './parse-options.ts';
 
 export async function openRun(name: string, options: api.CallOptions): Promise<api.Run> {
@@ -43,14 +44,18 @@ export function runById(id: string, where: WhereOptions, context: Context): api.
       return open('read', (run) => exportRun(run, flags, context));
     },
 
-    async resume({ signal = new AbortController().signal, ...options } = {}) {
+    async resume({ signal = new AbortController().signal, graders, targets, ...options } = {}) {
       const flags = parse<ResumeOptions & OutputFlags>('resume', options);
       const reporter = await reporterFor(flags, context);
       const resume = async (run: RunHandle) => {
         const { keys } = await run.resume(flags);
         return reporter.writeFiles(run, keys).catch(afterSpending);
       };
-      return open('resume', resume, { ...context, cancelSignal: () => signal });
+      return open('resume', resume, {
+        ...context,
+        functions: functionsOf({ graders, targets }),
+        cancelSignal: () => signal,
+      });
     },
   };
 }

@@ -10,6 +10,7 @@ import { apiLookup, validateRun } from '@evalq/runner/prepare/validate-run';
 import type { OutputFlags, RunFlags } from '../flags/types.ts';
 import type * as api from './api.ts';
 import { reporterFor, splitOptions } from './call.ts';
+import { functionsOf } from './functions.ts';
 import { runById } from './open-run.ts';
 import { parseOptions } from './parse-options.ts';
 
@@ -42,12 +43,17 @@ export async function submit(options: api.SubmitOptions): Promise<api.Report | a
 async function prepare(command: 'run' | 'submit', options: api.RunOptions) {
   const {
     context,
-    flags: { suites = [], ...given },
+    flags: { suites = [], graders, targets, ...given },
   } = splitOptions(options);
   const paths = [suites].flat();
   if (!paths.every((path) => typeof path === 'string'))
     throw new UsageError('option suites must be a list of paths');
   const flags = parseOptions<Flags>(command, given, context.env);
+  if (command === 'submit' && (graders || targets))
+    throw new UsageError(
+      'A function cannot be sent to a fleet. Use run(), or a grader in a file and a service as the target.',
+    );
+  context.functions = functionsOf(options);
   if (command === 'run') refuseRedis(flags);
   const prepared = await prepareRun(paths, flags, context);
   if (options.signal?.aborted) throw new RunCancelled('The run was cancelled before it began.');

@@ -1,6 +1,5 @@
 import { TrialFault } from '@evalq/core';
-import type { Command, CommandResult, Sandbox } from '@evalq/sandbox';
-import type { Grading } from '../check.ts';
+import type { Command, CommandResult, Sandbox, Variables } from '@evalq/sandbox';
 import { ENTER_HOME, newChecksHome } from './checks-home.ts';
 import { DEMOTE_WRITABLE, isWritable, writableRoots } from './checks-path.ts';
 
@@ -18,14 +17,19 @@ interface AnswerFiles {
   code: string;
 }
 
+interface Surroundings {
+  sandbox?: Sandbox;
+  env: Variables;
+}
+
 /** The sandbox as the checks of one trial use it, one after another. */
 export class Workspace {
-  readonly #grading: Grading;
+  readonly #grading: Surroundings;
   #argvOf?: (line: string) => string[];
   #mayHaveProcesses = false;
   readonly #placed: AnswerFiles[] = [];
 
-  constructor(grading: Grading) {
+  constructor(grading: Surroundings) {
     this.#grading = grading;
   }
 

@@ -230,7 +230,7 @@ const targetBase = z.object({
 export const targetSchema = z.discriminatedUnion('kind', [
   targetBase.extend({ kind: z.literal('model'), model: modelRef }),
   targetBase.extend({ kind: z.literal('agent'), model: modelRef.optional(), agent: agentSchema }),
-  targetBase.extend({ kind: z.enum(['solution', 'nothing']), model: z.undefined().optional() }),
+  targetBase.extend({ kind: z.enum(['solution', 'nothing', 'function']), model: z.undefined().optional() }),
 ]);
 
 export const gateSchema = z

@@ -34,7 +34,7 @@ export function ownCapabilities(
 export async function withPrivateWorker(
   fleet: PrivateFleet,
   work: PrivateWork,
-  { env }: Context,
+  { env, functions }: Context,
   use: () => Promise<void>,
 ): Promise<void> {
   const { lanes } = work.submission;
@@ -43,6 +43,7 @@ export async function withPrivateWorker(
     ...executionSettings(work.options, env),
     providers: work.project.providers,
     secrets: work.project.secrets,
+    functions,
     lockTimeoutMs: LOCK_TIMEOUT_MS,
     sandbox: kind === 'none' ? 'auto' : kind,
     withoutDocker: kind !== 'docker',

@@ -8,6 +8,7 @@ import { gateResults, readBaseline } from '../gate.ts';
 import { nothingToResume } from '../nothing-to-resume.ts';
 import type { ResumeOptions } from '../options.ts';
 import { checkCapabilities } from '../prepare/check-capabilities.ts';
+import { requireFunctions } from '../prepare/require-functions.ts';
 import { loadProject } from '../project.ts';
 import type { Resumed } from '../run-handle.ts';
 import { withPrivateFleet } from './private-fleet.ts';
@@ -29,6 +30,7 @@ export async function resumeLocally(
     await stopRun(fleet.redis, id, 'cancelled');
     await followRun(fleet, id, context, { silent: true, alone: true });
     const submission = await stored.submission();
+    requireFunctions(submission, context);
     const advisory = options.advisory ?? submission.manifest.gate.advisory;
     checkCapabilities(submission.lanes, [ownCapabilities(project, options, context)], { advisory });
     gateResults(await readResults(stored), options, await readBaseline(options, context.cwd));

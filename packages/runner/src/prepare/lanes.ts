@@ -1,3 +1,4 @@
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
   type Case,
   distinctModels,
@@ -19,6 +20,7 @@ export interface Reuse {
   trials: number[];
   judge: boolean;
   workspace: boolean;
+  scripts: boolean;
 }
 
 /** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */
@@ -67,12 +69,13 @@ function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: R
     ({ role }) => !grading || (role === 'judge' && grading.judge),
   );
   const contained = grading?.workspace ?? needsSandbox(manifest, testCase, target);
+  const hasGraders = (grading?.scripts ?? true) && scriptsOf(testCase.checks).some(({ code }) => code);
   const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
   const secrets = !grading && target.kind === 'agent' && target.agent.secrets;
   return {
     ...(secrets && { secrets }),
     models: asked.map(({ ref }) => ref),
-    sandbox: contained ? kind : 'none',
+    sandbox: contained || hasGraders ? kind : 'none',
     network: contained && testCase.network !== 'none',
     ...(contained && testCase.run_as === 'root' && { root: true }),
   };
@@ -84,7 +87,8 @@ export function imagesOf({ manifest, lanes }: Submission): (ImageSource | undefi
   for (const lane of lanes.filter(({ sandbox }) => sandbox === 'docker')) {
     const target = manifest.targets[lane.target];
     for (const testCase of lane.cases.map((index) => manifest.cases[index])) {
-      const image = testCase && target && imageFor(testCase, target);
+      if (!testCase || !target || !needsSandbox(manifest, testCase, target)) continue;
+      const image = imageFor(testCase, target);
       images.set(JSON.stringify(image), image);
     }
   }

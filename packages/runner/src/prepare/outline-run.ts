@@ -1,5 +1,6 @@
-import { modelName, toUsd } from '@evalq/core';
+import { type Case, modelName, toUsd } from '@evalq/core';
 import type { Submission } from '@evalq/queue';
+import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { type ApiOf, estimate } from './estimate.ts';
 import { modelsOf } from './lanes.ts';
 
@@ -7,20 +8,24 @@ export type RunOutline = ReturnType<typeof outlineRun>;
 
 /** What a run would do: its trials, its prices and its largest reservation. */
 export function outlineRun({ manifest, lanes }: Submission, apiOf: ApiOf) {
-  const trialsOf = (chosen: typeof lanes) =>
+  const trialsOf = (chosen: typeof lanes, counts = (_: Case) => true) =>
     chosen
       .flatMap(({ cases }) => cases)
-      .reduce((sum, index) => sum + (manifest.cases[index]?.trials ?? 0), 0);
+      .flatMap((index) => manifest.cases[index] ?? [])
+      .reduce((sum, testCase) => sum + (counts(testCase) ? testCase.trials : 0), 0);
   const { largest } = estimate({ manifest, lanes }, apiOf);
   return {
     cases: manifest.cases.filter(({ skip }) => skip === undefined).length,
     trials: trialsOf(lanes),
-    targets: manifest.targets.map(({ name }, index) => {
+    targets: manifest.targets.map((candidate, index) => {
       const own = lanes.filter(({ target }) => target === index);
       return {
-        name,
+        name: candidate.name,
         trials: trialsOf(own),
-        sandboxes: trialsOf(own.filter(({ sandbox }) => sandbox !== 'none')),
+        sandboxes: trialsOf(
+          own.filter(({ sandbox }) => sandbox !== 'none'),
+          (testCase) => needsSandbox(manifest, testCase, candidate),
+        ),
       };
     }),
     prices: Object.fromEntries(

@@ -18,6 +18,7 @@ import { groupLanes, modelsOf } from './lanes.ts';
 import { modelWarnings } from './model-warnings.ts';
 import { provenance } from './provenance.ts';
 import { refuseLeaks } from './refuse-leaks.ts';
+import { requireFunctions } from './require-functions.ts';
 import { withServices } from './services.ts';
 import { apiLookup } from './validate-run.ts';
 
@@ -59,6 +60,7 @@ export async function prepareRun(
       sandbox: options.sandbox ?? 'auto',
       gate: gateSettings(options),
       ungated,
+      functionTargets: [...(context.functions?.targets.keys() ?? [])],
       frozenTargets: regrade?.earlier.manifest.targets,
     },
   });
@@ -96,6 +98,7 @@ export async function prepareRun(
 
   const earlier = regrade?.earlier ?? reused;
   const lanes = groupLanes(manifest, earlier && planReuse(manifest, earlier, context));
+  requireFunctions({ manifest, lanes }, context);
   // A model that is not asked again keeps the price that its stored trials were costed at.
   const asked = new Set(modelsOf(lanes).map(modelName));
   const prices = Object.entries(earlier?.manifest.prices ?? {}).filter(([name]) => !asked.has(name));

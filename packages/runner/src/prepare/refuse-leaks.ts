@@ -16,7 +16,9 @@ export async function refuseLeaks(manifest: Manifest, blobs: Blobs, keys: readon
     (testCase && `case ${caseKey(testCase)}, or --env,`) ??
     (holdsKey(JSON.stringify(manifest.targets)) ? 'a target' : undefined) ??
     (holdsKey(JSON.stringify(manifest.labels ?? {})) ? 'a --label' : undefined) ??
-    ((await someBlob(blobs, holdsKey)) ? 'a fixture, build context or memory directory' : undefined);
+    ((await someBlob(blobs, holdsKey))
+      ? 'a fixture, build context or memory directory, or a file of a grader,'
+      : undefined);
   if (!place) return;
   throw new UsageError(
     `${place} holds a provider key, which would then be in Redis and in a sandbox. Take it out; ` +

@@ -1,5 +1,6 @@
 import { checkLabel } from '@evalq/checks/check-label';
 import { needsJudge, needsWorkspace } from '@evalq/checks/needs';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
   awaitsJudge,
   type Case,
@@ -92,7 +93,7 @@ function planCase(
   const needsSnapshot = changedInWorkspace.length > 0 && canChangeWorkspace(testCase, target);
   const keepsVerdict = (record: TrialRecord) => isCounted(record) && now.fingerprint === before.fingerprint;
 
-  const reuse: Reuse = { trials: [], judge: false, workspace: false };
+  const reuse: Reuse = { trials: [], judge: false, workspace: false, scripts: false };
   for (let n = 1; n <= testCase.trials; n++) {
     const record = earlier.reader.recordToRegrade({ key, target: target.name, n });
     if (!isRegrade && !(record && (isCounted(record) || awaitsJudge(record)))) continue;
@@ -108,9 +109,11 @@ function planCase(
       if (record.truncated) obstacles.truncated.add(key);
       if (record.truncated && !isRegrade) continue;
       reuse.judge ||= testCase.checks.some(needsJudge);
+      reuse.scripts = true;
       // A regrade that broke off may not have run the checks that its manifest names.
       const isBehind = record.reused_from && !isCounted(record) && testCase.checks.some(needsWorkspace);
       reuse.workspace ||= changedInWorkspace.length > 0 || Boolean(isBehind);
+      reuse.workspace ||= scriptsOf(testCase.checks).some(({ workspace }) => workspace) && !isCounted(record);
     }
     reuse.trials.push(n);
   }

@@ -12,6 +12,7 @@ import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from 
 import { freezeCase } from './freeze-case.ts';
 import { type DatasetFlags, loadRows } from './load-rows.ts';
 import { packCase } from './pack-case.ts';
+import { packScripts } from './pack-scripts.ts';
 import { packSteps } from './pack-steps.ts';
 import { crlfScripts } from './shell-scripts.ts';
 
@@ -106,9 +107,12 @@ async function loadCase(
     (await problems.attempt(placeOf(reader.node, ['steps']), () =>
       packSteps(written, { store, base: source.directory, overlay: [] }),
     ));
-  if (!packed || (written.steps && !steps)) return undefined;
+  const checks = await problems.attempt(placeOf(reader.node, ['checks']), () =>
+    packScripts(written.checks ?? [], { store, base: source.directory }, row),
+  );
+  if (!packed || !checks || (written.steps && !steps)) return undefined;
 
-  const { frozen, bytes } = freezeCase(written, { suite: source.suite, id, ...packed, steps });
+  const { frozen, bytes } = freezeCase({ ...written, checks }, { suite: source.suite, id, ...packed, steps });
   context.casesBytes += bytes;
   if (context.casesBytes > LIMITS.casesBytes) {
     throw new UsageError(

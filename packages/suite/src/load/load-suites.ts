@@ -1,4 +1,5 @@
 import { dirname, parse, resolve } from 'node:path';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import type { Case, GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import { BlobStore, type Blobs } from '../blobs.ts';
@@ -96,6 +97,10 @@ export async function loadSuites(
     throw new UsageError('--limit takes the first rows of a dataset, and the suites name none; use --filter');
   const warnings = problems.warnings.list();
   if (!rowsFit(context)) {
+    if (suites.some(({ cases }) => cases.some(({ checks }) => scriptsOf(checks).some(({ row }) => row))))
+      throw new UsageError(
+        'the rows are too large to keep with the run, and graders need them; use --limit, or fewer columns',
+      );
     for (const testCase of suites.flatMap(({ cases }) => cases)) testCase.row = undefined;
     warnings.push('the rows of the datasets are too large to keep with the run, so exports will have no row');
   }

@@ -5,6 +5,8 @@ export interface PlanOptions {
   model?: string[];
   provider?: string;
   target?: string[];
+  /** The names of the library's targets that are functions. */
+  functionTargets?: string[];
   judgeModel?: string;
   judgeProvider?: string;
   userModel?: string;

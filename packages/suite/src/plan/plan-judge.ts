@@ -30,7 +30,7 @@ export function planJudge({ options, suites, config, targets, defaultModel }: Ju
   ].filter(({ provider, model }) => provider || model);
   const [first, ...rest] = named;
   if (!first) {
-    const unjudged = targets.find(({ kind, model }) => kind === 'agent' && !model);
+    const unjudged = targets.find(({ kind, model }) => (kind === 'agent' || kind === 'function') && !model);
     if (!unjudged) return { warnings: [] };
     throw new UsageError(
       `judge checks need a judge, and the target ${unjudged.name} has no model to judge itself; give --judge-model, or judge: in the suite or evalq.yaml`,

@@ -1,4 +1,5 @@
 import { needsJudge } from '@evalq/checks/needs';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
   type Case,
   FORMAT,
@@ -63,7 +64,7 @@ export async function planRun({ loaded, config, options, defaultModel }: PlanInp
   });
   // A suite's judge is not asked about `solution` or `nothing` alone, which run with no key.
   const namesJudge = Boolean(options.judgeModel || options.judgeProvider);
-  const asksJudges = namesJudge || targets.some(({ kind }) => kind === 'model' || kind === 'agent');
+  const asksJudges = namesJudge || targets.some(({ kind }) => kind !== 'solution' && kind !== 'nothing');
   const isJudged = asksJudges && runnable.some(needsRunJudge);
   if (namesJudge && !isJudged && runnable.some(({ checks }) => checks.some(needsJudge)))
     warnings.push('--judge-model changes nothing: every judge check names a model of its own');
@@ -137,6 +138,10 @@ function blobsUsed(
   sandbox: SandboxMode,
 ): Set<string | undefined> {
   const used = new Set<string | undefined>();
+  for (const { code, image } of cases.flatMap(({ checks }) => scriptsOf(checks))) {
+    used.add(code?.blob);
+    if (typeof image === 'object') used.add(image.blob);
+  }
   for (const target of targets) {
     if (target.kind === 'agent') used.add(target.agent.memory);
     for (const testCase of cases) {

@@ -24,6 +24,11 @@ export async function planTargets(planning: Planning): Promise<Target[]> {
   const targets = (models.length === 0 && provider ? [undefined] : models).map((model) =>
     modelTarget(model, provider, planning),
   );
+  for (const name of options.functionTargets ?? []) {
+    if (knownTargets(config).includes(name))
+      throw new UsageError(`option targets: there is a target named ${name} already; rename the function`);
+    targets.push({ kind: 'function', name });
+  }
   for (const name of targets.length + names.length > 0 ? names : config.default_targets) {
     targets.push(await namedTarget(name, planning));
   }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
 import { reachOf } from '../load/tool-names.ts';
 import { missingFields } from '../missing-fields.ts';
@@ -33,6 +34,10 @@ const REFUSALS: Rule[] = [
       .filter(({ field }) => field !== 'prompt');
     return missingFields(testCase, fields, redact).map((why) => `the prompt of target ${name} ${why}`);
   },
+  ({ mode, tools, mcp }, { kind, name }) =>
+    kind === 'function' &&
+    (mode === 'coder' || tools !== undefined || mcp !== undefined) &&
+    `the function ${name} cannot be given tools or a workspace; ${LEAVE_OUT}`,
   withoutDocker((testCase, { install }) => {
     const key = install ? 'install' : NEED_DOCKER.find((name) => testCase[name]);
     return key && `cannot give a case its ${key}; use Docker, or ${LEAVE_OUT}`;
@@ -59,6 +64,10 @@ const REFUSALS: Rule[] = [
 ];
 
 const WARNINGS: Rule[] = [
+  ({ checks }, _, { sandbox }) =>
+    sandbox === 'process' &&
+    scriptsOf(checks).some(({ image }) => image) &&
+    "--sandbox process ignores a grader's image and uses this machine's programs",
   (testCase, target) =>
     playsItsOwnUser(testCase, target) &&
     "each target's own model plays the simulated user, so targets do not talk to the same user; name one with --user-model",

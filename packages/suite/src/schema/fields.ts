@@ -1,16 +1,14 @@
 import { posix } from 'node:path';
 import { isObject } from '@evalq/core';
-import { filledText, text, workspacePath } from '@evalq/core/fields';
+import { filledText, type image, text, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
 
-export { environment, variableName } from '@evalq/core/fields';
+export { directory, environment, image, variableName } from '@evalq/core/fields';
 
 export const oneLine = filledText.refine(
   (value) => !/\p{Cc}/u.test(value),
   'must be one line with no control characters',
 );
-
-export const directory = filledText.meta({ syntax: 'directory' });
 
 export const count = z.int().min(1);
 
@@ -41,28 +39,6 @@ export function pathMap<Value>(path: z.ZodString, value: z.ZodType<Value>) {
 }
 
 export const fileMap = pathMap(workspacePath, text);
-
-const imageName = text
-  .regex(/^[\w][\w./:@-]*$/, 'is not an image name; for a directory with a Dockerfile, write {build: dir}')
-  .refine(
-    (name) => !/\.(png|jpe?g|gif|webp|bmp|svg)$/i.test(name),
-    'names the container image that the case runs in, such as python:3.12, and not a picture for the model',
-  );
-
-const build = z.strictObject({
-  context: directory.describe('The directory that the build can copy from, less what .dockerignore names.'),
-  dockerfile: directory.optional().describe('Relative to the context. Default: Dockerfile.'),
-});
-
-export const image = z.union([
-  imageName,
-  z.strictObject({
-    build: z
-      .union([directory, build])
-      .transform((value): z.infer<typeof build> => (typeof value === 'string' ? { context: value } : value))
-      .describe('A directory with a Dockerfile, built once for each engine and content.'),
-  }),
-]);
 
 export type WrittenImage = z.infer<typeof image>;
 

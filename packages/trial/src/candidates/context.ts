@@ -1,11 +1,11 @@
 import type { Model } from '@evalq/models';
 import type { ReadBlob, Sandbox } from '@evalq/sandbox';
 import type { AgentSecrets } from '../agent/agent-secrets.ts';
-import type { TrialInput } from '../trial.ts';
+import type { TrialInput, TrialServices } from '../trial.ts';
 import type { EvidenceRecorder } from './evidence-recorder.ts';
 
 /** What a candidate is given. It tells `recorder` what it does, and throws where it breaks. */
-export interface CandidateContext extends TrialInput {
+export interface CandidateContext extends TrialInput, Pick<TrialServices, 'functions'> {
   system: string | undefined;
   sandbox: Sandbox | undefined;
   model: Model | undefined;

@@ -2,6 +2,7 @@ import { type Evidence, TrialFault } from '@evalq/core';
 import { runAgent } from '../agent/run-agent.ts';
 import { ToolSet } from '../tools/tool-set.ts';
 import { playNothing, playSolution } from './built-in.ts';
+import { callFunction } from './call-function.ts';
 import type { CandidateContext } from './context.ts';
 import { converse } from './converse.ts';
 import { discountStalls } from './discount-stalls.ts';
@@ -37,6 +38,8 @@ async function runTarget(context: CandidateContext, tools: ToolSet): Promise<voi
       return converse(context, userOf(context), tools);
     case 'agent':
       return runAgent(context, target.agent, tools);
+    case 'function':
+      return callFunction(context, userOf(context));
     case 'solution':
       return playSolution(context, tools);
     case 'nothing':

@@ -1,6 +1,7 @@
 import { judgeOf } from '@evalq/checks/judges';
 import { leavesOf } from '@evalq/checks/members';
 import { needsJudge, needsWorkspace } from '@evalq/checks/needs';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
   type Case,
   type Check,
@@ -21,7 +22,7 @@ export interface GradedCheck {
  * A fingerprint for each check that is not a group, and one for all of them as they are grouped. Beside the
  * check itself, each covers what else decides its outcome: the judge, or the workspace and the grade files.
  */
-export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, target: Target) {
+export function fingerprintChecks(run: Pick<RunSpec, 'judge' | 'run_id'>, testCase: Case, target: Target) {
   const checks = new Map<Check, GradedCheck>();
   const repeats = new Map<string, number>();
   for (const [index, check] of testCase.checks.entries()) {
@@ -35,6 +36,8 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge'>, testCase: Case, t
           testCase.grade_modes,
           testCase.grade_archives,
         ],
+        // What a function of the library does cannot be known, so no other run takes its outcome.
+        ...scriptsOf([leaf]).map(({ code }) => !code && run.run_id),
       ]);
       // The same command can stand twice, and give two outcomes.
       const repeat = repeats.get(own) ?? 0;

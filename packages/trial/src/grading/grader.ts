@@ -1,5 +1,6 @@
 import { gradeChecks, needsWorkspace, viewOf } from '@evalq/checks';
 import { judgeOf } from '@evalq/checks/judges';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
   type Check,
   type CheckOutcome,
@@ -32,12 +33,13 @@ export class Grader {
   }
 
   /**
-   * Takes over the outcomes of the checks that have not changed, and gives what their judges cost. A judge that
-   * failed is asked again, unless the trial has its verdict and none of its checks changed.
+   * Takes over the outcomes of the checks that have not changed, and gives what their judges cost. A judge or a
+   * script that failed is asked again, unless the trial has its verdict and none of its checks changed.
    */
   adopt(stored: StoredGrading, hasVerdict: boolean): Money {
     this.mayAskJudge = !(hasVerdict && stored.fingerprint === this.fingerprint);
-    const usable = stored.outcomes.filter(({ doubt }) => !(this.mayAskJudge && doubt?.source === 'judge'));
+    const canRetry = ({ doubt }: CheckOutcome) => doubt?.source === 'judge' || doubt?.source === 'grader';
+    const usable = stored.outcomes.filter((outcome) => !(this.mayAskJudge && canRetry(outcome)));
     const byFingerprint = new Map(usable.map((outcome) => [outcome.fingerprint, outcome]));
     for (const [leaf, { fingerprint, index }] of this.checks) {
       const outcome = byFingerprint.get(fingerprint);
@@ -49,6 +51,18 @@ export class Grader {
   /** Whether a file or command check has no outcome yet. */
   get needsWorkspace(): boolean {
     return [...this.checks.keys()].some((leaf) => needsWorkspace(leaf) && !this.outcomes.has(leaf));
+  }
+
+  /** Whether a script broke that could only run again on a snapshot. */
+  get failedInWorkspace(): boolean {
+    return [...this.outcomes].some(([leaf, { doubt }]) => doubt?.source === 'grader' && needsWorkspace(leaf));
+  }
+
+  /** Call before the candidate, so that no answer is bought for a script that cannot run. */
+  async verifyScripts(workspace?: GradingWorkspace): Promise<void> {
+    const { input, services, signal } = this.attempt;
+    for (const spec of scriptsOf(input.case.checks))
+      await services.graders?.verify(spec, signal, workspace?.missingPrograms);
   }
 
   get isUnchanged(): boolean {
@@ -70,6 +84,8 @@ export class Grader {
       openJudge: (leaf) =>
         this.mayAskJudge ? attempt.openModel('judge', judgeOf(run, target, leaf)) : undefined,
       outcomes: { get: (leaf) => this.outcomes.get(leaf), set: (leaf, outcome) => this.keep(leaf, outcome) },
+      graders: attempt.services.graders,
+      row: attempt.input.case.row,
       redact: run.redact,
       signal: attempt.signal,
     });

@@ -1,4 +1,5 @@
 import { type Grading, surveyPrograms } from '@evalq/checks';
+import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import { type Case, clip, formatDuration, TrialFault, tail } from '@evalq/core';
 import type { Archive, ReadBlob, Sandbox } from '@evalq/sandbox';
 import { canChangeWorkspace } from '../grading/fingerprints.ts';
@@ -50,7 +51,9 @@ async function takeSnapshot(
   if (run.redact || !canChangeWorkspace(testCase, target)) return undefined;
   const key = (['run_as', 'keep_processes', 'services'] as const).find((name) => testCase[name]);
   if (key) return { problem: `with ${key}, the candidate can change more than a snapshot holds` };
-  return run.snapshot ? sandbox.snapshot(MAX_SNAPSHOT_BYTES) : undefined;
+  // If a grader breaks, its snapshot is kept, so that the answer need not be bought again.
+  const isWanted = run.snapshot || scriptsOf(testCase.checks).some(({ workspace }) => workspace);
+  return isWanted ? sandbox.snapshot(MAX_SNAPSHOT_BYTES) : undefined;
 }
 
 /** Setup runs again, since what it installs outside the workspace is in no snapshot. */

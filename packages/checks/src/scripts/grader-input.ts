@@ -1,0 +1,34 @@
+import { joinReasoning, type TranscriptEntry } from '@evalq/core';
+import type { ScriptSpec } from './script-spec.ts';
+
+interface Graded {
+  answer: string;
+  evidence: { transcript: readonly TranscriptEntry[]; context?: unknown };
+  row?: Record<string, unknown>;
+}
+
+export type GraderInput = ReturnType<typeof graderInput>;
+
+/** A grader's argument. Its types for authors are `Trial` in hosts/evalq.py and in the library's api.ts. */
+export function graderInput({ config = {} }: ScriptSpec, { answer, evidence, row = {} }: Graded) {
+  const { transcript, context = null } = evidence;
+  const own = transcript.filter(({ given }) => !given);
+  const messages = transcript.map((entry) => ({
+    role: entry.role,
+    content: entry.role === 'tool' ? entry.result : entry.text,
+  }));
+  return {
+    answer,
+    reasoning: joinReasoning(own.map((entry) => (entry.role === 'assistant' ? entry.reasoning : ''))),
+    prompt: messages.findLast(({ role }) => role === 'user')?.content ?? '',
+    row,
+    messages,
+    tool_calls: own.flatMap((entry) =>
+      entry.role === 'tool'
+        ? { name: entry.call.name, arguments: entry.call.args, result: entry.result }
+        : [],
+    ),
+    context,
+    config,
+  };
+}
