@@ -19,7 +19,8 @@ export interface Grade extends Pick<TrialResult, 'score' | 'checks' | 'error' | 
 
 /** Rejects with `TrialSkipped`, a fault of the sandbox, or the signal's reason. */
 export async function gradeChecks(checks: readonly Check[], grading: Grading): Promise<Grade> {
-  if (checks.length === 0) throw new TrialFault('harness', 'a case with no check cannot be graded');
+  const deciding = checks.filter(({ gate }) => gate !== false);
+  if (deciding.length === 0) throw new TrialFault('harness', 'a case with no check cannot be graded');
   const workspace = new Workspace(grading);
   const leaves = checks.flatMap(leavesOf);
   const graded = new Map<Check, Outcome>();
@@ -51,11 +52,11 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
     const isReplayed = needsWorkspace(leaf) && index < lastInWorkspace;
     if (!needsJudge(leaf) && (isReplayed || !graded.has(leaf))) await grade(leaf);
   }
-  if (!checks.some((check) => isSystematic(outcomeOf(check).doubt)))
+  if (!deciding.some((check) => isSystematic(outcomeOf(check).doubt)))
     for (const check of checks) await judgeWhatIsOpen(check);
 
   const results = checks.map((check, index) => resultOf(check, index + 1, outcomeOf(check), grading.redact));
-  const { passed, doubt } = combine('all', checks.map(outcomeOf));
+  const { passed, doubt } = combine('all', deciding.map(outcomeOf));
   const verdict = doubt
     ? errorOf(doubt, grading.redact)
     : { status: passed ? ('pass' as const) : ('fail' as const) };
@@ -99,6 +100,9 @@ function resultOf(check: Check, position: number, outcome: Outcome, redact: bool
   if (detail && !redact) result.detail = clip(detail, MAX_DETAIL);
   if (metrics && !redact) result.metrics = metrics;
   if (tests && !redact) result.tests = tests;
+  if (outcome.predicted && !redact) result.predicted = outcome.predicted;
+  if (check.gate === false) result.gate = false;
+  if (outcome.doubt) result.undecided = true;
   if (failedSamples) result.failed_samples = failedSamples;
   return result;
 }

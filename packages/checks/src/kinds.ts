@@ -2,6 +2,7 @@ import { TrialFault } from '@evalq/core';
 import type { Check } from './check.ts';
 import type { Kind } from './kind.ts';
 import { choice } from './kinds/answer/choice.ts';
+import { classify } from './kinds/answer/classify.ts';
 import { contains } from './kinds/answer/contains.ts';
 import { equals } from './kinds/answer/equals.ts';
 import { json } from './kinds/answer/json.ts';
@@ -33,6 +34,7 @@ export const KINDS: Readonly<Record<string, Kind>> = {
   not_regex: notRegex,
   number,
   choice,
+  classify,
   json,
   file_exists: fileExists,
   file_absent: fileAbsent,

@@ -20,6 +20,7 @@ const writtenCheck = z.strictObject({
   ...kindFields,
   name: filledText.optional().describe('What reports call this check.'),
   weight: z.number().gt(0).max(1_000_000).optional().describe('Its points. Default 1.'),
+  gate: z.boolean().optional().describe('false: the check is reported, decides nothing and earns no points.'),
   ignore_case: z.boolean().optional().describe('Letter case makes no difference.'),
   exact: z
     .boolean()
@@ -48,9 +49,13 @@ function refuseAmbiguity(written: WrittenCheck, context: z.RefinementCtx) {
   for (const option of TEXT_OPTIONS)
     if (written[option] && !leavesOf(check).some((leaf) => takes(leaf, option)))
       refuse(`has no effect on this ${check.kind} check: remove it`, option);
-  for (const [index, { weight }] of membersOf(check)?.entries() ?? [])
+  if (written.gate === false && written.weight !== undefined)
+    refuse('has no effect with gate: false, since such a check earns no points: remove it', 'weight');
+  for (const [index, { weight, gate }] of membersOf(check)?.entries() ?? []) {
+    const key = gate === false ? 'gate' : 'weight';
     if (weight !== 1)
-      refuse(`has no effect inside ${check.kind}: put it beside ${check.kind}`, check.kind, index, 'weight');
+      refuse(`has no effect inside ${check.kind}: put it beside ${check.kind}`, check.kind, index, key);
+  }
 }
 
 function kindsIn(written: WrittenCheck): [kind: string, spec: unknown][] {
@@ -59,8 +64,14 @@ function kindsIn(written: WrittenCheck): [kind: string, spec: unknown][] {
 
 function toCheck(written: WrittenCheck): Check {
   const [kind = '', spec] = kindsIn(written)[0] ?? [];
-  const { name, weight = 1, ignore_case, exact, select } = written;
-  const check = { kind, spec, weight, ...(name !== undefined && { name }) };
+  const { name, weight = 1, gate, ignore_case, exact, select } = written;
+  const check = {
+    kind,
+    spec,
+    weight,
+    ...(name !== undefined && { name }),
+    ...(gate === false && { gate, weight: 0 }),
+  };
   return withOptions(check, { ignore_case, exact, select });
 }
 

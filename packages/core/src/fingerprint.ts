@@ -46,7 +46,7 @@ const ENVIRONMENT: readonly (keyof Case)[] = [
   'mcp',
 ];
 
-const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight'];
+const NOT_GRADED_BY: readonly (keyof Check)[] = ['name', 'weight', 'gate', 'rate_label'];
 
 export function fingerprintOf(value: unknown): string {
   return hash('sha256', JSON.stringify(value)).slice(0, 16);

@@ -6,6 +6,8 @@ import type { Money } from './money.ts';
 export interface Needs {
   /** The candidate's first. */
   models: ModelRef[];
+  /** The names of those that judge only checks with `gate: false`. A trial starts even while they are down. */
+  optional?: string[];
   sandbox: 'none' | 'docker' | 'process';
   network: boolean;
   root?: true;

@@ -1,14 +1,28 @@
+import { mainChecks } from './render/rate-tables.ts';
 import type { Report, TargetReport } from './report.ts';
+
+const MOST_RATES = 20;
 
 /** Only the fields of a report that `history` needs, so that a year of runs fits in memory. */
 export interface HistoryEntry
   extends Pick<Report, 'run_id' | 'schedule' | 'suites' | 'started_at' | 'stop_reason' | 'budget'> {
-  targets: Pick<TargetReport, 'name' | 'summary' | 'pass_hat_k'>[];
+  targets: Pick<TargetReport, 'name' | 'summary' | 'pass_hat_k' | 'checks' | 'tags'>[];
 }
 
 export function historyEntry(report: Report): HistoryEntry {
   const { run_id, schedule, suites, started_at, stop_reason, budget } = report;
-  const targets = report.targets.map(({ name, summary, pass_hat_k }) => ({ name, summary, pass_hat_k }));
+  const targets = report.targets.map(({ name, summary, pass_hat_k, checks, tags }) => ({
+    name,
+    summary,
+    pass_hat_k,
+    checks: mainChecks(checks, ({ cases }) => cases)
+      .slice(0, MOST_RATES)
+      .map(({ classification: _, metrics, ...rate }) => ({
+        ...rate,
+        metrics: metrics?.slice(0, MOST_RATES),
+      })),
+    tags: tags?.slice(0, MOST_RATES),
+  }));
   return { run_id, schedule, suites, started_at, stop_reason, budget, targets };
 }
 

@@ -4,6 +4,7 @@ export { buildReport, trialView } from './build/build-report.ts';
 export { RecordSet } from './build/record-set.ts';
 export { type DetailedRecord, reportTrial } from './build/report-trial.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
+export { baselineFigures } from './gate/baseline-figures.ts';
 export { checkGate } from './gate/check-gate.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';
 export { renderHistoryHtml } from './page/history-page.ts';

@@ -43,7 +43,7 @@ export function proveCases(report: Report, manifest: Pick<Manifest, 'cases'>): P
   const cases = manifest.cases.map((definition): CaseProof => {
     const key = caseKey(definition);
     const findings = findingsOf(definition, solved.get(key) ?? [], idle.get(key) ?? []);
-    const earned = idle.get(key)?.[0]?.checks.filter(({ passed }) => passed) ?? [];
+    const earned = idle.get(key)?.[0]?.checks.filter(({ passed, gate }) => passed && gate !== false) ?? [];
     return {
       key,
       status: GRAVEST_FIRST.find((status) => findings.some((found) => found.status === status)) ?? 'proved',
@@ -56,7 +56,7 @@ export function proveCases(report: Report, manifest: Pick<Manifest, 'cases'>): P
 
 function findingsOf(definition: Case, solved: TrialReport[], idle: TrialReport[]): Finding[] {
   if (definition.skip !== undefined) return [{ status: 'skipped', reason: 'has skip:' }];
-  const judged = definition.checks.some(needsJudge);
+  const judged = definition.checks.some((check) => check.gate !== false && needsJudge(check));
   const findings: Finding[] = (definition.steps ?? [definition]).every(({ solution }) => solution)
     ? [...solutionFailures(definition, solved), ...unfinished('its solution', solved, judged)]
     : [{ status: 'unproved', reason: 'has no solution' }];
@@ -74,7 +74,9 @@ function solutionFailures({ checks }: Case, trials: TrialReport[]): Finding[] {
   };
   for (const trial of trials) {
     if (trial.status !== 'fail' && trial.error_source !== 'judge') continue;
-    const failed = trial.checks.filter((check, position) => !check.passed && !awaitsJudge(check, position));
+    const failed = trial.checks.filter(
+      (check, position) => !check.passed && check.gate !== false && !awaitsJudge(check, position),
+    );
     if (failed.length > 0) {
       return failed.map(({ label, detail }) => ({
         status: 'broken',

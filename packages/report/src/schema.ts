@@ -12,6 +12,11 @@ const bounds = z
 const imageIds = z.array(z.string()).optional().describe('Of the images that the trials ran in');
 const mark = z.literal(true).optional();
 
+const tokenDetails = {
+  cached_tokens: count.optional().describe('Among input_tokens'),
+  reasoning_tokens: count.optional().describe('Among output_tokens'),
+};
+
 const modelRef = z.object({ provider: z.string(), model: z.string() });
 const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
 
@@ -35,6 +40,9 @@ export const checkResult = z.object({
     .array(z.object({ name: z.string(), status: z.enum(['passed', 'failed', 'skipped', 'missing']) }))
     .optional()
     .describe('Each test of a tests check; those that did not pass come first'),
+  gate: z.literal(false).optional().describe('The check is reported, and decides nothing'),
+  undecided: mark.describe('Its judge or grader failed, or was not asked; it neither passed nor failed'),
+  predicted: z.array(z.string()).optional().describe('The labels that the answer to a classify check gave'),
 });
 
 const transcriptEntry = z.union([
@@ -71,6 +79,7 @@ export const trialReport = z.object({
   turns: z.number(),
   input_tokens: z.number(),
   output_tokens: z.number(),
+  ...tokenDetails,
   tool_call_count: count,
   tool_calls: z.array(z.string()).optional().describe('The distinct tools called, in order of first use'),
   final: z.string().optional(),
@@ -109,6 +118,10 @@ export const caseReport = z.object({
     .array(z.string())
     .optional()
     .describe('One for each check; absent from a redacted report'),
+  rated_checks: z
+    .array(z.object({ label: z.string(), expected: z.string().optional() }))
+    .optional()
+    .describe("For each check, its label in the target's checks, and the right label of a classify check"),
   image_ids: imageIds,
   description: z.string().optional(),
   tags: z.array(z.string()).optional(),
@@ -157,6 +170,7 @@ export const summary = z.object({
   cost_per_pass_usd: usd.nullable().describe("The candidate's cost of counted trials over passed trials"),
   input_tokens: z.number(),
   output_tokens: z.number(),
+  ...tokenDetails,
   p50_ms: z.number(),
   p95_ms: z.number(),
 });
@@ -170,6 +184,55 @@ export const estimate = z.object({
   bounds: bounds.optional(),
 });
 
+const rate = {
+  pass_rate: share.nullable().describe('Null where nothing was decided'),
+  low: share.nullable().describe('Of the 95% interval over cases'),
+  high: share.nullable(),
+};
+
+export const metric = z.object({
+  name: z.string(),
+  cases: count,
+  mean: z.number(),
+  low: z.number().nullable().describe('Of the 95% interval over cases; null with one case'),
+  high: z.number().nullable(),
+});
+
+export const classification = z.object({
+  labels: z.array(
+    z.object({ label: z.string(), support: count, precision: share, recall: share, f1: share }),
+  ),
+  matrix: z
+    .array(z.array(count))
+    .describe(
+      'Trials. A row for each expected label; a column for each given one, then for none and for several',
+    ),
+  macro_f1: share,
+  weighted_f1: share,
+});
+
+export const checkRate = z.object({
+  label: z.string(),
+  gate: z.literal(false).optional().describe('It decides no trial'),
+  cases: count.describe('With a decided trial'),
+  trials: count.describe('In which it was decided'),
+  passed: count,
+  undecided: count.describe('Trials in which its judge or grader gave no verdict; they enter no rate'),
+  ...rate,
+  mean_score: z.number().nullable(),
+  metrics: z.array(metric).optional(),
+  classification: classification.optional(),
+});
+
+export const tagRate = z.object({ tag: z.string(), cases: count.describe('Decided cases'), ...rate });
+
+export const failureCause = z.object({
+  cause: z.string().describe("A check's label, the candidate's error, or why its answer was cut short"),
+  cases: count,
+  trials: count,
+  examples: z.array(z.string()).describe('The keys of its first cases'),
+});
+
 export const targetReport = z.object({
   name: z.string(),
   kind: z.enum(['model', 'agent', 'solution', 'nothing', 'function']),
@@ -180,6 +243,9 @@ export const targetReport = z.object({
   summary,
   pass_hat_k: z.array(estimate),
   pass_at_k: z.array(estimate),
+  checks: z.array(checkRate).optional(),
+  tags: z.array(tagRate).optional(),
+  failures: z.array(failureCause).optional().describe('The commonest causes, commonest first'),
 });
 
 export const difference = z.object({
@@ -192,6 +258,31 @@ export const difference = z.object({
   method: z.enum(['exact', 'sampled']),
   verdict: z.enum(['better', 'worse', 'not distinguishable']),
   smallest_detectable: z.number().nullable().describe('Null with too few cases to show any difference'),
+});
+
+const rateChange = { before: share, after: share, difference };
+
+export const rateChanges = z.object({
+  checks: z
+    .array(
+      z.object({
+        label: z.string(),
+        ...rateChange,
+        score_before: z.number(),
+        score_after: z.number(),
+        macro_f1_before: share.optional(),
+        macro_f1_after: share.optional(),
+        metrics: z
+          .array(metric.extend({ before: z.number(), after: z.number() }))
+          .optional()
+          .describe('mean, low and high are of the change'),
+      }),
+    )
+    .optional(),
+  tags: z
+    .array(z.object({ tag: z.string(), ...rateChange }))
+    .optional()
+    .describe('before and after are pass rates; the difference is in pass share'),
 });
 
 export const caseChange = z.object({
@@ -220,6 +311,7 @@ export const targetComparison = z.object({
   fixes: count,
   ...pairedRates.shape,
   difference: difference.nullable(),
+  ...rateChanges.shape,
 });
 
 export const comparison = z.object({
@@ -280,7 +372,9 @@ export const reportSchema = z.object({
   unpriced: z.array(z.string()).describe('Models whose cost is not known'),
   summary,
   targets: z.array(targetReport),
-  between_targets: z.array(z.object({ target: z.string(), against: z.string(), difference })),
+  between_targets: z.array(
+    z.object({ target: z.string(), against: z.string(), difference, ...rateChanges.shape }),
+  ),
   cases: z.array(caseReport),
   comparison: comparison.optional(),
   gate: gateResult.optional(),

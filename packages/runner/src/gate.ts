@@ -14,6 +14,7 @@ export function gateSettings(options: GateOptions): GateSettings {
     advisory: options.advisory,
     min_pass_rate: options.minPassRate,
     min_score: options.minScore,
+    min_check_rate: options.minCheckRate,
     baseline_target: options.baselineTarget,
     max_regressions: options.maxRegressions,
     tolerance: options.tolerance,
@@ -35,6 +36,8 @@ export async function readBaseline({ baseline }: GateOptions, cwd: string): Prom
 /** Applies the run's own gate with `options` over it. Throws a `UsageError` where the gate cannot be applied. */
 export function gateResults(results: Results, options: GateOptions, baseline?: Report): GatedReport {
   const settings = { ...results.gate, ...gateSettings(options) };
+  if (options.minCheckRate)
+    settings.min_check_rate = { ...results.gate.min_check_rate, ...options.minCheckRate };
   if (baseline) return applyGate(results.report, { ...settings, baseline_target: undefined }, baseline);
   return applyGate(
     results.report,

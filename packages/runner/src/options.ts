@@ -56,6 +56,7 @@ export interface ExportOptions {
 export interface GateOptions {
   minPassRate?: number;
   minScore?: number;
+  minCheckRate?: Record<string, number>;
   baseline?: string;
   baselineTarget?: string;
   maxRegressions?: number;

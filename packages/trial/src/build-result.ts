@@ -14,7 +14,8 @@ export function buildResult(
   claimed: ClaimedUsage | undefined,
 ): TrialResult {
   const { sandbox, input, phase } = attempt;
-  const usage = attempt.usage('candidate') ?? claimed;
+  const tally = attempt.usage('candidate');
+  const usage = tally ?? claimed;
   const judge = attempt.usage('judge');
   const replies = evidence.messages.flatMap((message) =>
     message.role === 'assistant' && !message.given ? [message] : [],
@@ -35,6 +36,8 @@ export function buildResult(
     sandbox: sandbox?.kind ?? 'none',
   };
   if (names.length > 0) result.tools = [...new Set(names)].slice(0, MAX_TOOL_NAMES);
+  if (tally?.cachedTokens) result.cached_tokens = tally.cachedTokens;
+  if (tally?.reasoningTokens) result.reasoning_tokens = tally.reasoningTokens;
   if (modelId) result.model_id = clip(modelId, MAX_NAME_CHARS);
   if (sandbox?.imageId) result.image_id = sandbox.imageId;
   if (sandbox?.unwritableWorkdir) result.unwritable_workdir = sandbox.unwritableWorkdir;

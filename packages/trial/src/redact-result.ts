@@ -19,6 +19,8 @@ const RESULT_FIELDS = [
   'turns',
   'input_tokens',
   'output_tokens',
+  'cached_tokens',
+  'reasoning_tokens',
   'tool_call_count',
   'model_id',
   'sandbox',
@@ -34,6 +36,8 @@ const CHECK_FIELDS = [
   'score',
   'weight',
   'failed_samples',
+  'gate',
+  'undecided',
 ] as const satisfies readonly (keyof CheckResult)[];
 
 export function redactResult(result: TrialResult): TrialResult {

@@ -123,10 +123,15 @@ const REGRADE_FLAGS = /^--(filter|dataset|judge-.*|max-cost|deadline|dry-run|lab
 /** The targets and their trials are the earlier run's, so the flags that choose those are left out. */
 export const regrade = () => run().filter(({ long = '' }) => REGRADE_FLAGS.test(long));
 
-export const thresholds = (minPassRate = '1; 0 with --min-score or --gate significant') =>
+export const thresholds = (minPassRate = '1; 0 with --min-score, --min-check-rate or --gate significant') =>
   group('Gate', [
     option('--min-pass-rate <share>', `exit 1 below this (default: ${minPassRate})`, values.share),
     option('--min-score <share>', 'exit 1 below this share of the points', values.share),
+    repeatable(
+      '--min-check-rate <name=share>',
+      'exit 1 if that check passes less often; repeatable',
+      values.checkRate,
+    ),
     option('--max-regressions <n>', 'exit 3 above this (default: 0)', values.wholeNumber(0)),
     option('--tolerance <share>', 'exit 3 if the pass rate falls by more (default: 0)', values.share),
     new Option('--gate <kind>', 'significant: exit 3 only for a fall that chance does not explain').choices([

@@ -23,6 +23,13 @@ export function share(text: string): number {
     : refuse('Use a share from 0 to 1, such as 0.9.');
 }
 
+export function checkRate(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [, name, least = ''] = /^(.+)=([^=]*)$/.exec(text) ?? [];
+  return name
+    ? { ...earlier, [name.trim()]: share(least.trim()) }
+    : refuse('Write it as name=share, such as faithful=0.9.');
+}
+
 export function dollars(text: string): Money {
   const amount = DECIMAL.test(text) && Number(text) <= DEAREST_CAP_USD ? fromUsd(Number(text)) : 0;
   return amount || refuse(`Use US dollars above 0 and up to ${DEAREST_CAP_USD}, such as 2.50.`);

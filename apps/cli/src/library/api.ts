@@ -30,6 +30,8 @@ export interface WhereOptions {
 export interface GateOptions {
   minPassRate?: number;
   minScore?: number;
+  /** By the check's name. */
+  minCheckRate?: Record<string, number> | readonly string[];
   /** The path of an earlier report. */
   baseline?: string;
   baselineTarget?: string;

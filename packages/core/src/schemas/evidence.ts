@@ -44,6 +44,7 @@ export const checkOutcomeSchema = z.object({
   failedSamples: count.optional(),
   metrics: metrics.optional(),
   tests: testResults.optional(),
+  predicted: z.array(z.string()).optional(),
   /** Why the check could go either way, through no fault of the candidate. Only with `passed: false`. */
   doubt: z
     .object({ source: errorSource.exclude(['candidate', 'user', 'harness']), message: z.string() })

@@ -16,6 +16,10 @@ export const checkSchema = z.object({
   spec: z.unknown(),
   name: z.string().optional(),
   weight: z.number(),
+  /** The check is reported, and decides nothing. Its weight is 0. */
+  gate: z.literal(false).optional(),
+  /** Its label before a dataset row was filled in, under which all rows share one rate. In no fingerprint. */
+  rate_label: z.string().optional(),
   ignore_case: z.boolean().optional(),
   /** No allowance for typography. */
   exact: z.boolean().optional(),
@@ -238,6 +242,8 @@ export const gateSchema = z
     advisory: z.boolean(),
     min_pass_rate: z.number(),
     min_score: z.number(),
+    /** By the check's label. */
+    min_check_rate: z.record(z.string(), z.number()),
     baseline_target: z.string(),
     max_regressions: count,
     tolerance: z.number(),

@@ -23,6 +23,12 @@ export const checkResultSchema = z.object({
   failed_samples: count.optional(),
   metrics: metrics.optional(),
   tests: testResults.optional(),
+  /** The check is reported, and decides nothing. */
+  gate: z.literal(false).optional(),
+  /** Its judge or grader failed, or was not asked, so `passed: false` is no failure. */
+  undecided: mark,
+  /** The labels that the answer to a `classify` check gave. */
+  predicted: z.array(z.string()).optional(),
 });
 
 export const resultSchema = z.object({
@@ -58,6 +64,10 @@ export const resultSchema = z.object({
   user_turns: count.optional(),
   input_tokens: count,
   output_tokens: count,
+  /** Among `input_tokens`. */
+  cached_tokens: count.optional(),
+  /** Among `output_tokens`. */
+  reasoning_tokens: count.optional(),
   tool_call_count: count,
   /** The distinct tools called, in order of first use. */
   tools: z.array(z.string()).optional(),

@@ -40,6 +40,13 @@ export function admitTrial(redis: Redis, attempt: TrialAttempt, leaseMs: number)
     case: trial.case,
     n: trial.n,
     leaseMs,
-    models: lane.models.map((model) => ({ provider: model.provider, name: modelName(model) })),
+    models: requiredModels(lane),
   });
+}
+
+/** Those without which a trial of the lane has no verdict. */
+export function requiredModels({ models, optional }: TrialAttempt['lane']) {
+  return models
+    .map((model) => ({ provider: model.provider, name: modelName(model) }))
+    .filter(({ name }) => !optional?.includes(name));
 }

@@ -12,7 +12,7 @@ import type { Meter, ProviderHealth, Reservation, ReservationRequest, Settlement
 import type { Redis } from 'ioredis';
 import type { Events } from '../redis/events.ts';
 import { trialId } from '../runs/plan.ts';
-import type { TrialAttempt } from './admit.ts';
+import { requiredModels, type TrialAttempt } from './admit.ts';
 import { renew } from './renew.ts';
 import { type LedgerRequest, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
@@ -149,10 +149,7 @@ export class AttemptMeter implements Meter {
 
 /** A lane lists the candidate's model first, if it has one. */
 function judgesOf({ lane }: TrialAttempt, requested: string): LedgerRequest['judges'] {
-  const [first, ...others] = lane.models.map((model) => ({
-    provider: model.provider,
-    name: modelName(model),
-  }));
+  const [first, ...others] = requiredModels(lane);
   return first?.name === requested ? others.filter(({ name }) => name !== requested) : undefined;
 }
 

@@ -1,3 +1,4 @@
+import { rateChanges } from '../rates/rate-changes.ts';
 import type { CaseReport, Report } from '../report.ts';
 import { type CasePair, differences } from '../stats/differences.ts';
 import { casesByTarget } from './report-targets.ts';
@@ -10,10 +11,11 @@ export function betweenTargets(names: readonly string[], cases: CaseReport[]): R
   const matches = names.flatMap((against, index) =>
     names.slice(index + 1).map((target) => ({ target, against })),
   );
-  const found = differences(matches.map(({ target, against }) => zip(casesOf(against), casesOf(target))));
+  const family = matches.map(({ target, against }) => zip(casesOf(against), casesOf(target)));
+  const found = differences(family);
   return matches.flatMap((match, index) => {
     const difference = found[index];
-    return difference ? [{ ...match, difference }] : [];
+    return difference ? [{ ...match, difference, ...rateChanges(family[index] ?? []) }] : [];
   });
 }
 

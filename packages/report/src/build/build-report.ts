@@ -14,6 +14,7 @@ import {
   toUsd,
 } from '@evalq/core';
 import { sumOf } from '../numbers.ts';
+import { ratedChecks } from '../rates/rated-checks.ts';
 import { type CaseReport, REPORT_SCHEMA, type Report, type TargetReport } from '../report.ts';
 import { betweenTargets } from './between-targets.ts';
 import type { RecordSet } from './record-set.ts';
@@ -90,6 +91,7 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
     const planned = definition.skip === undefined ? definition.trials : 0;
     // A short expected answer could be guessed from its check's fingerprint.
     const fingerprints = redact ? undefined : definition.checks.map(checkFingerprint);
+    const rated = ratedChecks(definition, redact);
     return manifest.targets.map((target) => {
       const view = trialView(manifest, definition, target, options);
       const own = Array.from(
@@ -101,6 +103,7 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
       const images = distinct(own.map(({ image_id }) => image_id));
       if (images) result.image_ids = images;
       if (fingerprints) result.check_fingerprints = fingerprints;
+      result.rated_checks = rated;
       return redact ? result : described(result, definition);
     });
   });

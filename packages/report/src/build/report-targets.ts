@@ -1,4 +1,7 @@
 import { groupBy } from '../group-by.ts';
+import { checkRates } from '../rates/check-rates.ts';
+import { failureCauses } from '../rates/failure-causes.ts';
+import { tagRates } from '../rates/tag-rates.ts';
 import type { CaseReport, Report, TargetReport } from '../report.ts';
 import { passCurves } from '../stats/pass-k.ts';
 import { summarize } from './summarize.ts';
@@ -16,5 +19,8 @@ export function reportTargets(targets: readonly TargetIdentity[], cases: CaseRep
     ...target,
     summary: summarize(casesOf(target.name)),
     ...passCurves(casesOf(target.name)),
+    checks: checkRates(casesOf(target.name)),
+    tags: tagRates(casesOf(target.name)),
+    failures: failureCauses(casesOf(target.name)),
   }));
 }

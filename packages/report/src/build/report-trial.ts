@@ -34,6 +34,8 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
     sandbox: record.sandbox,
     checks: view.redact && record.checks.some(hasDetail) ? record.checks.map(withoutDetail) : record.checks,
   };
+  if (record.cached_tokens) trial.cached_tokens = record.cached_tokens;
+  if (record.reasoning_tokens) trial.reasoning_tokens = record.reasoning_tokens;
   if (record.error_source) trial.error_source = record.error_source;
   if (record.skip_reason) trial.skip_reason = record.skip_reason;
   if (record.cut_short) trial.cut_short = record.cut_short;
@@ -57,10 +59,11 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
   return trial;
 }
 
-function hasDetail({ detail }: CheckResult): boolean {
-  return detail !== undefined;
+function hasDetail({ detail, metrics, tests, predicted }: CheckResult): boolean {
+  return (detail ?? metrics ?? tests ?? predicted) !== undefined;
 }
 
-function withoutDetail({ kind, label, passed, score, weight, failed_samples }: CheckResult): CheckResult {
-  return { kind, label, passed, score, weight, ...(failed_samples && { failed_samples }) };
+function withoutDetail(check: CheckResult): CheckResult {
+  const { kind, label, passed, score, weight, failed_samples, gate, undecided } = check;
+  return { kind, label, passed, score, weight, failed_samples, gate, undecided };
 }

@@ -38,6 +38,8 @@ export function summarize(cases: readonly CaseReport[]): Summary {
     cost_per_pass_usd: countedCost === null ? null : ratio(countedCost, passedTrials),
     input_tokens: sumOf(trials, (trial) => trial.input_tokens),
     output_tokens: sumOf(trials, (trial) => trial.output_tokens),
+    cached_tokens: sumOf(trials, (trial) => trial.cached_tokens ?? 0),
+    reasoning_tokens: sumOf(trials, (trial) => trial.reasoning_tokens ?? 0),
     p50_ms: nearestRank(durations, 50),
     p95_ms: nearestRank(durations, 95),
   };

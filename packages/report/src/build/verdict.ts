@@ -43,3 +43,7 @@ export function isFullyCounted(result: CaseReport): boolean {
 export function isPartial(result: CaseReport): boolean {
   return result.counted_trials < result.planned_trials;
 }
+
+export function failsTrial({ passed, undecided, gate }: TrialReport['checks'][number]): boolean {
+  return !passed && !undecided && gate !== false;
+}

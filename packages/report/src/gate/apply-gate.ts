@@ -2,8 +2,11 @@ import { caseKey, type GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { countOf } from '../numbers.ts';
+import { checkRates } from '../rates/check-rates.ts';
+import { ratedChecksOf } from '../rates/rated-checks.ts';
 import type { GatedReport, Report } from '../report.ts';
 import { casesNeeded } from '../stats/significance.ts';
+import { requireGatedChecks } from './check-gate.ts';
 import { compare } from './compare.ts';
 import { GATE_RULES, type GateInput } from './gate-rules.ts';
 import { gateWarnings } from './gate-warnings.ts';
@@ -14,6 +17,7 @@ import { findWorstCases, type WorstCase } from './worst-case.ts';
 export function applyGate(report: Report, gate: GateSettings, baseline?: Report): GatedReport {
   const { comparison: _comparison, gate: _gate, ...bare } = report;
   const keys = new Set(report.cases.filter(isRunnable).map(caseKey));
+  requireGatedChecks(gate, () => report.cases.filter(isRunnable).flatMap(ratedChecksOf));
   const matches = matchBaseline({ targets: report.targets, keys }, gate, baseline);
   const compared =
     matches.length > 0 ? { ...bare, comparison: compare(bare, matches, gate, baseline) } : bare;
@@ -58,10 +62,11 @@ function gateInputs(
   const comparisons = report.comparison?.targets ?? [];
   return report.targets
     .filter(({ name }) => name !== gate.baseline_target)
-    .map(({ name, summary }) => ({
+    .map(({ name, summary, checks }) => ({
       name,
       input: {
         summary,
+        checks: checks ?? checkRates(casesOf(name)),
         unfinished: countOf(casesOf(name), isUnfinished),
         compared: comparisons.find(({ target }) => target === name),
         worstCase: worstCases.get(name),

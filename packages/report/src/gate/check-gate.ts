@@ -1,14 +1,17 @@
-import { caseKey, type GateSettings, type Manifest, UsageError } from '@evalq/core';
+import { caseKey, type GateSettings, type Manifest, quote, someOf, UsageError } from '@evalq/core';
+import { type RatedCheck, ratedChecks } from '../rates/rated-checks.ts';
 import type { Report } from '../report.ts';
 import { matchBaseline, requireEnoughCases } from './match-baseline.ts';
 
 /** Refuses, before anything is spent, a gate that could not do its job on this run. */
 export function checkGate(
-  manifest: Pick<Manifest, 'cases' | 'targets' | 'schedule'>,
+  manifest: Pick<Manifest, 'cases' | 'targets' | 'schedule' | 'redact'>,
   gate: GateSettings,
   baseline?: Report,
 ): void {
-  const keys = new Set(manifest.cases.filter(({ skip }) => skip === undefined).map(caseKey));
+  const cases = manifest.cases.filter(({ skip }) => skip === undefined);
+  requireGatedChecks(gate, () => cases.flatMap((testCase) => ratedChecks(testCase, manifest.redact)));
+  const keys = new Set(cases.map(caseKey));
   const targets = manifest.targets.map(({ name, kind }) => ({ name, kind }));
   const matches = matchBaseline({ targets, keys }, gate, baseline);
   if (gate.mode !== 'significant' || matches.length > 0) return;
@@ -19,4 +22,16 @@ export function checkGate(
     );
   }
   requireEnoughCases(keys.size, targets.length);
+}
+
+/** A minimum for a check that the run lacks could never fail. */
+export function requireGatedChecks({ min_check_rate }: GateSettings, checks: () => RatedCheck[]): void {
+  if (!min_check_rate) return;
+  const labels = new Set(checks().map(({ label }) => label));
+  const missing = Object.keys(min_check_rate).find((label) => !labels.has(label));
+  if (missing === undefined) return;
+  const known = [...labels].slice(0, 100).map((label) => quote(label));
+  throw new UsageError(
+    `--min-check-rate names ${quote(missing)}, and no case of this run has such a check. Its checks are ${someOf(known, 8)}.`,
+  );
 }

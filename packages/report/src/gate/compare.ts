@@ -2,6 +2,7 @@ import { caseKey, type GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isDecided, isFullyCounted } from '../build/verdict.ts';
 import { costOf, meanOf, roundOff } from '../numbers.ts';
+import { rateChanges } from '../rates/rate-changes.ts';
 import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from '../report.ts';
 import { type CasePair, differences } from '../stats/differences.ts';
 import type { Match } from './match-baseline.ts';
@@ -12,6 +13,7 @@ export function compare(
   matches: readonly Match[],
   gate: GateSettings,
   baseline?: Report,
+  { withRates = true } = {},
 ): Comparison {
   const [casesNow, casesThen] = [casesByTarget(report), casesByTarget(baseline ?? report)];
   const sides = matches.map((match) => ({
@@ -40,6 +42,7 @@ export function compare(
       fixes: fixes.length,
       ...pairedRates(counted),
       difference: found[index] ?? null,
+      ...(withRates && rateChanges(counted)),
     })),
     unmatched_targets: report.targets
       .map(({ name }) => name)

@@ -2,13 +2,14 @@ import type { GateSettings } from '@evalq/core';
 import { plural } from '@evalq/core';
 import { percent, points, pValue, signedPoints } from '../format.ts';
 import { EPSILON, ratio } from '../numbers.ts';
-import type { Summary, TargetComparison } from '../report.ts';
+import type { CheckRate, Summary, TargetComparison } from '../report.ts';
 import { isSignificant } from '../stats/significance.ts';
 import type { WorstCase } from './worst-case.ts';
 
 /** What the rules know of one gated target. */
 export interface GateInput {
   summary: Summary;
+  checks: CheckRate[];
   /** Cases that are incomplete, or skipped other than by their own `skip:`. */
   unfinished: number;
   compared: TargetComparison | undefined;
@@ -18,7 +19,7 @@ export interface GateInput {
 }
 
 /** Gives the reason why a target fails, if it does. */
-type Rule = (input: GateInput, gate: GateSettings) => string | undefined;
+type Rule = (input: GateInput, gate: GateSettings) => string | string[] | undefined;
 
 const tooManyRegressions: Rule = ({ compared }, { mode, max_regressions = 0 }) => {
   if (mode === 'significant' || !compared || compared.regressions <= max_regressions) return undefined;
@@ -63,7 +64,8 @@ const fallCouldHide: Rule = (input, gate) => {
 };
 
 const belowPassRate: Rule = ({ summary }, gate) => {
-  const otherwiseGated = gate.min_score !== undefined || gate.mode === 'significant';
+  const otherwiseGated =
+    gate.min_score !== undefined || gate.min_check_rate !== undefined || gate.mode === 'significant';
   const least = gate.min_pass_rate ?? (otherwiseGated ? 0 : 1);
   if (summary.pass_rate === null || summary.pass_rate >= least - EPSILON) return undefined;
   return `pass rate ${percent(summary.pass_rate)} is below --min-pass-rate ${least}`;
@@ -75,9 +77,32 @@ const belowScore: Rule = ({ summary }, { min_score = 0 }) => {
   return `score ${points(summary)} (${percent(score)}) is below --min-score ${min_score}`;
 };
 
+function gatedChecks({ checks }: GateInput, { min_check_rate = {} }: GateSettings) {
+  return Object.entries(min_check_rate).flatMap(([label, least]) =>
+    checks.filter((check) => check.label === label).map((check) => ({ ...check, least })),
+  );
+}
+
+const checkUndecided: Rule = (input, gate) =>
+  gatedChecks(input, gate).flatMap(({ label, pass_rate, trials, undecided, least }) => {
+    if (pass_rate === null) return `check "${label}" was decided in no trial`;
+    const worst = (pass_rate * trials) / (trials + undecided);
+    const couldFail = pass_rate >= least - EPSILON && worst < least - EPSILON;
+    if (!couldFail || undecided <= (gate.max_incomplete ?? 0)) return [];
+    return `check "${label}" is undecided in ${plural(undecided, 'trial')}, which could take it below --min-check-rate ${least}`;
+  });
+
+const belowCheckRate: Rule = (input, gate) =>
+  gatedChecks(input, gate)
+    .filter(({ pass_rate, least }) => pass_rate !== null && pass_rate < least - EPSILON)
+    .map(
+      ({ label, pass_rate, least }) =>
+        `check "${label}" passed ${percent(pass_rate)}, below --min-check-rate ${least}`,
+    );
+
 /** In the order in which exit codes apply. */
 export const GATE_RULES = [
   { exit_code: 3, rules: FALLS },
-  { exit_code: 4, rules: [tooIncomplete, tooLittleCompared, fallCouldHide] },
-  { exit_code: 1, rules: [belowPassRate, belowScore] },
+  { exit_code: 4, rules: [tooIncomplete, tooLittleCompared, fallCouldHide, checkUndecided] },
+  { exit_code: 1, rules: [belowPassRate, belowScore, belowCheckRate] },
 ] as const;

@@ -37,7 +37,8 @@ export function findWorstCases(
     return isDecided(result) ? completed(result, 'fail') : result;
   });
   const casesOf = casesByTarget(report);
-  for (const comparison of compare({ ...report, cases }, matches, gate, baseline).targets) {
+  for (const comparison of compare({ ...report, cases }, matches, gate, baseline, { withRates: false })
+    .targets) {
     worstCases.set(comparison.target, { cases: countOf(casesOf(comparison.target), isAffected), comparison });
   }
   return worstCases;

@@ -6,6 +6,8 @@ import { trialTally } from './findings.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import { checkFacts, trialError, trialFacts } from './words.ts';
 
+const MARKS = { passed: ['✓', 'green'], failed: ['✗', 'red'], undecided: ['?', 'yellow'] } as const;
+
 /** Every trial of one case, for every target, in full. */
 export function renderCase(report: Report, caseIdOrKey: string, options?: TerminalOptions): string {
   const screen = new Screen(options);
@@ -48,10 +50,10 @@ function writeTrial(screen: Screen, trial: TrialReport): void {
   if (trial.status === 'error') screen.quote(trialError(trial), 2, 'red');
   for (const check of trial.checks) {
     const facts = checkFacts(check);
-    screen.line(
-      `  ${check.passed ? '✓' : '✗'} ${check.label}${facts && ` (${facts})`}`,
-      check.passed ? 'green' : 'red',
-    );
+    const [mark, style] = MARKS[check.undecided ? 'undecided' : check.passed ? 'passed' : 'failed'];
+    screen.line(`  ${mark} ${check.label}${facts && ` (${facts})`}`, style);
+    const metrics = Object.entries(check.metrics ?? {}).map(([name, value]) => `${name} ${value}`);
+    if (metrics.length > 0) screen.quote(metrics.join(', '), 4, 'dim');
     const detail = checkDetail(check);
     if (detail) screen.quote(detail, 4, 'dim');
     if (check.tests?.length)

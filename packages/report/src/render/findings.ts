@@ -1,4 +1,5 @@
 import { caseKey, isCounted, plural, someOf } from '@evalq/core';
+import { failsTrial } from '../build/verdict.ts';
 import { groupBy } from '../group-by.ts';
 import type { CaseReport, Estimate, Report, TrialReport } from '../report.ts';
 import { trialError, whyCutShort } from './words.ts';
@@ -26,9 +27,7 @@ function causesOf(trial: TrialReport): Reason[] {
     return [{ what: `not run${trial.skip_reason ? `: ${trial.skip_reason}` : ''}` }];
   if (trial.status === 'error')
     return [{ what: `${trial.error_source ?? 'harness'} error`, detail: trial.error }];
-  const failed = trial.checks
-    .filter(({ passed }) => !passed)
-    .map(({ label, detail }) => ({ what: label, detail }));
+  const failed = trial.checks.filter(failsTrial).map(({ label, detail }) => ({ what: label, detail }));
   const cut = whyCutShort(trial);
   return cut ? [...failed, { what: cut }] : failed;
 }

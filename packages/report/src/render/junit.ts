@@ -1,11 +1,15 @@
 import { clip, someOf } from '@evalq/core';
 import { isRunnable } from '../build/verdict.ts';
+import { decimal } from '../format.ts';
 import { groupBy } from '../group-by.ts';
 import { countOf, sumOf } from '../numbers.ts';
+import { checkRates } from '../rates/check-rates.ts';
+import { tagRates } from '../rates/tag-rates.ts';
 import type { CaseReport, CaseStatus, Report } from '../report.ts';
 import { reasonsOf, trialTally } from './findings.ts';
 import { type Markup, markup } from './markup.ts';
 import { provenanceFacts } from './provenance.ts';
+import { mainChecks, metricText, rateText } from './rate-tables.ts';
 
 /** JUnit has no "could go either way"; an error is the one outcome that no CI system reads as fine. */
 const ELEMENTS: Record<CaseStatus, 'failure' | 'error' | 'skipped' | undefined> = {
@@ -16,20 +20,22 @@ const ELEMENTS: Record<CaseStatus, 'failure' | 'error' | 'skipped' | undefined> 
   skipped: 'skipped',
 };
 
+const MOST_RATES = 100;
+
 /** One test suite for each suite and target, one test for each case. */
 export function renderJunit(report: Report): string {
   const nameOf = ({ suite, target }: CaseReport) =>
     report.targets.length > 1 ? `${suite} (${target})` : suite;
   const timestamp = report.started_at.slice(0, 19);
-  const provenance = provenanceFacts(report).map(
-    ([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`,
-  );
+  const properties = (facts: [string, string][]) =>
+    facts.map(([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`);
+  const provenance = properties(provenanceFacts(report));
   const suites = [...groupBy(report.cases, nameOf)].map(
     ([name, cases]) => markup`  <testsuite name="${name}" ${totals(cases)} timestamp="${timestamp}">
     <properties>
       <property name="run_id" value="${report.run_id}"/>
       <property name="target" value="${cases[0].target}"/>
-${provenance}    </properties>
+${provenance}${properties(rateFacts(cases))}    </properties>
 ${cases.map((result) => testCase(result, name))}  </testsuite>
 `,
   );
@@ -37,6 +43,24 @@ ${cases.map((result) => testCase(result, name))}  </testsuite>
 <testsuites name="evalq" ${totals(report.cases)}>
 ${suites}</testsuites>
 `.source;
+}
+
+/** Over the cases of one test suite, so that they agree with its tests. */
+function rateFacts(cases: readonly CaseReport[]): [string, string][] {
+  const checks = mainChecks(checkRates(cases), (check) => check.cases).flatMap(
+    (check): [string, string][] => [
+      [`check ${check.label}`, rateText(check)],
+      ...(check.classification
+        ? [[`check ${check.label}: macro F1`, decimal(check.classification.macro_f1)] as [string, string]]
+        : []),
+      ...(check.metrics ?? []).map((metric): [string, string] => [
+        `check ${check.label}: ${metric.name}`,
+        metricText(metric),
+      ]),
+    ],
+  );
+  const tags = tagRates(cases).map((rate): [string, string] => [`tag ${rate.tag}`, rateText(rate)]);
+  return [...checks.slice(0, MOST_RATES), ...tags.slice(0, MOST_RATES)];
 }
 
 function totals(cases: readonly CaseReport[]): Markup {

@@ -49,17 +49,17 @@ export class MarkdownDocument {
     this.#lines([], items, (item) => `- ${inline(item, 600)}`);
   }
 
-  table(head: readonly string[], rows: readonly (readonly string[])[]): void {
+  table(head: readonly string[], rows: readonly (readonly string[])[], limit = rows.length): void {
     const line = (cells: readonly string[]) => `| ${cells.map((cell) => inline(cell, 200)).join(' | ')} |`;
-    this.#lines([line(head), `|${'---|'.repeat(head.length)}`], rows, line);
+    this.#lines([line(head), `|${'---|'.repeat(head.length)}`], rows, line, limit);
   }
 
   /** No one list may take more than an eighth of the room. */
-  #lines<T>(head: string[], items: readonly T[], write: (item: T) => string): void {
+  #lines<T>(head: string[], items: readonly T[], write: (item: T) => string, limit = items.length): void {
     if (items.length === 0) return;
     const lines: string[] = [];
     let room = Math.min(MOST_BYTES / 8, MOST_BYTES - this.#bytes - 500);
-    for (const item of items) {
+    for (const item of items.slice(0, limit)) {
       const line = write(item);
       room -= Buffer.byteLength(line) + 1;
       if (room < 0) break;

@@ -5,7 +5,12 @@ import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts'
 import { casesWithFailures, caseTitle, reasonsOf, trialTally, uncountedErrors } from './findings.ts';
 import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
 import { provenanceLine } from './provenance.ts';
+import { changeTables, type Table, targetTables } from './rate-tables.ts';
 import * as words from './words.ts';
+
+// So that the tables of rates leave room for the failed checks.
+const MOST_TARGETS = 6;
+const MOST_ROWS = 15;
 
 /** For a pull-request comment or a job summary: the verdict first, then as much detail as fits. */
 export function renderMarkdown(report: Report): string {
@@ -24,6 +29,10 @@ export function renderMarkdown(report: Report): string {
   if (provenance) document.add(inline(provenance, 2000));
   document.bullets([...words.notices(report), ...(gate?.warnings ?? [])]);
   if (comparison) writeComparison(document, comparison);
+  for (const target of report.targets.slice(0, MOST_TARGETS)) {
+    document.add(`### ${inline(target.name)}\n\n${words.tokens(target.summary)}`);
+    writeTables(document, targetTables(target));
+  }
   if (report.between_targets.length > 0 && comparison?.baseline_target === undefined) {
     document.add('### Between targets');
     document.bullets(
@@ -31,6 +40,8 @@ export function renderMarkdown(report: Report): string {
         ({ target, against, difference }) => `${target} against ${against}: ${words.difference(difference)}`,
       ),
     );
+    for (const { target, against, ...changes } of report.between_targets.slice(0, MOST_TARGETS))
+      writeTables(document, changeTables(changes), `${target} against ${against}`);
   }
   writeUnfinished(document, report);
   const failing = casesWithFailures(report);
@@ -71,6 +82,8 @@ function writeComparison(document: MarkdownDocument, comparison: Comparison): vo
       ];
     }),
   );
+  for (const compared of targets.slice(0, MOST_TARGETS))
+    writeTables(document, changeTables(compared), words.comparisonTitle(compared));
   const lists = { Regressions: regressions, Fixes: fixes };
   for (const [title, changes] of Object.entries(lists)) {
     if (changes.length > 0) document.add(`**${title}**`);
@@ -78,6 +91,10 @@ function writeComparison(document: MarkdownDocument, comparison: Comparison): vo
   }
   if (added.length > 0) document.add(`**Added:** ${inline(someOf(added, 10), 1000)}`);
   if (removed.length > 0) document.add(`**Only in the baseline:** ${inline(someOf(removed, 10), 1000)}`);
+}
+
+function writeTables(document: MarkdownDocument, tables: readonly Table[], title?: string): void {
+  for (const { head, rows } of tables) document.table(title ? head.with(0, title) : head, rows, MOST_ROWS);
 }
 
 function writeUnfinished(document: MarkdownDocument, report: Report): void {

@@ -46,12 +46,18 @@ describe('the terminal summary', () => {
         cost       $0.005; per passed trial $0.00125; 500 tokens in, 50 out
         time       p50 1.2s, p95 1.2s
 
+        Check       Pass rate [95%]       Trials  Mean score
+        contains 4  62.5% [12.3%, 97.2%]  4/7     0.63
+
       a against the baseline, over 3 cases in common
         cases       1 regression, 1 fix
         pass rate   33.3% → 33.3%
         mean score  0.33 → 0.5
         cost        $0.006 → $0.004
         pass share  not distinguishable: +16.7 pp [-100, +100], p = 1, over 3 cases; too few to show any difference
+
+        Check or tag  Before → after  Change [95%]
+        contains 4    33.3% → 50%     +16.7 pp [-100, +100]
 
       Regressed core/c1 (a): pass → fail
       Fixed core/c0 (a): fail → pass

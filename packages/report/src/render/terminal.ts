@@ -11,6 +11,7 @@ import {
   uncountedErrors,
 } from './findings.ts';
 import { provenanceLine } from './provenance.ts';
+import { changeTables, type Table, targetTables } from './rate-tables.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import * as words from './words.ts';
 
@@ -102,7 +103,6 @@ function writeTarget(screen: Screen, target: TargetReport): void {
       .map((at) => [`pass@${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
   ];
   const judge = summary.judge_cost_usd === 0 ? '' : `; judge ${cost(summary.judge_cost_usd)}`;
-  const tokens = `${formatCount(summary.input_tokens)} tokens in, ${formatCount(summary.output_tokens)} out`;
   screen.heading(words.targetTitle(target));
   screen.table(
     [
@@ -112,20 +112,31 @@ function writeTarget(screen: Screen, target: TargetReport): void {
       ...curves,
       [
         'cost',
-        `${cost(summary.cost_usd)}; per passed trial ${words.costPerPass(summary)}${judge}; ${tokens}`,
+        `${cost(summary.cost_usd)}; per passed trial ${words.costPerPass(summary)}${judge}; ${words.tokens(summary)}`,
       ],
       ['time', `p50 ${formatDuration(summary.p50_ms)}, p95 ${formatDuration(summary.p95_ms)}`],
     ],
     2,
   );
+  writeTables(screen, targetTables(target), 2);
+}
+
+function writeTables(screen: Screen, tables: readonly Table[], indent: number): void {
+  for (const { head, rows } of tables) {
+    screen.gap();
+    screen.table([head, ...rows.slice(0, SHOWN)], indent);
+    if (rows.length > SHOWN)
+      screen.line(`${' '.repeat(indent)}… and ${formatCount(rows.length - SHOWN)} more`, 'dim');
+  }
 }
 
 function writeBetweenTargets(screen: Screen, { between_targets, comparison }: Report): void {
   if (between_targets.length === 0 || comparison?.baseline_target !== undefined) return;
   screen.heading('Between targets (change in pass share, with its 95% interval)');
-  screen.list(between_targets, SHOWN, 2, ({ target, against, difference }) => {
+  screen.list(between_targets, SHOWN, 2, ({ target, against, difference, ...changes }) => {
     screen.line(`  ${target} against ${against}`);
     screen.line(`    ${words.difference(difference)}`);
+    for (const { rows } of changeTables(changes)) screen.table(rows.slice(0, SHOWN), 4);
   });
 }
 
@@ -147,6 +158,7 @@ function writeComparison(screen: Screen, { comparison }: Report): void {
       ],
       2,
     );
+    writeTables(screen, changeTables(compared), 2);
   }
   screen.gap();
   screen.list(comparison.regressions, SHOWN, 0, (found) =>

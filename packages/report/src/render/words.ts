@@ -93,6 +93,14 @@ export function estimate({ value, low, high, bounds }: Estimate): string {
   return withBounds(`${percent(value)} [${percent(low)}, ${percent(high)}]`, bounds);
 }
 
+export function tokens(used: Pick<Summary, `${'input' | 'output' | 'cached' | 'reasoning'}_tokens`>): string {
+  const part = (count: number | undefined, what: string) => (count ? ` (${formatCount(count)} ${what})` : '');
+  return (
+    `${formatCount(used.input_tokens)} tokens in${part(used.cached_tokens, 'cached')}, ` +
+    `${formatCount(used.output_tokens)} out${part(used.reasoning_tokens, 'reasoning')}`
+  );
+}
+
 export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
   return cost_usd !== null && cost_per_pass_usd === null ? 'n/a' : cost(cost_per_pass_usd);
 }
@@ -212,7 +220,7 @@ export function trialFacts(trial: TrialReport): string {
     `score ${decimal(trial.score)}`,
     formatDuration(trial.duration_ms),
     plural(trial.turns, 'turn'),
-    `${formatCount(trial.input_tokens)} tokens in, ${formatCount(trial.output_tokens)} out`,
+    tokens(trial),
     `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
     trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
     whyCutShort(trial),
@@ -224,10 +232,11 @@ export function trialFacts(trial: TrialReport): string {
 }
 
 /** Empty for an ordinary check: weight 1, all or nothing. */
-export function checkFacts({ passed, score, weight, failed_samples }: CheckResult): string {
+export function checkFacts({ passed, score, weight, failed_samples, gate, undecided }: CheckResult): string {
   const facts = [
     score !== Number(passed) && `score ${decimal(score)}`,
-    weight !== 1 && `weight ${decimal(weight)}`,
+    undecided && 'undecided',
+    gate === false ? 'gate: false' : weight !== 1 && `weight ${decimal(weight)}`,
     failed_samples && `${plural(failed_samples, 'sample')} failed`,
   ];
   return facts.filter(Boolean).join(', ');

@@ -1,23 +1,27 @@
 import { clamp, countOf, roundOff, sumOf } from '../numbers.ts';
-import type { CaseReport, Difference } from '../report.ts';
+import type { CaseReport, Difference, TrialReport } from '../report.ts';
 import { tCritical } from './distributions.ts';
 import { type Change, signFlip, type Tails } from './sign-flip.ts';
 import { ALPHA, casesNeeded, holm, isSignificant } from './significance.ts';
 
-/** The same case on both sides of a comparison. */
-export interface CasePair {
-  before: CaseReport;
-  after: CaseReport;
+/** What a comparison reads of a case, or of one check in it. */
+export interface Outcomes extends Pick<CaseReport, 'passed_trials' | 'counted_trials'> {
+  trials: readonly Pick<TrialReport, 'status'>[];
 }
+
+/** The same case on both sides of a comparison. */
+export interface Pair<Side = Outcomes> {
+  before: Side;
+  after: Side;
+}
+
+export type CasePair = Pair<CaseReport>;
 
 /**
  * The paired difference in pass share of each comparison, corrected for there being several; null for one
  * with no cases. Every pair is fully counted. With `oneSided`, "worse" is the significant gate's one-sided call.
  */
-export function differences(
-  family: readonly (readonly CasePair[])[],
-  oneSided = false,
-): (Difference | null)[] {
+export function differences(family: readonly (readonly Pair[])[], oneSided = false): (Difference | null)[] {
   const tested = family.map((pairs) => ({ pairs, tails: test(pairs) }));
   const made = tested.filter(({ pairs }) => pairs.length > 0).map(({ tails }) => tails);
   const [eitherWay, falls] = [holm(made.map(twoSided)), holm(made.map(({ fall }) => fall))];
@@ -45,7 +49,7 @@ function twoSided({ fall, rise }: Tails): number {
   return Math.min(1, 2 * Math.min(fall, rise));
 }
 
-function changeOf({ before, after }: CasePair): Change {
+function changeOf({ before, after }: Pair): Change {
   return {
     change: after.passed_trials * before.counted_trials - before.passed_trials * after.counted_trials,
     of: before.counted_trials * after.counted_trials,
@@ -56,7 +60,7 @@ function changeOf({ before, after }: CasePair): Change {
  * Flipping signs is fair only between equal numbers of trials: against a one-trial baseline, a good model
  * shows many small falls and few large rises. So the result must also hold on the trials that both sides have.
  */
-function test(pairs: readonly CasePair[]): Tails {
+function test(pairs: readonly Pair[]): Tails {
   const whole = signFlip(pairs.map(changeOf));
   if (pairs.every(({ before, after }) => before.counted_trials === after.counted_trials)) return whole;
   const even = signFlip(pairs.map(evenChangeOf));
@@ -67,9 +71,9 @@ function test(pairs: readonly CasePair[]): Tails {
   };
 }
 
-function evenChangeOf({ before, after }: CasePair): Change {
+function evenChangeOf({ before, after }: Pair): Change {
   const of = Math.min(before.counted_trials, after.counted_trials);
-  const passes = (side: CaseReport) =>
+  const passes = (side: Outcomes) =>
     side.counted_trials === of
       ? side.passed_trials
       : countOf(side.trials.slice(0, of), ({ status }) => status === 'pass');
@@ -77,7 +81,7 @@ function evenChangeOf({ before, after }: CasePair): Change {
 }
 
 /** A paired t interval. The variance includes one extra case that changed fully, so the width is never zero. */
-function meanChange(pairs: readonly CasePair[]) {
+function meanChange(pairs: readonly Pair[]) {
   const changes = pairs.map(changeOf).map(({ change, of }) => change / of);
   const value = roundOff(sumOf(changes, (change) => change) / changes.length);
   const error = Math.sqrt(sumOf(changes, (change) => (change - value) ** 2) + 1) / changes.length;
@@ -85,7 +89,7 @@ function meanChange(pairs: readonly CasePair[]) {
 }
 
 /** The interval's half-width or, if larger, the change from flipping the fewest cases that can be significant. */
-function smallestDetectable(pairs: readonly CasePair[], margin: (alpha: number) => number, tails: number) {
+function smallestDetectable(pairs: readonly Pair[], margin: (alpha: number) => number, tails: number) {
   const needed = casesNeeded(tails);
   if (pairs.length < needed) return null;
   const steps = pairs.map(({ before, after }) => 1 / Math.min(before.counted_trials, after.counted_trials));

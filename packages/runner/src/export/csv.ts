@@ -34,7 +34,12 @@ export const csv: ExportFormat = {
         const { row = {} } = testCase;
         const own = { ...flatFields(trial), prompt: manifest.redact ? null : testCase.prompt.join('\n\n') };
         const scores = new Map(
-          checksOf.get(record.key)?.map((column, index) => [column, record.checks[index]?.score]),
+          checksOf
+            .get(record.key)
+            ?.map((column, index) => [
+              column,
+              record.checks[index]?.undecided ? null : record.checks[index]?.score,
+            ]),
         );
         const cells = [
           ...OWN_COLUMNS.map((column) => own[column]),

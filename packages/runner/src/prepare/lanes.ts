@@ -42,6 +42,7 @@ export function groupLanes(
         target,
         testCase.mode,
         needs.models.map(modelName),
+        needs.optional,
         needs.sandbox,
         needs.network,
         needs.root,
@@ -68,6 +69,12 @@ function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: R
   const asked = trialModels(manifest, testCase, target).filter(
     ({ role }) => !grading || (role === 'judge' && grading.judge),
   );
+  const checks = testCase.checks.filter(({ gate }) => gate !== false);
+  const required =
+    checks.length < testCase.checks.length ? trialModels(manifest, { ...testCase, checks }, target) : asked;
+  const optional = asked
+    .map(({ ref }) => modelName(ref))
+    .filter((name) => !required.some(({ ref }) => modelName(ref) === name));
   const contained = grading?.workspace ?? needsSandbox(manifest, testCase, target);
   const hasGraders = (grading?.scripts ?? true) && scriptsOf(testCase.checks).some(({ code }) => code);
   const kind = manifest.sandbox === 'process' ? 'process' : 'docker';
@@ -76,6 +83,7 @@ function needsOf(manifest: Manifest, testCase: Case, target: Target, grading?: R
     ...(secrets && { secrets }),
     models: asked.map(({ ref }) => ref),
     sandbox: contained || hasGraders ? kind : 'none',
+    ...(optional.length > 0 && { optional }),
     network: contained && testCase.network !== 'none',
     ...(contained && testCase.run_as === 'root' && { root: true }),
   };

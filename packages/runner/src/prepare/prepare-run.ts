@@ -4,7 +4,7 @@ import { type Manifest, modelName } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
-import { checkGate, type Report } from '@evalq/report';
+import { baselineFigures, checkGate, type Report } from '@evalq/report';
 import { newRunId } from '@evalq/store/run-id';
 import { type Blobs, inMemory, loadSuites, planRun } from '@evalq/suite';
 import type { Context } from '../context.ts';
@@ -117,15 +117,8 @@ function invocationOf(paths: readonly string[], options: RunOptions): Manifest['
   return { paths: [...paths], dataset, limit, filter, timeout_ms: timeout, env, image, network, ...judge };
 }
 
-/** A comparison needs none of its text, which a redacted run must not store. */
 function freezeBaseline(baseline: Report, manifest: Manifest, blobs: Blobs): void {
-  const cases = baseline.cases.map(({ description, skip_reason, trials, ...result }) => ({
-    ...result,
-    tags: [],
-    trials: trials.map(({ final, error, transcript, tool_calls, ...trial }) => ({ ...trial, checks: [] })),
-  }));
-  const figures: Report = { ...baseline, halted: [], comparison: undefined, gate: undefined, cases };
-  const blob = Buffer.from(JSON.stringify(figures));
+  const blob = Buffer.from(JSON.stringify(baselineFigures(baseline, manifest)));
   manifest.baseline = createHash('sha256').update(blob).digest('hex');
   manifest.blobs.push(manifest.baseline);
   blobs.set(manifest.baseline, inMemory(blob));

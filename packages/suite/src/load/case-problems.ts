@@ -19,6 +19,11 @@ const RULES: Rule[] = [
         path: ['checks'],
         message: 'has no check (after any `when`), so it would pass whatever the answer; add one',
       };
+    } else if (checks.every(({ gate }) => gate === false)) {
+      yield {
+        path: ['checks'],
+        message: 'has only checks with gate: false, so it would pass whatever the answer; let one decide',
+      };
     }
   },
 
@@ -124,8 +129,8 @@ const RULES: Rule[] = [
     for (const key of steps ? ['prompt', 'solution'].filter(isOwn) : [])
       yield { path: [key], message: `each step has its own ${key}; move this one into a step` };
     for (const [index, { name, checks }] of steps?.entries() ?? []) {
-      if (checks.length === 0)
-        yield { path: ['steps', index], message: `the step ${name} has no check; add one` };
+      if (checks.every(({ gate }) => gate === false))
+        yield { path: ['steps', index], message: `the step ${name} has no check that decides; add one` };
     }
   },
 

@@ -16,6 +16,7 @@ import { nodeOf, rowValueOf } from '../yaml/data-nodes.ts';
 import { childOf, descendantsOf, filterEntries, type MapNode, type Node, placeOf } from '../yaml/node.ts';
 import { type Reader, type ReaderOptions, readerOf, readNode } from '../yaml/reader.ts';
 import type { Dataset } from './load-rows.ts';
+import { rateLabelOf } from './rate-label.ts';
 import { withLfScripts } from './shell-scripts.ts';
 import { withDefaults } from './with-defaults.ts';
 
@@ -204,9 +205,12 @@ function checkReader(node: Node, options: ReaderOptions): Reader<Check> {
   const read = readerOf(node, checkSchema, options);
   const usesRow = options.templated === true && [...descendantsOf(node)].flatMap(fieldsIn).length > 0;
   let reviewed: Check | undefined;
+  let rateLabel: string | undefined;
   return (row) => {
     const check = read(row);
     if (!check || check === reviewed) return check;
+    if (usesRow && !reviewed) rateLabel = rateLabelOf(node, check);
+    if (rateLabel !== undefined) check.rate_label = rateLabel;
     reviewed = check;
     for (const warning of checkWarnings(check, usesRow))
       options.problems.warnings.add(node, warning, usesRow ? row : undefined);

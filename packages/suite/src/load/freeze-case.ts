@@ -61,7 +61,8 @@ export function freezeCase(
     steps: steps?.map(({ solution, ...step }) => step),
     step_score: written.step_score === 'last' ? written.step_score : undefined,
   };
-  const json = JSON.stringify(definition);
+  const checks = definition.checks.map(({ rate_label: _, ...check }) => check);
+  const json = JSON.stringify({ ...definition, checks });
   const skip = written.skip?.trim();
   const labels = {
     suite,

@@ -2,7 +2,7 @@ import type { GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
 import type { Suite } from '../load/load-suites.ts';
 
-const FLAGS: Record<keyof GateSettings, string> = {
+const FLAGS: Record<Exclude<keyof GateSettings, 'min_check_rate'>, string> = {
   advisory: '--advisory',
   min_score: '--min-score',
   mode: '--gate',
@@ -23,7 +23,7 @@ export function planGate(suites: readonly Suite[], flags: GateSettings): GateSet
     gate: withDefaults({ ...gate, ...given }),
   }));
   for (const other of others) {
-    const key = (Object.keys(FLAGS) as (keyof GateSettings)[]).find(
+    const key = (Object.keys(FLAGS) as (keyof typeof FLAGS)[]).find(
       (name) => other.gate[name] !== first?.gate[name],
     );
     if (!first || !key) continue;
@@ -32,11 +32,30 @@ export function planGate(suites: readonly Suite[], flags: GateSettings): GateSet
         `Make them agree, run them apart, or give ${FLAGS[key]}`,
     );
   }
-  return Object.assign({}, ...suites.map(({ gate }) => gate), given);
+  const rates = checkRates(suites, given.min_check_rate);
+  return Object.assign({}, ...suites.map(({ gate }) => gate), given, rates && { min_check_rate: rates });
+}
+
+/** Suites have checks of their own, so their minimums add up. They must agree on a name that they share. */
+function checkRates(suites: readonly Suite[], flags: Record<string, number> = {}) {
+  const rates = new Map<string, number>();
+  for (const { path, gate } of suites) {
+    for (const [label, least] of Object.entries({ ...gate?.min_check_rate, ...flags })) {
+      if ((rates.get(label) ?? least) !== least) {
+        throw new UsageError(
+          `the gates of the suites disagree: min_check_rate of "${label}" is ${least} in ${path} and ${rates.get(label)} in another. ` +
+            'Make them agree, run them apart, or give --min-check-rate',
+        );
+      }
+      rates.set(label, least);
+    }
+  }
+  return rates.size > 0 ? Object.fromEntries(rates) : undefined;
 }
 
 function withDefaults(gate: GateSettings): GateSettings {
-  const min_pass_rate = gate.min_score !== undefined || gate.mode === 'significant' ? 0 : 1;
+  const min_pass_rate =
+    gate.min_score !== undefined || gate.min_check_rate || gate.mode === 'significant' ? 0 : 1;
   return {
     advisory: false,
     min_pass_rate,

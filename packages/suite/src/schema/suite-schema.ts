@@ -12,9 +12,16 @@ const gate = z
   .strictObject({
     advisory: z.boolean().describe('A failed gate warns, and exits 0.'),
     min_pass_rate: share.describe(
-      'The least share of cases that pass. Default 1; 0 with min_score or the significant gate.',
+      'The least share of cases that pass. Default 1; 0 with min_score, min_check_rate or the significant gate.',
     ),
     min_score: share.describe('The least share of the possible points.'),
+    min_check_rate: z
+      .record(oneLine, share)
+      .refine(
+        (rates) => Object.keys(rates).length > 0,
+        'needs a check and its least rate, as in {faithful: 0.9}',
+      )
+      .describe("The least pass rate of a check, by the check's name."),
     baseline_target: oneLine.describe('A target of the run that the others are compared with.'),
     max_regressions: z.int().min(0).describe('Cases that may go from pass to fail. Default 0.'),
     tolerance: share.describe('The fall in pass rate that is allowed. Default 0.'),

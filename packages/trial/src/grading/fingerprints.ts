@@ -45,9 +45,10 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge' | 'run_id'>, testCa
       checks.set(leaf, { fingerprint: repeat === 0 ? own : `${own}-${repeat}`, index });
     }
   }
+  const ungated = testCase.checks.flatMap(({ gate }, index) => (gate === false ? index : []));
   return {
     checks,
-    fingerprint: fingerprintOf([testCase.checks.map(checkFingerprint), [...checks.values()]]),
+    fingerprint: fingerprintOf([testCase.checks.map(checkFingerprint), [...checks.values()], ...ungated]),
   };
 }
 

@@ -1,0 +1,53 @@
+import { composed } from '../text/compare.ts';
+import { plainText } from '../text/typography.ts';
+
+/** A short heading before a label, as in "Sentiment:" or "The final answer is:". */
+const HEADING = /^[^:]{1,40}:/;
+const DECORATION = /^[\s*`"'#>([{]+|[\s*`"'.!)\]}。]+$/g;
+const NEGATION =
+  /(?:\b(?:not|no|non|never|neither|nor|nothing|than)|n't)(?: (?:an?|the|very|really|quite|at all|about))*[\s*`"'-]*$/;
+/** A longer line is prose, whatever decorates it. */
+const LONGEST_LINE = 400;
+
+/** One spelling of a label: case, typography and `_` for a space make no difference. */
+export function labelKey(text: string): string {
+  return composed(plainText(text))
+    .toLowerCase()
+    .replace(/[_\s]+/g, ' ')
+    .trim();
+}
+
+/**
+ * The labels that an answer gives, in the order of `labels`. Lines that hold only a label decide. Without such a
+ * line, every label counts that the text names as whole words and does not deny.
+ */
+export function givenLabels(answer: string, labels: readonly string[]): string[] {
+  const keys = labels.map(labelKey);
+  const alone = answer.split('\n').flatMap((line) => {
+    if (line.length > LONGEST_LINE) return [];
+    const whole = labelKey(line);
+    const readings = [whole, whole.replace(HEADING, '')].flatMap((part) => [
+      part,
+      part.replace(DECORATION, ''),
+    ]);
+    return readings.find((reading) => keys.includes(reading)) ?? [];
+  });
+  const given = new Set(alone.length > 0 ? alone : mentions(labelKey(answer), keys));
+  return labels.filter((_, index) => given.has(keys[index] ?? ''));
+}
+
+function mentions(text: string, keys: readonly string[]): string[] {
+  // Longest first, so that "not spam" is not read as "spam". In prose, "a" and "i" are words and no labels.
+  const choices = keys
+    .filter((key) => key !== 'a' && key !== 'i')
+    .sort((a, b) => b.length - a.length)
+    .map((key) => key.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&'));
+  if (choices.length === 0) return [];
+  const pattern = new RegExp(
+    `(?<![\\p{L}\\p{N}]|[\\p{L}\\p{N}][-.']|-(?=\\d))(?:${choices.join('|')})(?![\\p{L}\\p{N}+#]|[-.][\\p{L}\\p{N}])`,
+    'gu',
+  );
+  return [...text.matchAll(pattern)]
+    .filter(({ index }) => !NEGATION.test(text.slice(Math.max(0, index - 30), index)))
+    .map(([key]) => key);
+}

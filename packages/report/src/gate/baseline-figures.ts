@@ -1,0 +1,46 @@
+import type { Manifest } from '@evalq/core';
+import { ratedChecks, ratedChecksOf } from '../rates/rated-checks.ts';
+import type { CaseReport, Report, TrialReport } from '../report.ts';
+
+/** What a run keeps of its baseline. A comparison needs none of the text, which a redacted run must not store. */
+export function baselineFigures(
+  baseline: Report,
+  { redact, cases }: Pick<Manifest, 'redact' | 'cases'>,
+): Report {
+  const shown = new Set(
+    redact ? cases.flatMap((testCase) => ratedChecks(testCase, true)).map(({ label }) => label) : [],
+  );
+  const ratedOf = (result: CaseReport) =>
+    ratedChecksOf(result).map(({ label, expected }) =>
+      redact ? { label: shown.has(label) ? label : '' } : { label, expected },
+    );
+  const trialFigures = ({
+    final,
+    error,
+    candidate_error,
+    transcript,
+    tool_calls,
+    checks,
+    ...trial
+  }: TrialReport) => ({
+    ...trial,
+    checks: checks.map(({ kind, passed, score, weight, undecided, metrics, predicted }) => ({
+      ...{ kind, label: '', passed, score, weight, undecided },
+      ...(!redact && { metrics, predicted }),
+    })),
+  });
+  return {
+    ...baseline,
+    halted: [],
+    comparison: undefined,
+    gate: undefined,
+    targets: baseline.targets.map(({ checks, tags, failures, ...target }) => target),
+    between_targets: [],
+    cases: baseline.cases.map((result) => ({
+      ...result,
+      ...{ description: undefined, skip_reason: undefined, tags: [] },
+      rated_checks: ratedOf(result),
+      trials: result.trials.map(trialFigures),
+    })),
+  };
+}

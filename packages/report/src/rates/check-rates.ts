@@ -1,0 +1,38 @@
+import { collect, largest } from '../group-by.ts';
+import { meanOf, sumOf } from '../numbers.ts';
+import type { CaseReport, CheckRate } from '../report.ts';
+import { meanInterval } from '../stats/mean-interval.ts';
+import { checkTallies, meanMetrics, meanScore } from './check-tallies.ts';
+import { classificationOf } from './classification.ts';
+import { rateCalculator } from './rate-of.ts';
+
+/** For each check. A grader that names a metric after each row would otherwise fill the report. */
+export const MOST_METRICS = 100;
+
+/** One target's rate for each check, in the order in which the suites first have them. */
+export function checkRates(cases: readonly CaseReport[]): CheckRate[] {
+  const rateOf = rateCalculator();
+  const byLabel = collect(
+    cases.flatMap((result) => (result.planned_trials > 0 ? [...checkTallies(result)] : [])),
+  );
+  return [...byLabel].map(([label, all]) => {
+    const tallies = all.filter(({ counted_trials }) => counted_trials > 0);
+    const metrics = largest(collect(tallies.flatMap((tally) => [...meanMetrics(tally)])), MOST_METRICS);
+    const classification = classificationOf(tallies);
+    const isUngated = all.some(({ gates }) => gates === false) && !all.some(({ gates }) => gates);
+    return {
+      label,
+      ...(isUngated && { gate: false }),
+      cases: tallies.length,
+      trials: sumOf(tallies, (tally) => tally.counted_trials),
+      passed: sumOf(tallies, (tally) => tally.passed_trials),
+      undecided: sumOf(all, (tally) => tally.undecided),
+      ...rateOf(tallies),
+      mean_score: meanOf(tallies, meanScore),
+      ...(metrics.length > 0 && {
+        metrics: metrics.map(([name, means]) => ({ name, ...meanInterval(means) })),
+      }),
+      ...(classification && { classification }),
+    };
+  });
+}

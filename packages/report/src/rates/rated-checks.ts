@@ -1,0 +1,25 @@
+import { checkLabel } from '@evalq/checks/check-label';
+import type { Case } from '@evalq/core';
+import type { CaseReport, TrialReport } from '../report.ts';
+
+export type RatedCheck = NonNullable<CaseReport['rated_checks']>[number];
+
+/** The rate that each of a case's checks enters. The rows of a dataset share theirs. */
+export function ratedChecks({ checks }: Pick<Case, 'checks'>, redact: boolean): RatedCheck[] {
+  return checks.map((check, index) => {
+    const shared = redact && check.name === undefined ? undefined : check.rate_label;
+    const label = shared ?? checkLabel(check, index + 1, redact);
+    if (check.kind !== 'classify' || redact) return { label };
+    return { label, expected: (check.spec as { expected: string }).expected };
+  });
+}
+
+/** A report of an earlier release has only its trials' own labels. */
+export function ratedChecksOf({ rated_checks, trials }: CaseReport): RatedCheck[] {
+  return rated_checks ?? trials.find(({ checks }) => checks.length > 0)?.checks ?? [];
+}
+
+/** The label of the rate that a trial's check enters. */
+export function rateLabel(rated: readonly RatedCheck[], { checks }: TrialReport, index: number): string {
+  return (rated[index] ?? checks[index])?.label ?? '';
+}
