@@ -7,6 +7,11 @@ const TYPESCRIPT = /\.m?ts$/;
 export function resolve(specifier, context, next) {
   const { parentURL = '' } = context;
   if (!specifier.startsWith('.') || !TYPESCRIPT.test(parentURL)) return next(specifier, context);
+  if (specifier.endsWith('.json')) {
+    // TypeScript lets an import leave `with { type: 'json' }` out.
+    const url = new URL(specifier, parentURL).href;
+    return { url, format: 'json', importAttributes: { type: 'json' }, shortCircuit: true };
+  }
   const spellings = [
     specifier.replace(/\.(m?)js$/, '.$1ts'),
     ...['.ts', '.js', '/index.ts', '/index.js'].map((ending) => specifier + ending),
@@ -19,8 +24,5 @@ export function resolve(specifier, context, next) {
 export function load(url, context, next) {
   if (TYPESCRIPT.test(url))
     return { format: 'module', source: readFileSync(new URL(url)), shortCircuit: true };
-  if (!url.endsWith('.json') || context.importAttributes?.type || ![...context.conditions].includes('import'))
-    return next(url, context);
-  // TypeScript lets a JSON file be imported without `with { type: 'json' }`.
-  return { format: 'module', source: `export default ${readFileSync(new URL(url))}`, shortCircuit: true };
+  return next(url, context);
 }

@@ -26,10 +26,12 @@ module.exports = ({ answer, row }) => {
   'grade.ts': `import { readFileSync } from 'node:fs';
 import type { GraderResult, Trial } from 'evalq';
 import { Language, share } from './lib/words';
+import keys from './keys.json';
 const factor: number = await Promise.resolve(Number(readFileSync(new URL('factor.txt', import.meta.url))));
-export default ({ answer, row }: Trial): GraderResult => ({ score: share(answer, row.words as string) * factor, reason: Language.Ts });`,
+export default ({ answer, row }: Trial): GraderResult => ({ score: share(answer, row[keys.words] as string) * factor, reason: Language.Ts });`,
   'lib/words.ts': `export enum Language { Ts = 'ts' }
 export const share = (text: string, words: string) => words.split(' ').filter((word) => text.includes(word)).length / words.split(' ').length;`,
+  'keys.json': '{"words": "words"}',
   'factor.txt': '1',
 };
 
@@ -44,7 +46,7 @@ const gradesOf = (report) => trialsOf(report).map(({ checks }) => checks.map(({ 
 const inEach = (text) => ['py', 'js', 'ts'].map((language) => `${text}: ${language}`);
 
 test.for(['run', 'submit'])(
-  'graders in three languages give scores and reasons on `%s`, and in `regrade`',
+  'graders in three languages give scores and reasons on `%s`',
   async (command, { scene }) => {
     const provider = await scene.scripted(() => 'red green');
     if (command === 'submit') await scene.fleet(1);
@@ -58,6 +60,8 @@ test.for(['run', 'submit'])(
       { status: 'fail', score: 0.25 },
     ]);
 
+    // The next test regrades without a fleet.
+    if (command === 'run') return expect(await containersOf(report.run_id)).toEqual([]);
     scene.write('suites/factor.txt', '0.5');
     const regraded = (await scene.report('regrade', 'latest')).report;
     expect(gradesOf(regraded)).toEqual([inEach('score 0.25, below 0.5'), inEach('score 0.125, below 0.5')]);

@@ -95,6 +95,7 @@ test.each(Object.keys(SOURCES))(
       'dist',
       'docker',
       'docs',
+      'hosts',
       'package.json',
       'schemas',
       'suites',
