@@ -62,7 +62,9 @@ def main() -> None:
     arguments = parser.parse_args()
     domains = sorted(path.parent for path in arguments.repository.glob("tau_bench/envs/*/tasks_test.py"))
     if not domains:
-        parser.error(f"{arguments.repository} has no tau_bench/envs/*/tasks_test.py; name the repository's root")
+        parser.error(
+            f"{arguments.repository} has no tau_bench/envs/*/tasks_test.py; name the repository's root"
+        )
     for domain in domains:
         if (arguments.out / domain.name).exists():
             parser.error(f"{arguments.out / domain.name} exists; remove it, or name another directory")

@@ -41,7 +41,7 @@ export function judgeFor(spec: Pick<RunSpec, 'judge'>, target: Target): ModelRef
 
 /** The model that plays the case's simulated user. Nobody talks to `solution` and `nothing`. */
 export function userFor({ simulated_user: user }: Case, target: Target): ModelRef | undefined {
-  if (!user || target.kind !== 'model') return undefined;
+  if (!user || (target.kind !== 'model' && target.kind !== 'function')) return undefined;
   const [provider, ...rest] = user.model?.split('/') ?? [];
   return provider ? { provider, model: rest.join('/') } : target.model;
 }

@@ -23,7 +23,7 @@ export interface RequestUse {
   ref: ModelRef;
   provider: Provider | undefined;
   request: ModelRequest;
-  role: 'model' | 'agent' | 'judge';
+  role: 'model' | 'agent' | 'user' | 'judge';
 }
 
 /** What is likely to go wrong with requests like this one, as far as the model's id and settings show. */
@@ -36,7 +36,7 @@ export function requestWarnings({ ref, provider, request, role }: RequestUse): s
   return [
     reasons &&
       maxOutputTokens <= LOW_OUTPUT_LIMIT &&
-      `${role === 'judge' ? 'the judge ' : ''}${name} reasons within its limit of ${formatCount(maxOutputTokens)} output tokens, and may reach it before it answers. ${remedy} if replies are cut.`,
+      `${role === 'judge' || role === 'user' ? `the ${role} ` : ''}${name} reasons within its limit of ${formatCount(maxOutputTokens)} output tokens, and may reach it before it answers. ${remedy} if replies are cut.`,
     temperature !== 1 &&
       NO_TEMPERATURE.test(id) &&
       `${name} refuses requests that set a temperature. Remove temperature.`,

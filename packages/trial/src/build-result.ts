@@ -38,6 +38,14 @@ export function buildResult(
   if (names.length > 0) result.tools = [...new Set(names)].slice(0, MAX_TOOL_NAMES);
   if (tally?.cachedTokens) result.cached_tokens = tally.cachedTokens;
   if (tally?.reasoningTokens) result.reasoning_tokens = tally.reasoningTokens;
+  const user = attempt.usage('user');
+  if (user) {
+    result.user_cost = user.cost;
+    result.user_turns = evidence.messages.filter(
+      (message) => message.role === 'user' && message.usage,
+    ).length;
+    result.unconfirmed += user.unconfirmed;
+  }
   if (modelId) result.model_id = clip(modelId, MAX_NAME_CHARS);
   if (sandbox?.imageId) result.image_id = sandbox.imageId;
   if (sandbox?.unwritableWorkdir) result.unwritable_workdir = sandbox.unwritableWorkdir;

@@ -14,7 +14,7 @@ it('foresees the very request that a trial sends first', async () => {
   const model = scriptedModel('done');
   await play(fields, { model });
   expect(firstRequests({}, aCase(fields), modelTarget)).toEqual([
-    { ref: modelTarget.model, request: model.requests[0] },
+    { role: 'candidate', ref: modelTarget.model, request: model.requests[0] },
   ]);
 });
 

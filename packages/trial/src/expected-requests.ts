@@ -8,28 +8,36 @@ import {
   type ModelRef,
   type RunSpec,
   type Target,
+  userFor,
   withTargetPrompt,
 } from '@evalq/core';
 import type { ModelRequest } from '@evalq/models';
 import { givenMessages } from './candidates/history.ts';
 import { requestSettings } from './candidates/request-settings.ts';
+import { mostUserTurns, userRequest } from './candidates/simulated-user.ts';
 import { joinPrompts } from './setup/system-prompt.ts';
 import { toolsOf } from './tools/tool-set.ts';
+import type { Role } from './trial-models.ts';
 
 /**
- * The candidate's first request and the judge's, as far as they are known before anything runs: files of
+ * The first request of each role, as far as they are known before anything runs: files of
  * `system`, an agent's own prompt and the answer to be judged can only make them larger.
  */
 export function firstRequests(
   run: Pick<RunSpec, 'judge'>,
   testCase: Case,
   target: Target,
-): { ref: ModelRef; request: ModelRequest }[] {
+): { role: Role; ref: ModelRef; request: ModelRequest }[] {
   const judged = judgeRequests(testCase).flatMap(({ leaf, request }) => {
     const ref = judgeOf(run, target, leaf);
-    return ref ? [{ ref, request }] : [];
+    return ref ? [{ role: 'judge' as const, ref, request }] : [];
   });
-  if (!target.model) return judged;
+  const [user, settings] = [userFor(testCase, target), testCase.simulated_user];
+  const simulated =
+    user && settings
+      ? [{ role: 'user' as const, ref: user, request: userRequest(settings, givenMessages(testCase)) }]
+      : [];
+  if (!target.model) return [...simulated, ...judged];
 
   const system = joinPrompts(
     target.system,
@@ -40,16 +48,18 @@ export function firstRequests(
     { role: 'user', text: withTargetPrompt(testCase, target).prompt[0] ?? '' } as const,
   ];
   const request = { ...requestSettings(testCase, target, system, toolsOf(testCase)), messages };
-  return [{ ref: target.model, request }, ...judged];
+  return [{ role: 'candidate', ref: target.model, request }, ...simulated, ...judged];
 }
 
 /** An agent is not held to `max_turns`; for one, that is the suite's own guess. */
 export function mostRequests(testCase: Case, target: Target): number {
-  const loops = target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length);
+  const loops =
+    target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length || testCase.mcp);
+  const userTurns = userFor(testCase, target) ? mostUserTurns(testCase) : 0;
   const turns = loops
     ? testCase.max_turns * (testCase.steps?.length ?? 1)
-    : Math.min(testCase.prompt.length, testCase.max_turns);
-  return (target.model ? turns : 0) + judgeRequests(testCase).length;
+    : Math.min(testCase.prompt.length + userTurns, testCase.max_turns);
+  return (target.model ? turns : 0) + userTurns + judgeRequests(testCase).length;
 }
 
 function judgeRequests(testCase: Case): { leaf: Check; request: ModelRequest }[] {

@@ -47,7 +47,7 @@ export async function regradeTrial(
     ...figures,
     ...ending,
     judge_cost: keptJudgeCost + (judged?.cost ?? 0),
-    reused_cost: record.cost + keptJudgeCost,
+    reused_cost: record.cost + (record.user_cost ?? 0) + keptJudgeCost,
     unconfirmed: judged?.unconfirmed ?? 0,
   };
   if (evidence.cost === null || hasUnpricedJudge(input)) result.unpriced = true;
@@ -59,7 +59,12 @@ export async function regradeTrial(
 function carriedResult(record: TrialRecord, { run }: TrialInput): TrialResult {
   const { schema, run_id, generation, key, target, n, attempt, finished_at, contents, ...result } = record;
   const reused_from = result.reused_from ?? (run_id === run.run_id ? undefined : run_id);
-  return { ...result, reused_from, reused_cost: result.cost + result.judge_cost, unconfirmed: 0 };
+  return {
+    ...result,
+    reused_from,
+    reused_cost: result.cost + result.judge_cost + (result.user_cost ?? 0),
+    unconfirmed: 0,
+  };
 }
 
 function hasUnpricedJudge({ run, case: testCase, target }: TrialInput): boolean {

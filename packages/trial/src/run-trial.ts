@@ -1,4 +1,4 @@
-import { type Case, isCounted, withTargetPrompt } from '@evalq/core';
+import { type Case, isCounted, userFor, withTargetPrompt } from '@evalq/core';
 import type { Archive } from '@evalq/sandbox';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { AgentSecrets } from './agent/agent-secrets.ts';
@@ -30,6 +30,7 @@ export async function runTrial(
 
   const ending = await attempt.run(async () => {
     const model = attempt.openModel('candidate', target.model);
+    const userModel = attempt.openModel('user', userFor(testCase, target));
     const secrets = new AgentSecrets(target, services.secrets);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
@@ -45,6 +46,7 @@ export async function runTrial(
         system,
         sandbox,
         model,
+        userModel,
         recorder,
         readBlob,
         secrets,

@@ -3,6 +3,7 @@ import {
   AttemptAbandoned,
   type Case,
   caseKey,
+  type ErrorSource,
   emptyResult,
   LeakError,
   type Log,
@@ -30,6 +31,7 @@ import {
 } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
 import { regradeTrial, runTrial, type TargetFunction, type TrialServices } from '@evalq/trial';
+import { trialModels } from '@evalq/trial/trial-models';
 import type { OfferedSecrets } from './capabilities-of.ts';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
@@ -98,6 +100,7 @@ export class TrialJob {
       leaseMs: lockTimeoutMs,
       watch: this.loan,
       onLost: (reason) => this.abort(reason),
+      sourceOf: (model) => this.sourceOf(model),
       redact: run.spec.redact,
       onError: (error) => log.error(this.ids, `could not settle a request: ${messageOf(error)}`),
     });
@@ -122,10 +125,9 @@ export class TrialJob {
     const { halted } = this.admission;
     // A stored trial goes on, so that its record keeps the answer even if its judge is refused.
     if (halted && !this.isStored) {
-      const isCandidate = this.target.model && modelName(this.target.model) === halted.model;
       return emptyResult({
         status: 'error',
-        error_source: isCandidate ? 'provider' : 'judge',
+        error_source: this.sourceOf(halted.model),
         error: halted.cause,
       });
     }
@@ -178,6 +180,12 @@ export class TrialJob {
     );
     await Promise.all([this.job.complete(), removed?.then(() => endCleanup(redis, this.attempt))]);
     return true;
+  }
+
+  private sourceOf(halted: string): ErrorSource {
+    const models = trialModels(this.slot.lane.run.spec, this.testCase, this.target);
+    const role = models.find(({ ref }) => modelName(ref) === halted)?.role ?? 'judge';
+    return role === 'candidate' ? 'provider' : role;
   }
 
   private get isStored(): boolean {
@@ -246,6 +254,6 @@ export class TrialJob {
   }
 }
 
-function hasUsedModel({ cost, judge_cost, input_tokens }: TrialResult): boolean {
-  return cost + judge_cost + input_tokens > 0;
+function hasUsedModel({ cost, judge_cost, user_cost = 0, input_tokens }: TrialResult): boolean {
+  return cost + judge_cost + user_cost + input_tokens > 0;
 }

@@ -1,4 +1,4 @@
-"""tau-bench's reward: the conversation ended, the data is as the task's actions leave it, and all was said."""
+"""tau-bench's reward: the conversation ended, the data is right, and each output was said."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ def wrong_records(trial: Trial) -> list[str]:
     return [
         key
         for key in sorted({*expected, *actual})
-        if json.dumps(expected.get(key, ""), sort_keys=True) != json.dumps(actual.get(key, ""), sort_keys=True)
+        if json.dumps(expected.get(key, ""), sort_keys=True)
+        != json.dumps(actual.get(key, ""), sort_keys=True)
     ]
 
 
@@ -44,7 +45,9 @@ def unsaid_outputs(trial: Trial) -> list[str]:
         for message, role in zip(trial.messages, following)
         if message["role"] == "assistant" and role != "tool"
     ]
-    return [output for output in trial.row["outputs"] if not any(output.lower() in reply for reply in replies)]
+    return [
+        output for output in trial.row["outputs"] if not any(output.lower() in reply for reply in replies)
+    ]
 
 
 def grade(trial: Trial) -> Grade:

@@ -17,10 +17,12 @@ export function graderInput({ config = {} }: ScriptSpec, { answer, evidence, row
     role: entry.role,
     content: entry.role === 'tool' ? entry.result : entry.text,
   }));
+  // A simulated user has the last word.
+  const answered = messages.slice(0, messages.findLastIndex(({ role }) => role !== 'user') + 1 || undefined);
   return {
     answer,
     reasoning: joinReasoning(own.map((entry) => (entry.role === 'assistant' ? entry.reasoning : ''))),
-    prompt: messages.findLast(({ role }) => role === 'user')?.content ?? '',
+    prompt: answered.findLast(({ role }) => role === 'user')?.content ?? '',
     row,
     messages,
     tool_calls: own.flatMap((entry) =>

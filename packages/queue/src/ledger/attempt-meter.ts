@@ -1,5 +1,6 @@
 import {
   AttemptAbandoned,
+  type ErrorSource,
   formatUsd,
   type Money,
   modelName,
@@ -35,6 +36,8 @@ export interface MeterOptions {
   watch: ProviderWatch;
   /** Told when the ledger has given the attempt up, which must then end. */
   onLost(reason: AttemptAbandoned): void;
+  /** Whose error it is if that model of the trial is halted. */
+  sourceOf(model: string): ErrorSource;
   /** Keeps the provider's own words out of Redis: they can quote the prompt. */
   redact: boolean;
   onError(error: unknown): void;
@@ -84,7 +87,8 @@ export class AttemptMeter implements Meter {
     watch.waiting(false);
     return {
       settle: (settlement, health) => {
-        this.answered ||= health?.up === true;
+        // A simulated user's opening is not yet an answer.
+        this.answered ||= health?.up === true && request.judges !== undefined;
         this.settle(request, settlement, grantedAt, health);
         if (settlement.tokens === 0) watch.waiting(true);
         else if (!settlement.unconfirmed) watch.answered();
@@ -115,7 +119,7 @@ export class AttemptMeter implements Meter {
         if (result.status === 'granted') return result.at;
         if (result.status === 'stopped') throw new TrialSkipped(result.reason);
         if (result.status === 'halted')
-          throw new TrialFault(result.byJudge ? 'judge' : 'provider', result.cause);
+          throw new TrialFault(result.model ? this.options.sourceOf(result.model) : 'provider', result.cause);
         if (result.status === 'oversized') throw oversizedFault(request, result.left);
         if (result.status === 'lost') throw this.lose();
         watch.waiting(true);

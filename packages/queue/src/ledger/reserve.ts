@@ -25,7 +25,7 @@ export type ReserveResult =
   | { status: 'granted'; at: number }
   | { status: 'wait'; ms: number }
   | { status: 'stopped'; reason: StopReason }
-  | { status: 'halted'; cause: string; byJudge?: true }
+  | { status: 'halted'; cause: string; model?: string }
   | { status: 'oversized'; left: Money }
   | { status: 'lost' };
 

@@ -12,6 +12,7 @@ import {
   type RunOutcome,
   type Target,
   toUsd,
+  userFor,
 } from '@evalq/core';
 import { sumOf } from '../numbers.ts';
 import { ratedChecks } from '../rates/rated-checks.ts';
@@ -102,6 +103,8 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
       const result = reportCase(definition, target.name, weight, trials);
       const images = distinct(own.map(({ image_id }) => image_id));
       if (images) result.image_ids = images;
+      const user = userFor(definition, target);
+      if (user) result.user_model = modelName(user);
       if (fingerprints) result.check_fingerprints = fingerprints;
       result.rated_checks = rated;
       return redact ? result : described(result, definition);
@@ -121,6 +124,7 @@ export function trialView(
     unpricedJudge:
       isJudged(definition) &&
       judgesOf(manifest, target, definition.checks).some((judge) => lacksPrice(manifest, judge)),
+    unpricedUser: lacksPrice(manifest, userFor(definition, target)),
     pricedCandidate: target.model !== undefined && !lacksPrice(manifest, target.model),
   };
 }
@@ -175,6 +179,9 @@ function unpricedModels(manifest: Manifest, targets: readonly TargetReport[]): s
     if (summary?.judge_cost_usd !== null) continue;
     for (const judge of judgesOfTarget(manifest, target))
       if (lacksPrice(manifest, judge)) names.add(modelName(judge));
+    if (summary?.user_cost_usd !== null) continue;
+    for (const user of manifest.cases.flatMap((definition) => userFor(definition, target) ?? []))
+      if (lacksPrice(manifest, user)) names.add(modelName(user));
   }
   return [...names];
 }

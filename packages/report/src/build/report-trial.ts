@@ -12,6 +12,7 @@ export interface TrialView {
   transcripts: boolean;
   /** The case has a judge check, and its judge has no price. */
   unpricedJudge: boolean;
+  unpricedUser: boolean;
   pricedCandidate: boolean;
 }
 
@@ -36,6 +37,10 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
   };
   if (record.cached_tokens) trial.cached_tokens = record.cached_tokens;
   if (record.reasoning_tokens) trial.reasoning_tokens = record.reasoning_tokens;
+  if (record.user_cost !== undefined) {
+    trial.user_cost_usd = view.unpricedUser ? null : toUsd(record.user_cost);
+    trial.user_turns = record.user_turns;
+  }
   if (record.error_source) trial.error_source = record.error_source;
   if (record.skip_reason) trial.skip_reason = record.skip_reason;
   if (record.cut_short) trial.cut_short = record.cut_short;

@@ -35,6 +35,7 @@ export function summarize(cases: readonly CaseReport[]): Summary {
     failed_judge_samples: sumOf(trials, ({ checks }) => sumOf(checks, (check) => check.failed_samples ?? 0)),
     cost_usd: costOf(cases, (result) => result.cost_usd),
     judge_cost_usd: costOf(cases, (result) => result.judge_cost_usd),
+    user_cost_usd: costOf(trials, ({ user_cost_usd = 0 }) => user_cost_usd),
     cost_per_pass_usd: countedCost === null ? null : ratio(countedCost, passedTrials),
     input_tokens: sumOf(trials, (trial) => trial.input_tokens),
     output_tokens: sumOf(trials, (trial) => trial.output_tokens),

@@ -4,7 +4,7 @@ import { shortImageId } from '../format.ts';
 import type { CaseReport, Report, TargetReport } from '../report.ts';
 import type { Match } from './match-baseline.ts';
 
-/** Warns of a model id, image, check or judge that differs from the baseline's, and may explain a change. */
+/** Warns of a model id, image, check, judge or simulated user that differs from the baseline's, and may explain a change. */
 export function driftWarnings(report: Report, baseline: Report, matches: readonly Match[]): string[] {
   const [casesNow, casesThen] = [casesByTarget(report), casesByTarget(baseline)];
   return matches.flatMap((match) => {
@@ -23,6 +23,9 @@ export function driftWarnings(report: Report, baseline: Report, matches: readonl
     const images = (side: 'before' | 'after') =>
       someOf([...new Set(otherImage.flatMap((pair) => pair[side].image_ids ?? []))].map(shortImageId), 3);
     const checks = pairs.flatMap(({ before, after }) => changedChecks(before, after));
+    const otherUser = pairs.find(
+      ({ before, after }) => before.user_model && after.user_model && before.user_model !== after.user_model,
+    );
     return [
       sameModel &&
         differ(then.model_ids, now.model_ids) &&
@@ -30,6 +33,8 @@ export function driftWarnings(report: Report, baseline: Report, matches: readonl
       otherImage.length > 0 &&
         `image changed since the baseline, from ${images('before')} to ${images('after')}: ${someOf(otherImage.map(({ after }) => caseKey(after)))}`,
       checks.length > 0 && `checks changed since the baseline: ${someOf(checks)}`,
+      otherUser &&
+        `the simulated user changed since the baseline, from ${otherUser.before.user_model} to ${otherUser.after.user_model}`,
       judgeThen &&
         judgeNow &&
         judgeThen !== judgeNow &&

@@ -109,13 +109,16 @@ export function spend({ budget, summary, unpriced, regraded_from, reused_from }:
   const spent = `${budget.lower_bound ? 'at least ' : ''}${formatUsd(budget.spent_usd)}`;
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
-  const { cost_usd, judge_cost_usd } = summary;
+  const { cost_usd, judge_cost_usd, user_cost_usd = 0 } = summary;
   const abandoned =
-    cost_usd === null || judge_cost_usd === null ? 0 : budget.spent_usd - cost_usd - judge_cost_usd;
+    cost_usd === null || judge_cost_usd === null || user_cost_usd === null
+      ? 0
+      : budget.spent_usd - cost_usd - judge_cost_usd - user_cost_usd;
   const earlier = regraded_from ?? reused_from;
   const parts = [
     earlier && `the trials' costs include what run ${earlier} paid`,
     !earlier && summary.judge_cost_usd !== 0 && `judge ${cost(summary.judge_cost_usd)}`,
+    !earlier && user_cost_usd !== 0 && `simulated user ${cost(user_cost_usd)}`,
     abandoned > EPSILON && `${formatUsd(abandoned)} on abandoned attempts`,
     budget.unconfirmed_usd > 0 &&
       `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,
@@ -223,6 +226,8 @@ export function trialFacts(trial: TrialReport): string {
     tokens(trial),
     `cost ${cost(trial.cost_usd)}${trial.self_reported ? ' (self-reported)' : ''}`,
     trial.judge_cost_usd !== 0 && `judge ${cost(trial.judge_cost_usd)}`,
+    trial.user_turns !== undefined &&
+      `simulated user ${plural(trial.user_turns, 'turn')}, ${cost(trial.user_cost_usd ?? null)}`,
     whyCutShort(trial),
     trial.grading_exposed && 'could have touched its grading',
     trial.skip_reason && `skipped: ${trial.skip_reason}`,

@@ -22,6 +22,7 @@ export function flatFields({ record, testCase, figures, evidence }: ExportedTria
     duration_ms: record.duration_ms,
     cost_usd: figures.cost_usd,
     judge_cost_usd: figures.judge_cost_usd,
+    user_cost_usd: figures.user_cost_usd === undefined ? 0 : figures.user_cost_usd,
     turns: record.turns,
     input_tokens: record.input_tokens,
     output_tokens: record.output_tokens,

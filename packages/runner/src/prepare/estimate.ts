@@ -10,6 +10,7 @@ import {
 import { worstCase } from '@evalq/models/request-body';
 import type { Submission } from '@evalq/queue';
 import { firstRequests, mostRequests } from '@evalq/trial/expected-requests';
+import type { Role } from '@evalq/trial/trial-models';
 
 /** A model's wire format, or what is known of a service. */
 export type ApiOf = (model: ModelRef) => Api | ServiceInfo;
@@ -20,7 +21,7 @@ export interface Reservation {
   key: string;
   /** A service has none. */
   maxOutputTokens?: number;
-  byJudge: boolean;
+  role: Role;
 }
 
 export interface Estimate {
@@ -37,14 +38,11 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
     let guess = 0;
     for (const testCase of lane.cases.map((index) => manifest.cases[index])) {
       if (!testCase || !target || lane.models.length === 0) continue;
-      const requests = firstRequests(manifest, testCase, target);
-      const isByJudge = (position: number) => position > 0 || !target.model;
-      const most = lane.gradesOnly
-        ? requests.filter((_, at) => isByJudge(at)).length
-        : mostRequests(testCase, target);
-      for (const [position, { ref, request }] of requests.entries()) {
-        const byJudge = isByJudge(position);
-        if (lane.gradesOnly && !byJudge) continue;
+      const requests = firstRequests(manifest, testCase, target).filter(
+        ({ role }) => !lane.gradesOnly || role === 'judge',
+      );
+      const most = lane.gradesOnly ? requests.length : mostRequests(testCase, target);
+      for (const { role, ref, request } of requests) {
         const model = modelName(ref);
         const price = manifest.prices[model];
         const api = apiOf(ref);
@@ -59,7 +57,7 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
           model,
           key: caseKey(testCase),
           maxOutputTokens: typeof api === 'string' ? request.maxOutputTokens : undefined,
-          byJudge,
+          role,
         };
       }
     }

@@ -10,11 +10,13 @@ export function modelWarnings({ manifest, lanes }: Submission, { providers }: Pr
     const target = manifest.targets[lane.target];
     const cases = lane.cases.flatMap((index) => manifest.cases[index] ?? []);
     if (!target || cases.length === 0 || lane.gradesOnly) return [];
-    return firstRequests(manifest, cases.reduce(lowerLimit), target).flatMap(({ ref, request }, position) => {
-      const role = position > 0 || !target.model ? 'judge' : target.kind === 'agent' ? 'agent' : 'model';
-      const provider = providers.get(ref.provider);
-      return provider?.http ? [] : requestWarnings({ ref, provider, request, role });
-    });
+    return firstRequests(manifest, cases.reduce(lowerLimit), target).flatMap(
+      ({ role: part, ref, request }) => {
+        const role = part !== 'candidate' ? part : target.kind === 'agent' ? 'agent' : 'model';
+        const provider = providers.get(ref.provider);
+        return provider?.http ? [] : requestWarnings({ ref, provider, request, role });
+      },
+    );
   });
   return [...new Set(warnings)];
 }

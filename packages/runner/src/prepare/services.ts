@@ -61,17 +61,18 @@ function candidateProblems(
   redact: boolean,
 ): string[] {
   if (target.kind === 'agent') return [`cannot be the model of the agent ${target.name}`];
-  const { mode, tools, history = [], prompt, system } = testCase;
+  const { mode, tools, mcp, history = [], prompt, system } = testCase;
+  const hasTurns = prompt.length > 1 || testCase.simulated_user !== undefined;
   const uses = (...names: string[]) => placeholders.some(({ field }) => names.includes(field));
   const noPlace = (what: string, names: string[]) =>
     !uses(...names) && `its body has no place for ${what}; add {{${names.join('}} or {{')}}}`;
   return [
-    (mode === 'coder' || tools || history.some((entry) => 'tool' in entry)) &&
+    (mode === 'coder' || tools || mcp || history.some((entry) => 'tool' in entry)) &&
       `cannot be given tools or their results; ${LEAVE_OUT}`,
     (system || target.system) && noPlace('the system prompt', ['system', 'messages']),
     history.length > 0 && noPlace('the history', ['messages']),
-    (target.prompt || prompt.length > 1) && noPlace('the prompt', ['prompt', 'messages']),
-    prompt.length > 1 && noPlace('earlier turns', ['conversation_id', 'messages']),
+    (target.prompt || hasTurns) && noPlace('the prompt', ['prompt', 'messages']),
+    hasTurns && noPlace('earlier turns', ['conversation_id', 'messages']),
     (target.temperature ?? target.max_output_tokens) !== undefined &&
       `takes no temperature or max_output_tokens; put its own fields in the params of target ${target.name}`,
     ...missingFields(testCase, placeholders.filter(isRowField), redact).map((why) => `its body ${why}`),

@@ -79,10 +79,12 @@ function validateTarget(target: Target, { max_cost }: Manifest, apiOf: ApiOf): v
   }
 }
 
-function tooSmall(cap: string, { amount, model, key, maxOutputTokens, byJudge }: Reservation): string {
-  const lower = byJudge
-    ? 'choose a cheaper --judge-model'
-    : maxOutputTokens && `lower max_output_tokens (now ${maxOutputTokens})`;
+function tooSmall(cap: string, { amount, model, key, maxOutputTokens, role }: Reservation): string {
+  const lower = {
+    candidate: maxOutputTokens && `lower max_output_tokens (now ${maxOutputTokens})`,
+    user: `lower the max_output_tokens of simulated_user (now ${maxOutputTokens})`,
+    judge: 'choose a cheaper --judge-model',
+  }[role];
   return (
     `--max-cost ${cap} is too small: one request of ${key} to ${model} must reserve ` +
     `${formatUsd(toUsd(amount))}. Raise --max-cost${lower ? `, or ${lower}` : ''}.`

@@ -61,6 +61,15 @@ const REFUSALS: Rule[] = [
       Object.values(mcp).some(({ url }) => url) &&
       `has no ports of a trial's own for an MCP server's url; use Docker, or ${LEAVE_OUT}`,
   ),
+  ({ prompt }, target) =>
+    prompt.length === 0 &&
+    target.prompt &&
+    `the simulated user opens, so there is no prompt for the template of target ${target.name}; give the case a prompt, or use the target's system`,
+  ({ simulated_user: user }, { kind, name }) =>
+    kind === 'function' &&
+    user &&
+    !user.model &&
+    `the function ${name} has no model to play the simulated user; name one with userModel`,
 ];
 
 const WARNINGS: Rule[] = [

@@ -17,8 +17,9 @@ export async function callFunction(context: CandidateContext, user: User): Promi
   for (let turn = 1; ; turn++) {
     const said = await user.next(recorder.messages);
     if (!said) return;
-    if (turn > testCase.max_turns) break;
-    recorder.add(said);
+    const isOver = turn > testCase.max_turns;
+    if (!isOver || said.usage) recorder.add(said);
+    if (isOver) break;
 
     const began = performance.now();
     const timeout = AbortSignal.timeout(Math.ceil(testCase.timeout_ms - recorder.ownMs));

@@ -19,7 +19,9 @@ def save(domain: Domain) -> None:
 def answer(domain: Domain, method: str, params: dict[str, Any]) -> dict[str, Any]:
     if method == "initialize":
         about = {"name": "tau-bench", "version": "1"}
-        return {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}
+        return {
+            "result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}
+        }
     if method == "tools/list":
         functions = [tool.get_info()["function"] for tool in domain.tools.values()]
         tools = [

@@ -29,7 +29,7 @@ class Domain:
             return f"Error: {error}"
 
     def changes(self) -> dict[str, Any]:
-        """Each record that differs from the original, by table and key. None stands for one that was removed."""
+        """Each record that differs from the original, by table and key; None if it was removed."""
         return {
             f"{name}/{key}": table.get(key)
             for name, table in self.data.items()

@@ -46,10 +46,10 @@ if cap and request.amount > cap - spent then
   return refuse({status = 'stopped', reason = stop(run, 'budget')})
 end
 
--- Buy no answer that could not be graded.
+-- Buy no answer that could not be graded. A simulated user is among `judges`.
 for _, judge in ipairs(request.judges or {}) do
   local cause = call('HGET', run .. ':halts', judge.name)
-  if cause then return refuse({status = 'halted', cause = cause, byJudge = true}) end
+  if cause then return refuse({status = 'halted', cause = cause, model = judge.name}) end
   if not mayStart(run, request.attempt, judge.provider, judge.name, true) then
     return refuse({status = 'wait', ms = 500})
   end
