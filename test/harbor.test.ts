@@ -27,9 +27,10 @@ test('the oracle earns the reward and doing nothing does not: with a side-car, a
 }) => {
   const get = (url) => `python3 -c "import urllib.request as r; print(r.urlopen('${url}').read().decode())"`;
   writeTask(scene, 'relay', {
-    'task.toml': '[environment.healthcheck]\ncommand = "[[ -f /started ]]"\n[verifier.env]\nWANT = "pear"',
+    'task.toml':
+      '[environment.healthcheck]\ncommand = "[[ -f /logs/agent/started ]]"\n[verifier.env]\nWANT = "pear"',
     'instruction.md': 'Serve what the shop has on port 8001.',
-    'environment/Dockerfile': `FROM ${BASE}\nWORKDIR /srv/site\nENTRYPOINT ["sh", "-c", "touch /started; exec \\"$@\\"", "sh"]`,
+    'environment/Dockerfile': `FROM ${BASE}\nWORKDIR /srv/site\nENTRYPOINT ["sh", "-c", "touch /logs/agent/started && exec \\"$@\\"", "sh"]`,
     'environment/docker-compose.yaml': {
       services: {
         shop: {

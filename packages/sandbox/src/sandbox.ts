@@ -52,7 +52,15 @@ export interface SandboxSpec extends PolicyOptions {
   /** By host name. All are ready when `open` resolves. They reach the sandbox as `main`. */
   services?: Readonly<Record<string, Service>>;
   /** Starts the image's ENTRYPOINT, or `argv`, once the services are ready. `{}` takes the image's as it is. */
-  entrypoint?: { argv?: readonly string[]; command?: readonly string[]; env?: Variables };
+  entrypoint?: {
+    argv?: readonly string[];
+    command?: readonly string[];
+    env?: Variables;
+    /** As root only. Default: the image's USER. */
+    user?: string;
+    /** Made before it starts, for any user to write. */
+    directories?: readonly string[];
+  };
   /** A directory of another image, mounted read-only at the same path. Its `bin` goes at the end of PATH. */
   install?: { image: ImageSource; path: string };
 }

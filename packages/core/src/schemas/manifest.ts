@@ -149,7 +149,10 @@ const singleStepCase = z.object({
   /** `run_command` uses bash, and carries its directory and exported variables over to the next call. */
   shell: z.literal('bash').optional(),
   /** Starts the image's ENTRYPOINT, or `argv`, before setup. Without `command`, it is given one that waits. */
-  entrypoint: z.object({ argv: strings.optional(), command: strings.optional() }).optional(),
+  entrypoint: z
+    .object({ argv: strings, command: strings, user: z.string(), directories: strings })
+    .partial()
+    .optional(),
   /** Shell commands that are each tried in the sandbox until they succeed, before setup. */
   ready: z.array(z.object({ run: z.string(), timeout_ms: z.number() })).optional(),
   services: z.record(z.string(), service).optional(),

@@ -9,13 +9,21 @@ const IDLE = ['sh', '-c', `echo '${STARTED}'; exec sleep 2147483647`];
 /** An entrypoint that runs a server of its own never starts the command that it is given. */
 const WAIT_MS = 10_000;
 
+const MKDIR_MS = 60_000;
+
 /** Starts an entrypoint, and waits until it hands over to its command. Gives a function that reads its output. */
 export async function startEntrypoint(
-  sandbox: Pick<Sandbox, 'spawn'>,
-  { argv = [], command, env }: NonNullable<SandboxSpec['entrypoint']>,
-  user: string | undefined,
+  sandbox: Pick<Sandbox, 'run' | 'spawn'>,
+  { argv = [], command, env, user, directories }: NonNullable<SandboxSpec['entrypoint']>,
+  defaultUser: string | undefined,
 ): Promise<() => string> {
-  const started = await sandbox.spawn({ argv: [...argv, ...(command ?? IDLE)], env, user });
+  if (directories)
+    await sandbox.run({ argv: ['mkdir', '-p', '-m', '777', '--', ...directories], timeoutMs: MKDIR_MS });
+  const started = await sandbox.spawn({
+    argv: [...argv, ...(command ?? IDLE)],
+    env,
+    user: user ?? defaultUser,
+  });
   started.stdin.end();
   const stdout = new CappedOutput(LOG_BYTES);
   const log = () => stdout.text().replace(`${STARTED}\n`, '') + started.stderr();

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { type Case, type ImageSource, UsageError } from '@evalq/core';
 import { EMPTY_SERVICE } from './compose-schema.ts';
 import { dockerfileReadiness, type Readiness, readiness, taskReadiness } from './health-check.ts';
+import { LOG_DIRECTORIES } from './load-work.ts';
 import { COMPOSE_FILE, type Container, inEnvironment, OWN_IMAGE, readCompose } from './read-compose.ts';
 import type { Task } from './task.ts';
 import type { TaskConfig } from './task-schema.ts';
@@ -34,6 +35,7 @@ export async function loadContainers(
     throw new UsageError('there is no environment/Dockerfile, and task.toml has no environment.docker_image');
   const own = readyImage ? { image: readyImage } : await packBuild(task, main.build ?? OWN_BUILD);
   const health = healthOf(main, own);
+  const user = main.user?.split(':')[0] ?? 'image';
 
   const services: Case['services'] = {};
   for (const [name, sidecar] of inStartOrder(task, sidecars)) {
@@ -47,10 +49,12 @@ export async function loadContainers(
     image: own.image,
     fixture: isBuilt || task.has(COMPOSE_FILE) ? undefined : await looseFiles(task),
     env: { ...main.env, ...env },
-    user: main.user?.split(':')[0] ?? 'image',
+    user,
     workdir: environment.workdir ?? main.working_dir ?? 'image',
     entrypoint: {
       argv: main.entrypoint ?? undefined,
+      user,
+      directories: LOG_DIRECTORIES,
       command: isIdle(main.command) ? undefined : main.command,
     },
     ready: [...(health ? [health] : []), ...taskReadiness(environment.healthcheck)],

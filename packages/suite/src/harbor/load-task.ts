@@ -83,9 +83,7 @@ async function define(task: Task, config: TaskConfig) {
     skills: environment.skills_dir,
     artifacts: [...new Set(artifacts)].map(literalGlob),
   } satisfies Partial<Case>;
-  const given = Object.entries(definition).filter(
-    ([, value]) => !isEmpty(value) || value === definition.entrypoint,
-  );
+  const given = Object.entries(definition).filter(([, value]) => !isEmpty(value));
   return JSON.parse(JSON.stringify(Object.fromEntries(given))) as typeof definition;
 }
 

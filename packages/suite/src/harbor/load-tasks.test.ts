@@ -137,7 +137,7 @@ test('side-cars start in the order of their dependencies, with the health checks
   expect({ env, ready, entrypoint, workdir }).toEqual({
     env: { PORT: '81', URL: 'a=b' },
     ready: [{ run: 'bash -c ok', timeout_ms: 35_000 }],
-    entrypoint: {},
+    entrypoint: { user: 'image', directories: expect.arrayContaining(['/logs/agent']) },
     workdir: '/srv',
   });
 });

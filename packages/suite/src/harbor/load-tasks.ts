@@ -11,7 +11,7 @@ interface TaskSet {
   cases: Case[];
 }
 
-const toName = (path: string) => basename(path).replace(/[^\w.-]/gu, '-') || 'tasks';
+const toName = (path: string) => basename(path).replace(/[^\p{L}\p{M}\p{N}_.-]/gu, '-') || 'tasks';
 
 /**
  * A suite for each directory that holds tasks, so that a task has one key whether it is named alone or with the

@@ -10,8 +10,9 @@ import { resolveVariables } from './variables.ts';
 const VERIFIER_MS = 600_000;
 
 /** Harbor mounts these from the host, and tasks count on finding them. */
-export const MAKE_LOGS =
-  'mkdir -p /logs/agent /logs/verifier /logs/artifacts && chmod 777 /logs/agent /logs/verifier /logs/artifacts';
+export const LOG_DIRECTORIES = ['/logs/agent', '/logs/verifier', '/logs/artifacts'];
+
+export const MAKE_LOGS = `set -- ${LOG_DIRECTORIES.join(' ')}; mkdir -p "$@" && chmod 777 "$@"`;
 
 /** Through bash and into this file, as Harbor runs it: a script may have no #! line, or read its own output. */
 const RUN_TESTS = `bash -c 'log=/logs/verifier/test-stdout.txt; (/tests/test.sh) >$log 2>&1; status=$?; cat $log; exit $status'`;
