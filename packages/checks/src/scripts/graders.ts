@@ -59,15 +59,7 @@ export class Graders {
       if (spec.image || !missingPrograms.includes(interpreterOf(spec.code.entry))) return;
       throw new TrialFault('grader', describeFailure(spec, { error: noInterpreter(spec) }));
     }
-    const key = JSON.stringify([spec.code, spec.image, spec.function]);
-    // Trials share the load, so no one trial's signal may end it.
-    if (!this.#loads.has(key)) {
-      const loading = this.#pool.call(spec, undefined, this.#closing.signal);
-      const forget = () => this.#loads.delete(key);
-      this.#loads.set(key, loading);
-      loading.then((reply) => 'error' in reply && setTimeout(forget, FAILED_LOAD_MS).unref(), forget);
-    }
-    const reply = await unlessAborted(this.#loads.get(key) as Promise<Reply>, signal);
+    const reply = await this.#load(spec, signal);
     if ('error' in reply) throw new TrialFault('grader', describeFailure(spec, reply));
   }
 
@@ -82,7 +74,8 @@ export class Graders {
     const source = spec.workspace ? await workspace.atRest() : undefined;
     try {
       if (source) return await this.#callInCopy(source, spec, trial, signal);
-      return await this.#pool.call(spec, trial, signal);
+      const loaded = await this.#load(spec, signal);
+      return 'error' in loaded ? loaded : await this.#pool.call(spec, trial, signal);
     } catch (error) {
       // As a harness error, the trial would be run again, and its answer bought twice.
       if (signal.aborted || !(error instanceof TrialFault)) throw error;
@@ -94,6 +87,19 @@ export class Graders {
   close(): Promise<void> {
     this.#closing.abort(new TrialFault('harness', 'the run is over'));
     return this.#pool.close();
+  }
+
+  /** Once for all trials, so that a broken grader does not cost each of them a container. */
+  #load(spec: FileScript, signal: AbortSignal): Promise<Reply> {
+    const key = JSON.stringify([spec.code, spec.image, spec.function]);
+    // Trials share the load, so no one trial's signal may end it.
+    if (!this.#loads.has(key)) {
+      const loading = this.#pool.call(spec, undefined, this.#closing.signal);
+      const forget = () => this.#loads.delete(key);
+      this.#loads.set(key, loading);
+      loading.then((reply) => 'error' in reply && setTimeout(forget, FAILED_LOAD_MS).unref(), forget);
+    }
+    return unlessAborted(this.#loads.get(key) as Promise<Reply>, signal);
   }
 
   async #callFunction(spec: ScriptSpec, trial: GraderInput, signal: AbortSignal): Promise<Reply> {

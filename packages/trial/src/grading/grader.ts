@@ -61,7 +61,7 @@ export class Grader {
   /** Call before the candidate, so that no answer is bought for a script that cannot run. */
   async verifyScripts(workspace?: GradingWorkspace): Promise<void> {
     const { input, services, signal } = this.attempt;
-    for (const spec of scriptsOf(input.case.checks))
+    for (const spec of scriptsOf(input.case.checks.filter(({ gate }) => gate !== false)))
       await services.graders?.verify(spec, signal, workspace?.missingPrograms);
   }
 
