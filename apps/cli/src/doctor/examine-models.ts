@@ -41,6 +41,12 @@ export async function examinePrices(project: Project, wanted: readonly ModelRef[
   const findings = orDefaults(wanted, project).map(async (model) => {
     const price = await priceOf(model, project);
     if (price) return finding('ok', 'price', `${modelName(model)}: ${describePrice(price)}`);
+    if (project.providers.get(model.provider)?.http)
+      return finding(
+        'ok',
+        'price',
+        `${modelName(model)} is a service with no price, so --max-cost leaves it out`,
+      );
     return finding(
       'warn',
       'price',

@@ -43,6 +43,10 @@ export async function pingModel(
   price: Price | undefined,
 ): Promise<Finding[]> {
   const name = modelName(ref);
+  if (provider.http)
+    return [
+      finding('warn', 'ping', `${name} is an HTTP service and was not tried; run one of its cases instead`),
+    ];
   const limit = OUTPUT_LIMITS.find(
     (output) => !price || maxCostOf({ input: INPUT_TOKENS, output, longCache: false }, price) < BUDGET,
   );

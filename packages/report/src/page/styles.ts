@@ -139,6 +139,6 @@ pre { font: 12.5px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-
 .turn { margin-top: 6px; padding: 6px 10px; border-left: 3px solid var(--line); background: var(--sunken); }
 .turn b { font-size: 12px; }
 .turn.assistant { border-color: var(--accent); }
-.turn.reasoning { color: var(--muted); font-style: italic; }
+.turn.reasoning, .turn.context { color: var(--muted); font-style: italic; }
 .turn.tool { margin-left: 18px; border-left-style: dotted; border-color: var(--muted); }
 `;

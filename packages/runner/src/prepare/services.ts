@@ -40,7 +40,9 @@ export function refuseServiceMisuse({ manifest, lanes }: Submission, apiOf: ApiO
         const problems =
           role === 'candidate'
             ? candidateProblems(testCase, target, api, manifest.redact)
-            : [`cannot be the ${role}; name a model with --${role}-model`];
+            : [
+                `cannot be the ${role === 'judge' ? role : 'simulated user'}; name a model with --${role}-model`,
+              ];
         for (const problem of problems) {
           const message = `${modelName(ref)} is an HTTP service, and ${problem}`;
           found.set(message, (found.get(message) ?? new Set<string>()).add(caseKey(testCase)));
