@@ -28,6 +28,7 @@ export function readServiceReply(body: string, contentType: string, settings: Se
   if (json === undefined) return { problem: `the reply is not JSON, so it has no "${settings.answer}"` };
   const answer = valueAt(json, settings.answer);
   if (answer === undefined) return { problem: `the reply has no "${settings.answer}"` };
+  if (answer === '' && object(json).error) return { problem: 'the reply has an error, and no answer' };
   return { answer: asText(answer), context: valueAt(json, settings.context) };
 }
 

@@ -108,6 +108,7 @@ test.each([
 test.each([
   [{ body: { reply: KEY } }, {}, 'has no "answer": {"reply":"[key]"}', 1, 1],
   [{ body: { answer: null } }, {}, 'has no "answer"', 1, 1],
+  [{ body: { answer: '', error: 'index down' } }, {}, 'index down', 1, 1],
   [{ body: 'Oops', headers: TEXT }, {}, 'is not JSON', 1, 1],
   [{ body: '', status: 204 }, WHOLE, 'is empty', 1, 1],
   [{ body: '<p>Log in', headers: { 'content-type': 'text/html' } }, WHOLE, 'a web page', 1, 1],
