@@ -172,7 +172,7 @@ test('3 prompts on 2 models are six paired rows, and --reuse buys only the promp
 test('an agent gets a secret that its worker lists, and nothing stored holds it', async ({ scene }) => {
   const command = ['sh', '-c', 'echo "got $BOT_TOKEN"'];
   scene.configure({ agent_secrets: ['BOT_TOKEN'], targets: { t: { command, secrets: ['BOT_TOKEN'] } } });
-  const checks = [{ equals: 'got [key]' }, { command: 'test -z "$BOT_TOKEN"' }];
+  const checks = [{ equals: 'got [key]' }, { command: { run: 'test -z "$BOT_TOKEN"' } }];
   scene.write('suites/s.yaml', { cases: [{ id: 'c', prompt: 'Go.', image: BUSYBOX, checks }] });
 
   const { code, stdout, stderr } = await scene.evalq('run', '--target', 't', { env: { BOT_TOKEN } });
