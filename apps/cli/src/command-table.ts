@@ -27,6 +27,21 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import('./commands/init.ts')).init,
   },
   {
+    usage: 'import',
+    summary: "write a suite and targets from another tool's configuration",
+    example: 'evalq import promptfoo promptfooconfig.yaml',
+  },
+  {
+    usage: 'import promptfoo <file>',
+    summary: 'write a suite and targets from a promptfoo configuration',
+    example: 'evalq import promptfoo promptfooconfig.yaml && evalq run --max-cost 1',
+    options: () => [
+      option('--out <dir>', 'the directory to write into (default: this one)'),
+      option('--force', 'replace the files of an earlier import'),
+    ],
+    load: async () => (await import('./commands/import.ts')).promptfoo,
+  },
+  {
     usage: 'run [suite...]',
     summary: 'run suites here, in one process, and gate on the result',
     example: 'evalq run suites --model deepseek --trials 3 --max-cost 1 --html report.html',

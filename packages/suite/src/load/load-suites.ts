@@ -9,7 +9,7 @@ import type { NamedPath } from '../read-file.ts';
 import type { JudgeSettings } from '../schema/fields.ts';
 import { suiteName, suiteSchema } from '../schema/suite-schema.ts';
 import { knownEntries } from '../yaml/compile-value.ts';
-import { childOf, filterEntries, placeOf } from '../yaml/node.ts';
+import { childOf, filterEntries, type MapNode, placeOf } from '../yaml/node.ts';
 import { readYaml } from '../yaml/read-yaml.ts';
 import { readNode } from '../yaml/reader.ts';
 import { findSuiteFiles } from './find-suite-files.ts';
@@ -115,6 +115,10 @@ async function loadSuite(
   const { problems } = context;
   const root = readYaml(file, problems);
   if (!root) return undefined;
+  if (isPromptfoo(root))
+    throw new UsageError(
+      `${file.name} is a promptfoo configuration; convert it with \`evalq import promptfoo ${file.name}\``,
+    );
   knownEntries(root, suiteSchema.shape, {
     templated: false,
     report: (place, message) => problems.add(place, message),
@@ -155,4 +159,9 @@ async function loadSuite(
   const source = { suite: name, file, directory: dirname(file.path) };
   const cases = await loadCases(list.items, childOf(root, 'defaults'), source, context);
   return { name, path: file.name, description, judge, gate, redact, sentinels, cases };
+}
+
+function isPromptfoo({ entries }: MapNode): boolean {
+  const keys = ['prompts', 'providers', 'tests', 'defaultTest', 'scenarios'];
+  return !entries.has('cases') && keys.filter((key) => entries.has(key)).length >= 2;
 }

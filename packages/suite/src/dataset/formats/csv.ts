@@ -18,6 +18,8 @@ const SAMPLE_LENGTH = 2 ** 18;
 /** A sample may end inside a cell, or be read with the wrong delimiter. */
 const SAMPLING = { relax_quotes: true, skip_records_with_error: true, to: 5 * HEADER_ROWS };
 
+const VERBATIM = { trim: false, relax_quotes: true };
+
 const PART_LINES = 2000;
 
 export function csvRows(bytes: Buffer, file: string, options: ReadOptions, usual: string): Iterable<Row> {
@@ -25,7 +27,7 @@ export function csvRows(bytes: Buffer, file: string, options: ReadOptions, usual
   const [sepLine = '', stated] = saved.slice(0, saved.indexOf('\n')).match(SEP_LINE) ?? [];
   const text = saved.slice(sepLine.length);
   const delimiter = options.delimiter ?? stated ?? chooseDelimiter(text, usual, options);
-  const rows = parseInParts(text, file, delimiter);
+  const rows = parseInParts(text, file, delimiter, options.verbatim ? VERBATIM : {});
   return tableRows(rows, file, options, `A cell that holds ${JSON.stringify(delimiter)} needs double quotes`);
 }
 
@@ -45,11 +47,11 @@ function chooseDelimiter(text: string, usual: string, options: ReadOptions): str
  * The library builds an error, slowly, for each row that is not as wide as its first. Read in parts, a title
  * slows only one of them, and a bad row is refused before the rest are parsed.
  */
-function* parseInParts(text: string, file: string, delimiter: string): Generator<TableRow> {
+function* parseInParts(text: string, file: string, delimiter: string, options: Options): Generator<TableRow> {
   const parts = splitWithinLimits(text, file, delimiter);
   for (const [index, { start, line }] of parts.entries()) {
     try {
-      yield* parseCsv(text.slice(start, parts[index + 1]?.start), delimiter, line);
+      yield* parseCsv(text.slice(start, parts[index + 1]?.start), delimiter, line, options);
     } catch (error) {
       const cause = messageOf(error).replace(/(?<=at line )\d+/, (within) =>
         String(line + Number(within) - 1),

@@ -5,6 +5,8 @@ export interface ReadOptions {
   /** The names of the columns, for a table that has no header. */
   columns?: string[];
   sheet?: string;
+  /** Spaces around a CSV cell are part of it, and so is a quote inside a cell that starts with none. */
+  verbatim?: boolean;
   /** The fields that the case uses. A table's header is the row that names them. */
   usedFields?: readonly string[];
 }
