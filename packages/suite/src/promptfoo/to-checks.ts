@@ -1,5 +1,6 @@
 import { checkSchema } from '@evalq/checks/schema';
 import { clip } from '@evalq/core';
+import type { Place } from '../place.ts';
 import { childOf } from '../yaml/node.ts';
 import { schemaCheck, textCheck, type WrittenCheck, withCheckedValue } from './built-in-checks.ts';
 import { NotCarriedOver } from './notes.ts';
@@ -42,7 +43,8 @@ const PARSE_IF_JSON = { code: 'try { return JSON.parse(output); }\ncatch { retur
 /** The checks of one row of a test. What cannot be carried over is added to `losses`. */
 export function toChecks(test: Test, converting: Converting, losses: string[]): WrittenCheck[] {
   const { source, candidate } = converting;
-  const attempt = <T>(place: Test['place'], step: () => T) => source.notes.attempt(place, step, losses);
+  const attempt = <T>(place: Place, step: () => T): T | undefined =>
+    source.notes.attempt(place, step, losses);
   const written = [candidate?.transform, test.options.get('transform') ?? test.options.get('postprocess')];
   const transforms = written.flatMap(
     (node) => (node && attempt(node, () => readCode(node, converting))) ?? [],
@@ -56,13 +58,15 @@ export function toChecks(test: Test, converting: Converting, losses: string[]): 
 
   const { threshold } = test;
   if (!threshold || assertions.length === 0)
-    return assertions.flatMap((assertion) => attempt(assertion.place, () => named(assertion, scope)) ?? []);
+    return assertions.flatMap<WrittenCheck>(
+      (assertion) => attempt(assertion.place, () => named(assertion, scope)) ?? [],
+    );
   // The weighted mean decides. The assertions are reported beside it where they name a metric.
   const mean = attempt(threshold, () => {
     const set = { type: 'assert-set', not: false, value: undefined, weight: 1, members: assertions };
     return named({ ...set, place: threshold, threshold: numberIn(threshold, 'threshold') }, scope);
   });
-  const reported = assertions.flatMap((assertion) =>
+  const reported = assertions.flatMap<WrittenCheck>((assertion) =>
     assertion.metric || !mean
       ? (attempt(assertion.place, () => named({ ...assertion, weight: 0 }, scope)) ?? [])
       : [],
@@ -121,7 +125,7 @@ function judgeCheck({ type, value, threshold, place, ...own }: Assertion, scope:
   if (!(value instanceof Text)) throw new NotCarriedOver(`${type}, whose value is not a text`);
   const provider = source.include(own.provider ?? test.options.get('provider'));
   const target = provider && providers.read(childOf(provider, 'text') ?? provider).target;
-  const { model, temperature, max_output_tokens } = target ?? {};
+  const { model, temperature, max_output_tokens }: Record<string, unknown> = target ?? {};
   const who = model ? '' : ", and is the candidate's own model unless you pass --judge-model";
   source.notes.add('changed', { file: place.file }, `${type}: the judge is asked in evalq's words${who}`);
   const question = type.endsWith('factuality') ? { rubric: FACTUALITY, reference: value } : { rubric: value };
