@@ -19,7 +19,7 @@ export function isNear(typed: string, known: string): boolean {
 
 /** What other tools call the keys of suites and cases. */
 const SYNONYMS: Record<string, string[]> = {
-  prompt: ['user', 'input', 'question', 'query', 'messages'],
+  prompt: ['input', 'question', 'query', 'messages'],
   checks: ['assert', 'asserts', 'assertions', 'expect', 'expected', 'scorers', 'graders'],
   solution: ['answer', 'ideal', 'reference'],
   dataset: ['vars', 'data', 'rows'],

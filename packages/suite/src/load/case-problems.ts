@@ -103,7 +103,10 @@ const RULES: Rule[] = [
   function* environmentRule(written, isOwn) {
     const { run_as, user, shell, allow_commands, ready, ready_timeout, solution, mode } = written;
     if (user !== undefined && run_as !== 'root')
-      yield { path: ['user'], message: 'only root can switch to another user; set run_as: root' };
+      yield {
+        path: ['user'],
+        message: 'user names a Unix user, so set run_as: root. What the user says goes under prompt',
+      };
     if (shell === 'bash' && allow_commands)
       yield { path: ['shell'], message: 'allow_commands runs no shell; leave out one of the two' };
     if (ready_timeout && !ready && isOwn('ready_timeout'))

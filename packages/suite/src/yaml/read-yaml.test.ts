@@ -33,7 +33,8 @@ describe('keys are strict', () => {
   });
 
   test("another tool's key gets ours", async () => {
-    expect(await refusal(load(caseWith('user: Hi')))).toContain('"user"; did you mean "prompt"?');
+    expect(await refusal(load(caseWith('user: Hi')))).toContain('What the user says goes under prompt');
+    expect(await refusal(load(caseWith('input: Hi')))).toContain('"input"; did you mean "prompt"?');
   });
 
   test.each(['id', 'description', 'prompt'])('defaults cannot give %s', async (key) => {
