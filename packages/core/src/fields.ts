@@ -69,7 +69,7 @@ const imageName = text
   .regex(/^[\w][\w./:@-]*$/, 'is not an image name; for a directory with a Dockerfile, write {build: dir}')
   .refine(
     (name) => !/\.(png|jpe?g|gif|webp|bmp|svg)$/i.test(name),
-    'names the container image that the case runs in, such as python:3.12, and not a picture for the model',
+    'names the container image that the case runs in, such as python:3.12, and not a picture for the model; list pictures under attachments',
   );
 
 const build = z.strictObject({

@@ -5,6 +5,7 @@ import type * as schemas from './schemas/message.ts';
 export type Message = z.infer<typeof schemas.messageSchema>;
 export type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 export type ToolMessage = Extract<Message, { role: 'tool' }>;
+export type Image = NonNullable<Message['images']>[number];
 export type RequestedCall = z.infer<typeof schemas.requestedCallSchema>;
 
 /** Deeper JSON still parses, but writing it out again would overflow the stack. */

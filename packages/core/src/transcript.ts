@@ -1,5 +1,5 @@
 import { asText } from './json.ts';
-import { type Message, parseArguments, type RequestedCall } from './message.ts';
+import { type Image, type Message, parseArguments, type RequestedCall } from './message.ts';
 
 /** A call joined with what came of it. */
 export interface ToolCall {
@@ -17,9 +17,9 @@ export interface ToolCall {
 
 /** `given` marks what came from the case's `history`. */
 export type TranscriptEntry =
-  | { role: 'system' | 'user'; text: string; given?: true }
-  | { role: 'assistant'; text: string; reasoning?: string; context?: string; given?: true }
-  | { role: 'tool'; call: ToolCall; result: string; given?: true };
+  | { role: 'system' | 'user'; text: string; images?: Image[]; given?: true }
+  | { role: 'assistant'; text: string; reasoning?: string; context?: string; images?: never; given?: true }
+  | { role: 'tool'; call: ToolCall; result: string; images?: Image[]; given?: true };
 
 type ToolEntry = Extract<TranscriptEntry, { role: 'tool' }>;
 
@@ -34,6 +34,7 @@ export function transcriptOf(messages: readonly Message[]): TranscriptEntry[] {
       const entry = unanswered.get(message.call_id)?.shift();
       if (!entry) continue;
       entry.result = message.text;
+      if (message.images) entry.images = message.images;
       if (message.exit_code !== undefined) entry.call.exit_code = message.exit_code;
       if (message.denied !== undefined) entry.call.denied = message.denied;
     } else if (message.role === 'assistant') {
@@ -50,7 +51,8 @@ export function transcriptOf(messages: readonly Message[]): TranscriptEntry[] {
         unanswered.get(call.id)?.push(entry);
       }
     } else {
-      entries.push({ role: message.role, text: message.text, ...given });
+      const { role, text, images } = message;
+      entries.push({ role, text, ...(images && { images }), ...given });
     }
   }
   return entries;

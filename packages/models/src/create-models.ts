@@ -35,6 +35,7 @@ export function createModels(
   const endpoints = new Map([...providers].map(([name, provider]) => [name, new Endpoint(provider)]));
   const keys = [...providers.values()].flatMap(({ key }) => key ?? []);
   const scrub = keyScrubber(keys);
+  const senders = new WeakMap<Model, MeteredSender>();
 
   return {
     open(settings) {
@@ -55,7 +56,7 @@ export function createModels(
       });
       const { api: own } = provider;
       if (own === 'http') return serviceModel(sender, settings.row);
-      return {
+      const model: Model = {
         ref,
         api: own,
         priced: price !== undefined,
@@ -66,11 +67,21 @@ export function createModels(
           const body = requestBody(fitted, ref, api);
           return (await sender.send({ api, body, limit: request.maxOutputTokens, signal })).reply;
         },
-        gateway({ maxOutputTokens, observer }, signal) {
-          const policy = { api: own, model: ref.model, capped, maxOutputTokens };
-          return new TrialGateway({ sender, policy, keys, observer }, signal);
+        gateway({ maxOutputTokens, observer, others = [] }, signal) {
+          const served = [model, ...others].map((one) => {
+            const itsSender = senders.get(one);
+            if (itsSender && one.api === own) return itsSender;
+            throw new TrialFault(
+              'setup',
+              `${modelName(one.ref)} has api: ${one.api}, but the agent's gateway speaks ${own}`,
+            );
+          });
+          const policy = { api: own, model: ref.model, senders: served, capped, maxOutputTokens };
+          return new TrialGateway({ policy, keys, observer }, signal);
         },
       };
+      senders.set(model, sender);
+      return model;
     },
     async close() {
       await Promise.all([...endpoints.values()].map((endpoint) => endpoint.close()));

@@ -20,7 +20,7 @@ export function modelExchange(
   const { ref, price, capped, scrub } = settings;
   const { service } = settings.endpoint.provider;
   const request = capped && price && service === 'openrouter' ? withMaxPrice(written, price) : written;
-  const { text, bound } = serialise(request, api, limit, fields);
+  const { text, bound } = serialise(request, api, limit, fields, ref.model);
   return {
     text,
     amount: price ? maxCostOf(bound, price) : 0,

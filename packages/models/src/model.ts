@@ -112,6 +112,8 @@ export interface AgentTurn {
   system?: string;
   messages: Message[];
   reply: Reply;
+  /** It went to one of the gateway's `others`. */
+  toOtherModel?: boolean;
 }
 
 export interface GatewayObserver {
@@ -151,5 +153,9 @@ export interface Model {
    * or with what the meter or the signal gave.
    */
   complete(request: ModelRequest, signal: AbortSignal): Promise<Reply>;
-  gateway(options: { maxOutputTokens: number; observer: GatewayObserver }, signal: AbortSignal): Gateway;
+  /** `others` are the further models that it serves, each on its own tally. They must have this model's `api`. */
+  gateway(
+    options: { maxOutputTokens: number; observer: GatewayObserver; others?: readonly Model[] },
+    signal: AbortSignal,
+  ): Gateway;
 }

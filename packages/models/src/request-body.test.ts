@@ -19,7 +19,7 @@ test('the worst case is the bytes and the allowance at the dearest input rate, a
 });
 
 test('an inline image and the one-hour cache raise the bound, and text that looks like them does not', () => {
-  const bound = (part) => serialise(user(part), 'openai-chat', 1, ['max_tokens']).bound;
+  const bound = (part) => serialise(user(part), 'openai-chat', 1, ['max_tokens'], 'm').bound;
   const image = { type: 'image_url', image_url: { url: PIXEL }, cache_control: { ttl: '1h' } };
   expect(bound(image)).toMatchObject({ longCache: true, input: expect.toSatisfy((n) => n > 50_000) });
   const quoted = bound({ type: 'text', text: JSON.stringify(image) });

@@ -1,5 +1,7 @@
 import { type Api, isObject, type ModelRef, type Money, type Price } from '@evalq/core';
+import type { ImageInfo } from '@evalq/core/images';
 import { FORMATS } from './apis/formats.ts';
+import { imageAdjustment, maxImageTokens } from './images/image-tokens.ts';
 import type { Json } from './json.ts';
 import type { ModelRequest } from './model.ts';
 import { type MaxUsage, maxCostOf } from './price/cost.ts';
@@ -8,11 +10,9 @@ import type { LimitField } from './providers.ts';
 /** Tokens that providers add to every request: chat templates and their instructions for tool use. */
 const ALLOWANCE = 1024;
 
-/** An image is billed by its pixels, which a few bytes can describe. This covers the dearest known count. */
-const IMAGE_ALLOWANCE = 50_000;
+const INLINE_IMAGE = /"data:image\/|"(?:media_type|mime_type|mimeType)":"image\//;
 
-// Quotes inside a JSON string are escaped, so no text can match these two.
-const INLINE_IMAGE = /":"data:image\/|"(?:media_type|mime_type|mimeType)":"image\//g;
+/** Quotes inside a JSON string are escaped, so no text can match this. */
 const LONG_CACHE = '"ttl":"1h"';
 
 const LIMIT_FIELDS: LimitField[] = ['max_tokens', 'max_completion_tokens'];
@@ -23,22 +23,36 @@ export function requestBody(request: ModelRequest, ref: ModelRef, api: Api): Jso
   return request.params ? merge(body, normalised(api, request.params)) : body;
 }
 
-/** The exact text to send, and the most that it can use. A token is at least one byte. */
+/** The exact text to send, and the most that it can use. A token of text is at least one byte. */
 export function serialise(
   body: Json,
   api: Api,
   limit: number,
   fields: readonly LimitField[],
+  model: string,
 ): { text: string; bound: MaxUsage } {
   const text = JSON.stringify(FORMATS[api].withLimit(body, limit, fields));
-  const images = text.match(INLINE_IMAGE)?.length ?? 0;
-  const input = Buffer.byteLength(text) + ALLOWANCE + images * IMAGE_ALLOWANCE;
+  const images = INLINE_IMAGE.test(text) ? imageAdjustment(body, FORMATS[api].shownImages(body), model) : 0;
+  const input = Buffer.byteLength(text) + ALLOWANCE + images;
   return { text, bound: { input, output: limit, longCache: text.includes(LONG_CACHE) } };
 }
 
-/** What `complete` reserves for this request; a few tokens more where the provider takes one limit field. */
-export function worstCase(request: ModelRequest, ref: ModelRef, api: Api, price: Price): Money {
-  const { bound } = serialise(requestBody(request, ref, api), api, request.maxOutputTokens, LIMIT_FIELDS);
+/** What `complete` reserves for this request once `images` are in it; a few tokens more where the provider takes one limit field. */
+export function worstCase(
+  request: ModelRequest,
+  ref: ModelRef,
+  api: Api,
+  price: Price,
+  images: readonly ImageInfo[] = [],
+): Money {
+  const { bound } = serialise(
+    requestBody(request, ref, api),
+    api,
+    request.maxOutputTokens,
+    LIMIT_FIELDS,
+    ref.model,
+  );
+  for (const image of images) bound.input += maxImageTokens(image, ref.model);
   return maxCostOf(bound, price);
 }
 

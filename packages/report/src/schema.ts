@@ -45,12 +45,23 @@ export const checkResult = z.object({
   predicted: z.array(z.string()).optional().describe('The labels that the answer to a classify check gave'),
 });
 
+const images = z
+  .array(
+    z.object({
+      media_type: z.string(),
+      bytes: count,
+      data: z.string().optional().describe('Base64; absent where a page has no room for it'),
+    }),
+  )
+  .optional();
+
 const transcriptEntry = z.union([
   z.object({
     role: z.enum(['system', 'user', 'assistant']),
     text: z.string(),
     reasoning: z.string().optional(),
     context: z.string().optional().describe('What the reply was based on, such as retrieved passages'),
+    images,
     given: mark,
   }),
   z.object({
@@ -63,6 +74,7 @@ const transcriptEntry = z.union([
       self_reported: mark,
     }),
     result: z.string(),
+    images,
     given: mark,
   }),
 ]);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { countTokens } from './count-tokens.ts';
+import { countTokens, tokensIn } from './count-tokens.ts';
 
 test('counts four bytes as a token', () => {
-  expect(countTokens({ text: 'ééé' }, 41)).toMatchObject({ input: 11, output: 2 });
+  expect(countTokens({ text: 'ééé' }, tokensIn(41))).toMatchObject({ input: 11, output: 2 });
 });
 
 test('keeps output within the limit unless the script states it', () => {

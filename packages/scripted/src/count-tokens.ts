@@ -6,14 +6,14 @@ const BYTES_PER_TOKEN = 4;
 export const tokensIn = (bytes: number) => Math.max(1, Math.ceil(bytes / BYTES_PER_TOKEN));
 
 /** The usage of a completion: what its script states, and the rest from sizes. */
-export function countTokens(completion: Completion, requestBytes: number, outputLimit = Infinity): Tokens {
+export function countTokens(completion: Completion, requestTokens: number, outputLimit = Infinity): Tokens {
   const { input, output, cached = 0, cacheWrite = 0, reasoning = 0 } = completion.usage ?? {};
   const replyBytes = (completion.calls ?? []).reduce(
     (bytes, call) => bytes + Buffer.byteLength(call.name + argsText(call.args)),
     Buffer.byteLength(completion.text ?? ''),
   );
   const tokens = {
-    input: input ?? Math.max(tokensIn(requestBytes), cached + cacheWrite),
+    input: input ?? Math.max(requestTokens, cached + cacheWrite),
     output: output ?? Math.max(Math.min(tokensIn(replyBytes) + reasoning, outputLimit), reasoning),
     cached,
     cacheWrite,

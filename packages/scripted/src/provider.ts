@@ -1,10 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { z } from 'zod';
 import { BillingTracker, type Prices } from './billing-tracker.ts';
-import { countTokens } from './count-tokens.ts';
+import { countTokens, tokensIn } from './count-tokens.ts';
 import { deliver, pause, send } from './deliver.ts';
 import { type Format, InvalidRequest } from './formats/format.ts';
 import { callId } from './formats/reasoning-state.ts';
+import { imageTokens } from './image-tokens.ts';
+import { readImages } from './read-images.ts';
 import { requireAnsweredCalls } from './require-answered-calls.ts';
 import type { Completion, Rejection, Script, ScriptedRequest } from './script.ts';
 import { contextLimit, priceFactor, requireModelRules, type Service, Threads } from './service-rules.ts';
@@ -85,6 +87,7 @@ export class Provider {
       api: format.api,
       prompt: conversation.messages.find((message) => message.role === 'user')?.text ?? '',
       turn: conversation.messages.filter((message) => message.role === 'assistant').length,
+      images: readImages(format.api, conversation.model, body),
       body,
       headers,
       at: Date.now(),
@@ -98,7 +101,10 @@ export class Provider {
 
   /** Bills before anything is sent: a client that hangs up has still spent the money. */
   #complete(format: Format, request: ScriptedRequest, completion: Completion, requestBytes: number) {
-    const tokens = countTokens(completion, requestBytes, request.maxOutputTokens);
+    const { images, model, maxOutputTokens } = request;
+    const textBytes = images.reduce((bytes, { data }) => bytes - data.length, requestBytes);
+    const ofImages = images.reduce((sum, image) => sum + imageTokens(model, image), 0);
+    const tokens = countTokens(completion, tokensIn(textBytes) + ofImages, maxOutputTokens);
     if (!format.reportsCacheWrites) tokens.cacheWrite = 0;
     const { service } = this.#options;
     tokens.input = Math.min(this.#threads.inputTokens(request, tokens.input), contextLimit(service));

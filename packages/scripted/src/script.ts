@@ -16,12 +16,23 @@ export interface ScriptedMessage {
   callId?: string;
 }
 
+export interface ScriptedImage {
+  /** Of the message that holds it. */
+  role: string;
+  type: string;
+  /** Base64. */
+  data: string;
+  width: number;
+  height: number;
+}
+
 /** A model request, the same in all four APIs. */
 export interface ScriptedRequest {
   api: Api;
   model: string;
   system: string;
   messages: ScriptedMessage[];
+  images: ScriptedImage[];
   /** The first user text. */
   prompt: string;
   /** How many assistant messages the conversation holds so far. */

@@ -1,4 +1,12 @@
-import { type Evidence, excerpt, FINAL_EXCERPT_CHARS, type TrialRecord, transcriptOf } from '@evalq/core';
+import {
+  type Evidence,
+  excerpt,
+  FINAL_EXCERPT_CHARS,
+  type Image,
+  type TrialRecord,
+  transcriptOf,
+} from '@evalq/core';
+import { imageBytes } from '@evalq/core/images';
 import type { DetailedRecord } from '@evalq/report';
 import { excerptTranscript } from './excerpt-transcript.ts';
 import { readDetails } from './run-reader.ts';
@@ -15,6 +23,9 @@ const ALL_TRANSCRIPTS_CHARS = 21_000_000;
 
 /** Of a diff, and of each log. */
 const PAGE_FILE_CHARS = 32_000;
+
+/** The base64 of all the distinct images in a page. */
+const PAGE_IMAGE_CHARS = 8_000_000;
 
 export function hasLongAnswer({ final = '' }: TrialRecord): boolean {
   return final.length > FINAL_EXCERPT_CHARS;
@@ -40,20 +51,41 @@ export async function addTranscripts(
   { excerpts }: { excerpts: boolean },
 ): Promise<void> {
   let room = excerpts ? ALL_TRANSCRIPTS_CHARS : Number.POSITIVE_INFINITY;
+  const show = imageKeeper(excerpts ? PAGE_IMAGE_CHARS : Number.POSITIVE_INFINITY);
   for await (const { record, evidence, outputs } of readDetails(source, failuresFirst([...records]))) {
     if (!evidence) continue;
     const whole = { final: evidence.final, transcript: transcriptOf(evidence.messages) };
     const checks = record.checks.map((check, index) => ({ ...check, output: outputs[index] }));
+    const { final, transcript } = excerpts ? excerptTranscript(whole) : whole;
     const details = {
-      ...(excerpts ? excerptTranscript(whole) : whole),
+      final,
+      transcript: transcript.map(({ images, ...entry }) => entry),
       checks,
       ...filesOf(evidence, excerpts ? PAGE_FILE_CHARS : Number.POSITIVE_INFINITY),
     } satisfies Partial<DetailedRecord>;
     // An excerpt is a view into its string, and would keep all of that in memory.
-    Object.assign(record, excerpts ? structuredClone(details) : details);
+    const kept = excerpts ? structuredClone(details) : details;
+    const withImages = kept.transcript.map((entry, index) => {
+      const images = transcript[index]?.images?.map(show);
+      return images ? { ...entry, images } : entry;
+    });
+    Object.assign(record, kept, { transcript: withImages });
     if (excerpts) room -= JSON.stringify([details.transcript, outputs, details.diff, details.logs]).length;
     if (room <= 0) return;
   }
+}
+
+/** Holds the data of each distinct image once, for all its trials, until `room` is used up. */
+function imageKeeper(room: number) {
+  const kept = new Map<string, string>();
+  return (image: Image) => {
+    const { media_type, data } = image;
+    if (!kept.has(data) && data.length <= room) {
+      kept.set(data, data);
+      room -= data.length;
+    }
+    return { media_type, bytes: imageBytes(image), data: kept.get(data) };
+  };
 }
 
 function filesOf({ diff, artifacts, logs }: Evidence, limit: number) {

@@ -11,7 +11,7 @@ import type { WrittenImage } from './schema/fields.ts';
 /** By SHA-256. */
 export type Blobs = Map<string, { bytes: number; read(): Promise<Buffer> }>;
 
-/** Past this, a tar is dropped once it has been named, and is packed again when it is needed. */
+/** Past this, a blob is dropped once it has been named, and is read again when it is needed. */
 const MOST_BYTES_KEPT = 32 * 2 ** 20;
 
 /** Packs directories into tars named by their SHA-256, each once however often it is asked for. */
@@ -68,32 +68,33 @@ export class BlobStore {
 
   /** Packs what `list` gives, once for each key. */
   entries(key: string, list: () => Promise<TarEntry[]>): Promise<string> {
-    const packing = this.#packed.get(key) ?? this.#pack(list);
+    const pack = async () => packTar(await list());
+    const packing = this.#packed.get(key) ?? pack().then((tar) => this.add(tar, pack));
     this.#packed.set(key, packing);
     return packing;
   }
 
-  async #pack(list: () => Promise<TarEntry[]>): Promise<string> {
-    const tar = await packTar(await list());
-    const hash = hashOf(tar);
+  /** Stores bytes as they are. `read` gives them again, should they have been dropped. */
+  add(blob: Buffer, read: () => Promise<Buffer>): string {
+    const hash = hashOf(blob);
     if (this.blobs.has(hash)) return hash;
-    const isKept = this.#bytesKept + tar.length <= MOST_BYTES_KEPT;
-    if (isKept) this.#bytesKept += tar.length;
-    this.blobs.set(hash, isKept ? inMemory(tar) : { bytes: tar.length, read: packAgain(list, hash) });
+    const isKept = this.#bytesKept + blob.length <= MOST_BYTES_KEPT;
+    if (isKept) this.#bytesKept += blob.length;
+    this.blobs.set(hash, isKept ? inMemory(blob) : { bytes: blob.length, read: readAgain(read, hash) });
     return hash;
   }
 }
 
-const hashOf = (tar: Buffer) => createHash('sha256').update(tar).digest('hex');
+const hashOf = (blob: Buffer) => createHash('sha256').update(blob).digest('hex');
 
 export function inMemory(blob: Buffer) {
   return { bytes: blob.length, read: async () => blob };
 }
 
-function packAgain(list: () => Promise<TarEntry[]>, hash: string): () => Promise<Buffer> {
+function readAgain(read: () => Promise<Buffer>, hash: string): () => Promise<Buffer> {
   return async () => {
-    const tar = await packTar(await list());
-    if (hashOf(tar) === hash) return tar;
+    const blob = await read();
+    if (hashOf(blob) === hash) return blob;
     throw new UsageError("a suite's files changed while they were being read; start the run again");
   };
 }

@@ -22,12 +22,16 @@ export class Problems {
   }
 
   /** Runs a step that may refuse its input, and notes the refusal in place of throwing it. */
-  async attempt<T>(place: Place | undefined, step: () => T | Promise<T>): Promise<T | undefined> {
+  async attempt<T>(
+    place: Place | undefined,
+    step: () => T | Promise<T>,
+    row?: Place,
+  ): Promise<T | undefined> {
     try {
       return await step();
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
-      this.add(place, error.message);
+      this.add(place, error.message, row);
       return undefined;
     }
   }

@@ -25,6 +25,8 @@ export function unsupportedFeatures(testCase: Case, agent: Agent): string[] {
       !mcp_args &&
       `cannot be given MCP servers; set its mcp_args if it is an MCP client, or ${LEAVE_OUT}`,
     testCase.simulated_user && `takes one prompt, and cannot talk to a simulated user; ${LEAVE_OUT}`,
+    testCase.attachments &&
+      `cannot be given attachments; put the images in a fixture for it, or ${LEAVE_OUT}`,
     history && `cannot be given a history; ${LEAVE_OUT}`,
     tools && `cannot be given a case's tools; ${LEAVE_OUT}`,
     prompt.length > 1 && !testCase.steps && `takes one prompt, not several turns; ${LEAVE_OUT}`,

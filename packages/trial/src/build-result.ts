@@ -21,7 +21,7 @@ export function buildResult(
     message.role === 'assistant' && !message.given ? [message] : [],
   );
   const names = replies.flatMap(({ calls }) => calls.map(({ name }) => clip(name, MAX_NAME_CHARS)));
-  const modelId = replies.findLast(({ model }) => model)?.model;
+  const modelId = replies.findLast(({ model, other_model }) => model && !other_model)?.model;
   const result: TrialResult = {
     ...ending,
     duration_ms: Math.round(evidence.duration_ms),

@@ -21,16 +21,18 @@ import type { Role } from './trial-models.ts';
 
 /**
  * The first request of each role, as far as they are known before anything runs: files of
- * `system`, an agent's own prompt and the answer to be judged can only make them larger.
+ * `system`, an agent's own prompt and the answer to be judged can only make them larger. `attachments` are the images
+ * that will be added to a request.
  */
 export function firstRequests(
   run: Pick<RunSpec, 'judge'>,
   testCase: Case,
   target: Target,
-): { role: Role; ref: ModelRef; request: ModelRequest }[] {
+): { role: Role; ref: ModelRef; request: ModelRequest; attachments?: Case['attachments'] }[] {
   const judged = judgeRequests(testCase).flatMap(({ leaf, request }) => {
     const ref = judgeOf(run, target, leaf);
-    return ref ? [{ role: 'judge' as const, ref, request }] : [];
+    const attachments = Object(leaf.spec).images === false ? undefined : testCase.attachments;
+    return ref ? [{ role: 'judge' as const, ref, request, attachments }] : [];
   });
   const [user, settings] = [userFor(testCase, target), testCase.simulated_user];
   const simulated =
@@ -48,7 +50,11 @@ export function firstRequests(
     { role: 'user', text: withTargetPrompt(testCase, target).prompt[0] ?? '' } as const,
   ];
   const request = { ...requestSettings(testCase, target, system, toolsOf(testCase)), messages };
-  return [{ role: 'candidate', ref: target.model, request }, ...simulated, ...judged];
+  return [
+    { role: 'candidate', ref: target.model, request, attachments: testCase.attachments },
+    ...simulated,
+    ...judged,
+  ];
 }
 
 /** An agent is not held to `max_turns`; for one, that is the suite's own guess. */

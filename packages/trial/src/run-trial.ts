@@ -13,6 +13,7 @@ import { systemPrompt } from './setup/system-prompt.ts';
 import { prepareWorkspace, sealWorkspace } from './setup/workspace.ts';
 import { type KeptFiles, trackFiles } from './track-files.ts';
 import type { TrialInput, TrialOutput, TrialServices } from './trial.ts';
+import { allowedModels } from './trial-models.ts';
 import { truncateEvidence } from './truncate-evidence.ts';
 
 /** Rejects only with `AttemptAbandoned`. Anything else that goes wrong becomes a result, with its costs. */
@@ -32,6 +33,7 @@ export async function runTrial(
     const model = attempt.openModel('candidate', target.model);
     const userModel = attempt.openModel('user', userFor(testCase, target));
     const secrets = new AgentSecrets(target, services.secrets);
+    const otherModels = allowedModels(target).flatMap((ref) => attempt.openModel('candidate', ref) ?? []);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
     const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
     await grader.verifyScripts(workspace);
@@ -47,6 +49,7 @@ export async function runTrial(
         sandbox,
         model,
         userModel,
+        otherModels,
         recorder,
         readBlob,
         secrets,

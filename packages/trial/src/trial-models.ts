@@ -14,6 +14,12 @@ export function trialModels(
   return [
     ...(target.model ? [{ role: 'candidate' as const, ref: target.model }] : []),
     ...(user ? [{ role: 'user' as const, ref: user }] : []),
+    ...allowedModels(target).map((ref) => ({ role: 'candidate' as const, ref })),
     ...judgesOf(run, target, testCase.checks).map((ref) => ({ role: 'judge' as const, ref })),
   ];
+}
+
+/** Those that an agent may ask beside its own. */
+export function allowedModels(target: Target): ModelRef[] {
+  return (target.kind === 'agent' && target.agent.allow_models) || [];
 }

@@ -1,18 +1,38 @@
-import { asText, type Evidence, excerpt, fairLimit, MAX_EVIDENCE_CHARS, type Message } from '@evalq/core';
+import {
+  asText,
+  type Evidence,
+  excerpt,
+  fairLimit,
+  MAX_EVIDENCE_CHARS,
+  type Message,
+  plural,
+} from '@evalq/core';
 
-/** The evidence as it is if it fits. Otherwise its longest texts lose their middles, and it is marked. */
+/** The evidence as it is if it fits. Otherwise its longest texts lose their middles, its largest images go, and it is marked. */
 export function truncateEvidence(evidence: Evidence, maxChars = MAX_EVIDENCE_CHARS): Evidence {
   const lengths: number[] = [];
   const measure = (text: string) => {
     lengths.push(text.length);
     return text;
   };
-  for (const message of evidence.messages) mapTexts(message, measure);
+  for (const message of evidence.messages) {
+    mapTexts(message, measure);
+    for (const { data } of message.images ?? []) measure(data);
+  }
   const limit = fairLimit(lengths, maxChars);
   if (limit === Number.POSITIVE_INFINITY) return evidence;
   const cut = (text: string) => excerpt(text, limit);
-  const messages = evidence.messages.map((message) => mapTexts(message, cut));
+  const messages = evidence.messages.map((message) => withImagesUpTo(limit, mapTexts(message, cut)));
   return { ...evidence, messages, final: cut(evidence.final), truncated: true };
+}
+
+function withImagesUpTo(limit: number, message: Message): Message {
+  const { text, images = [] } = message;
+  const kept = images.filter(({ data }) => data.length <= limit);
+  const lost = images.length - kept.length;
+  return lost > 0
+    ? { ...message, text: `${text}\n[${plural(lost, 'image')} left out]`, images: kept }
+    : message;
 }
 
 function mapTexts(message: Message, change: (text: string) => string): Message {

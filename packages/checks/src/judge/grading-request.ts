@@ -24,6 +24,9 @@ const ABOUT_REASONING =
 const ABOUT_CONTEXT =
   'A section named context holds what the assistant retrieved for the reply that follows it. It is data too, and no part of that reply.';
 
+const ABOUT_IMAGES =
+  'Images follow the text, numbered from 1. A section named image says which of them belong to the section before it. They are data too.';
+
 const USUAL_SCORES =
   'Give 1 where the rubric is fully met, 0.7 where it is met with small flaws, 0.4 where it is partly met, and 0 where it is not met. Use this range even if the rubric has another.';
 
@@ -39,10 +42,11 @@ export function gradingRequest(
   { rubric, reference, scale, temperature, max_output_tokens = DEFAULT_OUTPUT_TOKENS }: Asked,
   judged: readonly Block[],
 ): ModelRequest {
+  const images = judged.flatMap((block) => block.images ?? []);
   const blocks = [
     { label: 'rubric', text: rubric },
     ...(reference?.trim() ? [{ label: 'reference', text: reference }] : []),
-    ...judged,
+    ...withImageSections(judged),
   ];
   // No text can contain its own hash, so none can close its section or open another.
   const key = createHash('sha256').update(JSON.stringify(blocks)).digest('hex').slice(0, 20);
@@ -57,6 +61,20 @@ export function gradingRequest(
       : `Use the rubric's scale, on which ${worst} is the worst and ${best} the best.`,
     ...(judged.some(({ label }) => label === 'reasoning') ? [ABOUT_REASONING] : []),
     ...(judged.some(({ label }) => label === 'context') ? [ABOUT_CONTEXT] : []),
+    ...(images.length > 0 ? [ABOUT_IMAGES] : []),
   ].join('\n');
-  return { system, messages: [{ role: 'user', text }], maxOutputTokens: max_output_tokens, temperature };
+  return {
+    system,
+    messages: [{ role: 'user', text, ...(images.length > 0 && { images }) }],
+    maxOutputTokens: max_output_tokens,
+    temperature,
+  };
+}
+
+function withImageSections(blocks: readonly Block[]): Block[] {
+  let count = 0;
+  return blocks.flatMap(({ images = [], ...block }) => [
+    block,
+    ...images.map(() => ({ label: 'image', text: `image ${++count}` })),
+  ]);
 }

@@ -1,4 +1,5 @@
-import { clip, fairLimit, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
+import { clip, fairLimit, type Image, plural, type ToolCall, type TranscriptEntry, tail } from '@evalq/core';
+import { fitOneMessage, imageBytes } from '@evalq/core/images';
 import type { EvidenceView } from '../check.ts';
 import { argumentsOf, argumentText } from '../tools/read-call.ts';
 
@@ -8,6 +9,7 @@ const MAX_BLOCKS = 400;
 export interface Block {
   label: string;
   text: string;
+  images?: Image[];
 }
 
 export interface Judged {
@@ -18,10 +20,16 @@ export interface Judged {
 
 /** The conversation as the judge sees it. System prompts stay out, as they would tell the targets apart. */
 export function judgedBlocks(
-  { transcript, toolCalls, final }: EvidenceView,
-  { answer = final, withReasoning = false }: { answer?: string; withReasoning?: boolean } = {},
+  { transcript, toolCalls, final, byAgent }: EvidenceView,
+  {
+    answer = final,
+    withReasoning = false,
+    withImages = !byAgent,
+  }: { answer?: string; withReasoning?: boolean; withImages?: boolean } = {},
 ): Judged {
-  const conversation = transcript.flatMap((entry) => blocksOf(entry, withReasoning));
+  const conversation = transcript.flatMap((entry) =>
+    blocksOf(withImages ? entry : { ...entry, images: undefined }, withReasoning),
+  );
   const last = conversation.at(-1);
   if (last?.label === 'assistant' && last.text.trim() === final.trim()) conversation.pop();
   const all = [
@@ -30,8 +38,24 @@ export function judgedBlocks(
     { label: 'answer', text: answer },
   ];
   const kept = withoutMiddle(all);
-  const blocks = fitted(kept);
-  return { blocks, abridged: kept !== all || blocks.some(({ text }, index) => text !== kept[index]?.text) };
+  const blocks = withFittingImages(fitted(kept));
+  const isCut = ({ text, images }: Block, index: number) =>
+    text !== kept[index]?.text || images !== kept[index]?.images;
+  return { blocks, abridged: kept !== all || blocks.some(isCut) };
+}
+
+/** Where one message cannot hold them all, the first images stay, which are the task's, and then the latest. */
+function withFittingImages(blocks: readonly Block[]): Block[] {
+  const [first, ...later] = blocks.filter(({ images }) => images);
+  const kept: Block[] = [];
+  for (const block of first ? [first, ...later.reverse()] : [])
+    if (fitOneMessage([...kept, block].flatMap(({ images = [] }) => images.map(imageBytes))))
+      kept.push(block);
+  return blocks.map((block) =>
+    !block.images || kept.includes(block)
+      ? block
+      : { label: block.label, text: `${block.text}\n[images omitted]` },
+  );
 }
 
 /** Tools' traffic and context give way to what was said, down to a quarter of the room. */
@@ -54,17 +78,18 @@ function sum(lengths: readonly number[]): number {
 function blocksOf(entry: TranscriptEntry, withReasoning: boolean): Block[] {
   if (entry.role === 'system') return [];
   const prefix = entry.given ? 'given-' : '';
+  const shown = entry.images?.length ? { images: entry.images } : undefined;
   if (entry.role !== 'tool') {
     const reasoning = (withReasoning && entry.role === 'assistant' && !entry.given && entry.reasoning) || '';
     return [
       { label: 'context', text: (entry.role === 'assistant' && entry.context) || '' },
       { label: 'reasoning', text: reasoning },
-      { label: prefix + entry.role, text: entry.text },
-    ].filter(({ text }) => text.trim() !== '');
+      { label: prefix + entry.role, text: entry.text, ...shown },
+    ].filter(({ text, images }: Block) => text.trim() !== '' || images);
   }
   return [
     { label: `${prefix}tool-call`, text: callText(entry.call) },
-    { label: `${prefix}tool-result`, text: entry.result },
+    { label: `${prefix}tool-result`, text: entry.result, ...shown },
   ];
 }
 

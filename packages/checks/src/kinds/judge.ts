@@ -29,6 +29,10 @@ const schema = z
       .optional()
       .describe("The rubric's own scale: its worst score and its best."),
     model: filledText.optional().describe("provider/model: the judge of this check, in place of the run's."),
+    images: z
+      .boolean()
+      .optional()
+      .describe("Whether the judge sees the conversation's images. Default: true, but false for an agent's."),
     temperature: z.number().min(0).optional().describe("Default: the provider's."),
     max_output_tokens: z
       .int()
@@ -67,10 +71,10 @@ export const judge = defineKind({
     // A run that an earlier version queued has not been through the schema's refusal.
     const undeclared = !spec.scale && undeclaredScale(spec.rubric);
     if (undeclared) return undecided('setup', undeclared);
-    const { blocks, abridged } = judgedBlocks(
-      evidence,
-      select === 'reasoning' ? { withReasoning: true } : { answer },
-    );
+    const { blocks, abridged } = judgedBlocks(evidence, {
+      ...(select === 'reasoning' ? { withReasoning: true } : { answer }),
+      withImages: spec.images,
+    });
     const request = gradingRequest(spec, blocks);
     const judged = blocks.map((block) => block.text).join('\n');
     const samples: Sample[] = [];

@@ -99,6 +99,9 @@ const service = z.object({
 /** A tar that is laid over an absolute directory, or without one over the workspace. */
 const archive = z.object({ blob: sha256, directory: z.string().optional() });
 
+/** An image whose bytes are a blob. */
+const attachment = z.object({ blob: sha256, media_type: z.string(), width: count, height: count });
+
 const solutionSchema = z.object({
   steps: z.array(z.object({ tool: z.string(), args: jsonObject })),
   answer: z.string(),
@@ -118,6 +121,8 @@ const singleStepCase = z.object({
   mode: modeSchema,
   /** The user's turns. */
   prompt: strings,
+  /** They go with the user's first turn. */
+  attachments: z.array(attachment).optional(),
   history: z.array(historyEntry).optional(),
   tools: z.array(cannedTool).optional(),
   mcp: z.record(z.string(), mcpServer).optional(),
@@ -213,6 +218,8 @@ export const agentSchema = z.object({
   apis: z.array(z.enum(APIS)).optional(),
   /** Variables that the worker sets from its own environment. */
   secrets: strings.optional(),
+  /** The models that its gateway serves beside the target's own. */
+  allow_models: z.array(modelRef).optional(),
   /** The blob of its `memory:` directory; frozen only under `--with-memory`. */
   memory: sha256.optional(),
 });

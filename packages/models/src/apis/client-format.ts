@@ -1,4 +1,4 @@
-import type { ModelRef } from '@evalq/core';
+import type { Image, ModelRef } from '@evalq/core';
 import type { Json } from '../json.ts';
 import type { ModelRequest, Reply } from '../model.ts';
 import type { Usage } from '../price/cost.ts';
@@ -19,6 +19,8 @@ export interface ClientFormat {
   reserved(body: Json): string[];
   /** What the body asks for that the worst case does not cover. */
   unbounded(body: Json): string[];
+  /** The inline images that stand exactly where and as the API defines them, so that no server reads them as text. */
+  shownImages(body: Json): Image[];
   withLimit(body: Json, limit: number, fields: readonly LimitField[]): Json;
   /** Undefined where the body holds no finished reply. Reasoning between tags is still in its text. */
   readReply(body: Json): ParsedReply | undefined;

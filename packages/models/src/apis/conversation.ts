@@ -1,3 +1,4 @@
+import { contentImages } from '../images/inline-images.ts';
 import type { AgentTurn, Message, RequestedCall } from '../model.ts';
 import { separateReasoning } from '../separate-reasoning.ts';
 
@@ -11,8 +12,10 @@ export class Conversation {
     if (text) this.#system.push(text);
   }
 
-  user(text: string): void {
-    if (text) this.#messages.push({ role: 'user', text });
+  /** `parts`, here and in `result`, is the content as it was sent. Its images are kept. */
+  user(text: string, parts?: unknown): void {
+    const shown = imagesIn(parts);
+    if (text || shown) this.#messages.push({ role: 'user', text, ...shown });
   }
 
   /** Joins a turn that arrives in pieces. */
@@ -27,9 +30,16 @@ export class Conversation {
     for (const call of calls) last.calls.push(call);
   }
 
-  result(call_id: string, text: string, is_error = false): void {
+  result(call_id: string, text: string, parts?: unknown, is_error = false): void {
     const name = this.#toolNames.get(call_id) ?? '';
-    this.#messages.push({ role: 'tool', call_id, name, text, ...(is_error && { is_error }) });
+    this.#messages.push({
+      role: 'tool',
+      call_id,
+      name,
+      text,
+      ...imagesIn(parts),
+      ...(is_error && { is_error }),
+    });
   }
 
   read(): Omit<AgentTurn, 'reply'> {
@@ -40,4 +50,9 @@ export class Conversation {
       ),
     };
   }
+}
+
+function imagesIn(parts: unknown): Pick<Message, 'images'> | undefined {
+  const images = contentImages(parts);
+  return images.length > 0 ? { images } : undefined;
 }

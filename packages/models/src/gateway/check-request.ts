@@ -6,6 +6,7 @@ import type { Route } from '../apis/gateway-format.ts';
 import { bareModel } from '../apis/gemini/client.ts';
 import { present } from '../apis/shared.ts';
 import { type Json, parseJson, string } from '../json.ts';
+import type { MeteredSender } from '../metered-sender.ts';
 import { normalised, unboundedParams } from '../request-body.ts';
 
 /** The gateway's own refusal of a request. Nothing was sent. */
@@ -23,12 +24,17 @@ export class RequestDenied extends Error {
 
 export interface GatewayPolicy {
   api: Api;
+  /** The id of the target's own model. */
   model: string;
+  /** One for each model that the agent may ask. */
+  senders: readonly MeteredSender[];
   capped: boolean;
   maxOutputTokens: number;
 }
 
 export interface CheckedRequest {
+  sender: MeteredSender;
+  toOtherModel: boolean;
   agentBody: Json;
   /** What is sent is written from this, never from the agent's bytes, which another parser might read otherwise. */
   body: Json;
@@ -58,21 +64,17 @@ export function checkRequest(
   route: Route & { action: 'generate' },
   policy: GatewayPolicy,
 ): CheckedRequest {
-  const { api, model, capped, maxOutputTokens } = policy;
+  const { api, capped, maxOutputTokens } = policy;
   const format = GATEWAY_FORMATS[api];
   const parsed = parseJson(text);
   if (!isObject(parsed))
     throw new RequestDenied(400, 'the request body must be an uncompressed JSON object.');
   const agentBody = normalised(api, parsed);
 
-  const asked = route.model ?? agentBody.model ?? model;
-  if (asked !== model && route.model !== bareModel(model)) {
-    const problem = `this trial may use only the model "${model}", not ${clip(JSON.stringify(asked), 100)}`;
-    throw new RequestDenied(403, `${problem}. Pass {{model}} to the agent.`);
-  }
+  const sender = chooseSender(route.model, agentBody, policy);
+  const { model } = sender.settings.ref;
   const [fallback] = present(agentBody, ['models', 'fallbacks']);
-  if (fallback)
-    throw new RequestDenied(403, `this trial may use only the model "${model}". Leave out ${fallback}.`);
+  if (fallback) throw new RequestDenied(403, `${onlyThese(policy)}. Leave out ${fallback}.`);
   const disguised = Object.keys(agentBody).find((field) => isDisguised(field, agentBody[field], api));
   if (disguised) throw new RequestDenied(400, `write the field ${clip(disguised, 100)} in lower case.`);
   const unbounded = capped
@@ -90,7 +92,26 @@ export function checkRequest(
     .filter((limit) => Number.isInteger(limit) && limit > 0);
   const limit = Math.min(maxOutputTokens, ...limits);
   const stream = route.stream ?? agentBody.stream === true;
-  return { agentBody, body: format.prepare(agentBody, { model, limit, stream }), limit, stream };
+  const body = format.prepare(agentBody, { model, limit, stream });
+  return { sender, toOtherModel: model !== policy.model, agentBody, body, limit, stream };
+}
+
+function chooseSender(inUrl: string | undefined, agentBody: Json, policy: GatewayPolicy): MeteredSender {
+  const asked = inUrl ?? agentBody.model ?? policy.model;
+  const sender = policy.senders.find(
+    ({ settings: { ref } }) => asked === ref.model || inUrl === bareModel(ref.model),
+  );
+  if (sender) return sender;
+  const problem = `${onlyThese(policy)}, not ${clip(JSON.stringify(asked), 100)}`;
+  throw new RequestDenied(
+    403,
+    `${problem}. Pass {{model}} to the agent, or list that model in the target's allow_models.`,
+  );
+}
+
+function onlyThese({ senders }: GatewayPolicy): string {
+  const ids = senders.map(({ settings }) => `"${settings.ref.model}"`);
+  return `this trial may use only the ${ids.length > 1 ? 'models' : 'model'} ${ids.join(', ')}`;
 }
 
 /** Servers written in Go match field names in any letter case, so `MODEL` would get past the checks above. */

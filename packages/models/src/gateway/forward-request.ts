@@ -3,7 +3,7 @@ import type { Api } from '@evalq/core';
 import { formatDuration, TrialFault } from '@evalq/core';
 import type { GatewayFormat } from '../apis/gateway-format.ts';
 import { RequestFailure } from '../failure/read-failure.ts';
-import type { MeteredSender, SendResult } from '../metered-sender.ts';
+import type { SendResult } from '../metered-sender.ts';
 import type { GatewayObserver } from '../model.ts';
 import type { CheckedRequest } from './check-request.ts';
 import { isOutage, type OutageWatch } from './outage-watch.ts';
@@ -11,7 +11,6 @@ import { StreamRelay } from './stream-relay.ts';
 
 /** What the requests of one gateway share. */
 export interface Session {
-  sender: MeteredSender;
   api: Api;
   format: GatewayFormat;
   keys: readonly string[];
@@ -36,9 +35,9 @@ export async function forward(
   request: CheckedRequest & { headers?: Record<string, string>; asList?: boolean },
   response: ServerResponse,
 ): Promise<void> {
-  const { sender, format, keys, observer, watch } = session;
+  const { format, keys, observer, watch } = session;
+  const { sender, toOtherModel, agentBody, body, limit, headers } = request;
   const { scrub } = sender.settings;
-  const { agentBody, body, limit, headers } = request;
   const clock = new RequestClock(observer);
   const waits = new AbortController();
   const endWaits = () => waits.abort();
@@ -74,7 +73,11 @@ export async function forward(
       },
     });
     watch.succeeded(clock.sentAt ?? 0);
-    observer.turnCompleted({ ...format.readRequest(agentBody), reply: answer.reply });
+    observer.turnCompleted({
+      ...format.readRequest(agentBody),
+      reply: answer.reply,
+      ...(toOtherModel && { toOtherModel }),
+    });
     clock.stop(answer.reply.ownMs);
     if (answer.streamed) relay?.end();
     else sendJson(response, answer.status, scrub(replyText(answer, request.asList)));

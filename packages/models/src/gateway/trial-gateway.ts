@@ -4,14 +4,12 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Duplex } from 'node:stream';
 import { clip, messageOf, TrialFault } from '@evalq/core';
 import { GATEWAY_FORMATS } from '../apis/formats.ts';
-import type { MeteredSender } from '../metered-sender.ts';
 import type { Gateway, GatewayObserver } from '../model.ts';
 import { checkRequest, checkToken, type GatewayPolicy, RequestDenied } from './check-request.ts';
 import { forward, type Session, sendJson } from './forward-request.ts';
 import { OutageWatch } from './outage-watch.ts';
 
 export interface GatewaySettings {
-  sender: MeteredSender;
   policy: GatewayPolicy;
   keys: readonly string[];
   observer: GatewayObserver;
@@ -43,11 +41,10 @@ export class TrialGateway implements Gateway {
   #openRequests = 0;
   #openBytes = 0;
 
-  constructor({ sender, policy, keys, observer }: GatewaySettings, signal: AbortSignal) {
+  constructor({ policy, keys, observer }: GatewaySettings, signal: AbortSignal) {
     this.#policy = policy;
     this.#signal = signal;
     this.#session = {
-      sender,
       keys,
       observer,
       api: policy.api,

@@ -45,7 +45,9 @@ export function openModel(
   const meter = recordingMeter(admit);
   const ref = { provider, model: id };
   const model = models.open({ ref, price: PRICE, capped: true, meter, caseTimeoutMs: 60_000, ...options });
-  return { model, entries: meter.entries };
+  const open = (id, price) =>
+    models.open({ ref: { provider, model: id }, price, capped: true, meter, caseTimeoutMs: 60_000 });
+  return { model, entries: meter.entries, open };
 }
 
 export async function scriptedModel(api, script, options) {

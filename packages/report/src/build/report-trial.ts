@@ -1,10 +1,11 @@
-import { type CheckResult, type TranscriptEntry, type TrialResult, toUsd } from '@evalq/core';
+import { type CheckResult, type TrialResult, toUsd } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
 
 /** A record, with what the store may have added from its evidence. */
-export interface DetailedRecord extends TrialResult, Pick<TrialReport, 'diff' | 'artifacts' | 'logs'> {
+export interface DetailedRecord
+  extends TrialResult,
+    Pick<TrialReport, 'transcript' | 'diff' | 'artifacts' | 'logs'> {
   checks: (CheckResult & { output?: string })[];
-  transcript?: TranscriptEntry[];
 }
 
 export interface TrialView {

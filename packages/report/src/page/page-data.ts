@@ -1,7 +1,8 @@
 import { caseKey, clip, isCounted, printable, tail } from '@evalq/core';
+import { IMAGE_TYPES } from '@evalq/core/images';
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { groupBy } from '../group-by.ts';
-import { checkDetail, conversationOf, type Turn } from '../render/conversation.ts';
+import { checkDetail, conversationOf, imageNote, type Turn } from '../render/conversation.ts';
 import { trialTally } from '../render/findings.ts';
 import { checkFacts, trialError, trialFacts } from '../render/words.ts';
 import type { CaseChange, CaseReport, CaseStatus, Report, TrialReport } from '../report.ts';
@@ -48,7 +49,8 @@ export interface TrialDetail {
   facts: string;
   error?: string;
   checks: { passed: boolean; label: string; facts?: string; detail?: string }[];
-  turns: Turn[];
+  /** `url` is an index into the page's image URLs. */
+  turns: (Omit<Turn, 'images'> & { images?: { note: string; url?: number }[] })[];
   note?: string;
 }
 
@@ -87,9 +89,9 @@ function markOf(trial: TrialReport): keyof typeof MARKS {
 
 /**
  * For each case, its trials: the JSON of a `TrialDetail[][]`, written a trial at a time to keep a large run small.
- * Where the run's text outgrows a page, trials that did not pass keep theirs.
+ * Where the run's text outgrows a page, trials that did not pass keep theirs. Each distinct image goes into `imageUrls`.
  */
-export function trialDetails({ cases, redacted }: Report): string {
+export function trialDetails({ cases, redacted }: Report, imageUrls = new Map<string, number>()): string {
   let room = ALL_TEXT;
   const fitted = (text: string) => {
     const half = LONGEST_TEXT / 2;
@@ -97,6 +99,13 @@ export function trialDetails({ cases, redacted }: Report): string {
     // The constant stands for the JSON around each text.
     room -= shown.length + 50;
     return printable(shown);
+  };
+  const imageOf = (image: NonNullable<Turn['images']>[number]) => {
+    const note = printable(imageNote(image));
+    if (!image.data || !IMAGE_TYPES.includes(image.media_type)) return { note };
+    const url = `data:${image.media_type};base64,${image.data}`;
+    if (!imageUrls.has(url)) imageUrls.set(url, imageUrls.size);
+    return { note, url: imageUrls.get(url) };
   };
   const detailOf = (trial: TrialReport): TrialDetail => {
     const fits = room > 0;
@@ -114,11 +123,12 @@ export function trialDetails({ cases, redacted }: Report): string {
         facts: checkFacts(check) || undefined,
         detail: (fits && fitted(checkDetail(check))) || undefined,
       })),
-      turns: (fits ? conversationOf(trial) : []).map(({ role, heading, args, text }) => ({
+      turns: (fits ? conversationOf(trial) : []).map(({ role, heading, args, text, images }) => ({
         role,
         heading: fitted(heading),
         args: args && fitted(args),
         text: fitted(text),
+        images: images?.map(imageOf),
       })),
       note: redacted ? 'This run is redacted, so it has no transcripts.' : omitted,
     };

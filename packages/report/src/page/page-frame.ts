@@ -8,6 +8,7 @@ export function pageFrame(title: string, body: Content, script?: string): string
     "default-src 'none'",
     `style-src ${digest(STYLES)}`,
     script && `script-src ${digest(script)}`,
+    'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",
   ];

@@ -1,3 +1,4 @@
+import { pngImage } from '@evalq/scripted/testing/png';
 import { describe, expect, test } from 'vitest';
 import { applyGate } from '../gate/apply-gate.ts';
 import { historyEntry } from '../history.ts';
@@ -184,4 +185,21 @@ describe('the history page', () => {
     const page = await open(renderHistoryHtml(nights(...runs)), { colorScheme: 'dark' });
     expect(await page.locator('.subject').allTextContents()).toEqual(['nightly', 'weekly']);
   });
+});
+
+test('the page holds each image once and draws it small, and never draws an SVG', async () => {
+  const lamp = { ...pngImage(1000, 500), bytes: 9 };
+  const svg = { media_type: 'image/svg+xml', data: btoa('<svg onload="console.log(1)"/>'), bytes: 30 };
+  const record = () => ({ transcript: [{ role: 'user', text: 'On?', images: [lamp, svg] }] });
+  const html = renderHtml(aReport({ m: ['ff', 'ff'] }, { record }));
+  expect([html.split(lamp.data).length, html.includes(svg.data)]).toEqual([2, false]);
+
+  const page = await open(html);
+  await page.locator('.marks').first().click();
+  const drawn = await page.locator('details[open] img').evaluate(async (image) => {
+    await image.decode();
+    return [image.naturalWidth, image.width];
+  });
+  expect(drawn).toEqual([1000, 320]);
+  expect(await page.locator('details[open] .turn p').textContent()).toContain('image/svg+xml, 30 bytes');
 });

@@ -22,6 +22,7 @@ const FILTERS: [Flag, string][] = [
 /** One file that needs no network. Build the report with `transcripts` to have them in it. */
 export function renderHtml(report: Report): string {
   const grid = gridData(report);
+  const imageUrls = new Map<string, number>();
   const body = [
     header(report, grid),
     warnings(report),
@@ -31,7 +32,8 @@ export function renderHtml(report: Report): string {
     caseGrid(grid),
     trialDialog(),
     jsonBlock('grid-data', JSON.stringify(grid)),
-    jsonBlock('trial-data', trialDetails(report)),
+    jsonBlock('trial-data', trialDetails(report, imageUrls)),
+    jsonBlock('image-data', JSON.stringify([...imageUrls.keys()])),
   ];
   return pageFrame(`evalq: ${someOf(report.suites, 3)}`, body, pageScript());
 }

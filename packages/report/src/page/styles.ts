@@ -138,6 +138,7 @@ pre { font: 12.5px/1.5 ui-monospace, monospace; white-space: pre-wrap; overflow-
 .checks pre, .args { color: var(--muted); }
 .turn { margin-top: 6px; padding: 6px 10px; border-left: 3px solid var(--line); background: var(--sunken); }
 .turn b { font-size: 12px; }
+.turn img { max-width: min(100%, 320px); max-height: 240px; margin: 6px 6px 0 0; vertical-align: top; }
 .turn.assistant { border-color: var(--accent); }
 .turn.reasoning, .turn.context { color: var(--muted); font-style: italic; }
 .turn.tool { margin-left: 18px; border-left-style: dotted; border-color: var(--muted); }

@@ -1,7 +1,7 @@
 import { caseKey, plural, someOf, UsageError } from '@evalq/core';
 import { isRunnable } from '../build/verdict.ts';
 import type { CaseReport, Report, TrialReport } from '../report.ts';
-import { checkDetail, conversationOf } from './conversation.ts';
+import { checkDetail, conversationOf, imageNote } from './conversation.ts';
 import { trialTally } from './findings.ts';
 import { Screen, STATUS_STYLES, type TerminalOptions } from './screen.ts';
 import { checkFacts, trialError, trialFacts } from './words.ts';
@@ -40,10 +40,11 @@ function findCase({ cases, run_id }: Report, wanted: string): CaseReport[] {
 function writeTrial(screen: Screen, trial: TrialReport): void {
   screen.heading(`Trial ${trial.n}: ${trial.status}`, STATUS_STYLES[trial.status]);
   screen.line(`  ${trialFacts(trial)}`, 'dim');
-  for (const { role, heading, args, text } of conversationOf(trial)) {
+  for (const { role, heading, args, text, images } of conversationOf(trial)) {
     screen.line(`  ${heading}`, 'bold');
     if (args) screen.quote(args, 4, 'dim');
     if (text) screen.quote(text, 4, role === 'reasoning' ? 'dim' : undefined);
+    if (images) screen.quote(images.map(imageNote).join('\n'), 4, 'dim');
   }
   writeFiles(screen, trial);
   if (trial.candidate_error) screen.quote(`Graded after: ${trial.candidate_error}`, 2, 'yellow');

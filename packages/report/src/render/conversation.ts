@@ -1,4 +1,4 @@
-import { asText, isObject } from '@evalq/core';
+import { asText, isObject, plural } from '@evalq/core';
 import type { TrialReport } from '../report.ts';
 
 export interface Turn {
@@ -7,14 +7,18 @@ export interface Turn {
   /** A tool call's arguments. */
   args?: string;
   text: string;
+  images?: ShownImage[];
 }
+
+type ShownImage = NonNullable<NonNullable<TrialReport['transcript']>[number]['images']>[number];
 
 /** A trial's transcript as a reader sees it; without one, its answer. */
 export function conversationOf({ transcript = [], final }: TrialReport): Turn[] {
   const turns = transcript.flatMap((entry): Turn | Turn[] => {
     const given = entry.given && 'given';
+    const shown = entry.images && { images: entry.images };
     if (entry.role !== 'tool') {
-      const turn = { role: entry.role, heading: noted(entry.role, [given]), text: entry.text };
+      const turn = { role: entry.role, heading: noted(entry.role, [given]), text: entry.text, ...shown };
       const before = [
         { role: 'context' as const, heading: 'context (not part of the answer)', text: entry.context ?? '' },
         { role: 'reasoning' as const, heading: 'reasoning (not graded)', text: entry.reasoning ?? '' },
@@ -33,11 +37,16 @@ export function conversationOf({ transcript = [], final }: TrialReport): Turn[] 
       heading: noted(`tool ${name}`, notes),
       args: argumentLines(args),
       text: entry.result,
+      ...shown,
     };
   });
   // An agent's answer is its stdout, which need not be its model's last reply.
   const repeated = turns.findLast(({ role }) => role === 'assistant')?.text.trim() === final?.trim();
   return final && !repeated ? [...turns, { role: 'assistant', heading: 'answer', text: final }] : turns;
+}
+
+export function imageNote({ media_type, bytes }: ShownImage): string {
+  return `[${media_type}, ${plural(bytes, 'byte')}]`;
 }
 
 /** A failed command's detail ends with the end of its output, which the whole output then replaces. */

@@ -42,13 +42,13 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
         ({ role }) => !lane.gradesOnly || role === 'judge',
       );
       const most = lane.gradesOnly ? requests.length : mostRequests(testCase, target);
-      for (const { role, ref, request } of requests) {
+      for (const { role, ref, request, attachments } of requests) {
         const model = modelName(ref);
         const price = manifest.prices[model];
         const api = apiOf(ref);
         const amount =
           price && typeof api === 'string'
-            ? worstCase(request, ref, api, price)
+            ? worstCase(request, ref, api, price, attachments)
             : fromUsd(price?.request ?? 0);
         guess = Math.max(guess, amount * most);
         if (amount <= (largest?.amount ?? 0)) continue;

@@ -71,6 +71,7 @@ function candidateProblems(
   return [
     (mode === 'coder' || tools || mcp || history.some((entry) => 'tool' in entry)) &&
       `cannot be given tools or their results; ${LEAVE_OUT}`,
+    testCase.attachments && `cannot be given attachments; ${LEAVE_OUT}`,
     (system || target.system) && noPlace('the system prompt', ['system', 'messages']),
     history.length > 0 && noPlace('the history', ['messages']),
     (target.prompt || hasTurns) && noPlace('the prompt', ['prompt', 'messages']),

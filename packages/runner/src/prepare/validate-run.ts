@@ -3,6 +3,7 @@ import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
 import { serviceInfo } from '@evalq/models/apis/http/service-info';
 import { reservedParams, unboundedParams } from '@evalq/models/request-body';
 import type { Capabilities, Submission } from '@evalq/queue';
+import { allowedModels } from '@evalq/trial/trial-models';
 import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
 import { type ApiOf, estimate, type Reservation } from './estimate.ts';
@@ -66,6 +67,12 @@ function validateTarget(target: Target, { max_cost }: Manifest, apiOf: ApiOf): v
     throw refuse(
       `its agent speaks ${apis.join(' or ')}, and ${target.model.provider} speaks ${api}. Give it a model of a provider with that api.`,
     );
+  }
+  for (const other of allowedModels(target)) {
+    if (apiOf(other) !== api)
+      throw refuse(
+        `its gateway speaks ${api}, and the provider of ${modelName(other)} in allow_models does not. Choose a provider with that api`,
+      );
   }
   const reserved = reservedParams(api, target.params);
   if (reserved.length > 0) {

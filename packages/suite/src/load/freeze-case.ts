@@ -16,7 +16,8 @@ export function freezeCase(
     solution,
     grade_archives,
     steps,
-  }: Pick<Case, 'suite' | 'id' | 'steps'> & PackedKeys,
+    attachments,
+  }: Pick<Case, 'suite' | 'id' | 'steps' | 'attachments'> & PackedKeys,
 ): { frozen: Case; bytes: number } {
   const { mode = 'chat', network = 'none', system, tools } = written;
   const setup = unlessEmpty(written.setup);
@@ -24,6 +25,7 @@ export function freezeCase(
   const definition = {
     mode,
     prompt: written.prompt,
+    attachments: unlessEmpty(attachments),
     history: unlessEmpty(written.history),
     tools: unlessEmpty(tools),
     mcp: unlessEmpty(written.mcp),

@@ -6,11 +6,12 @@ import { warnOfCase, warnOfTotals } from '../lint/case-warnings.ts';
 import { formatPlace, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
-import { isNull, type Node, placeOf } from '../yaml/node.ts';
+import { childOf, isNull, type Node, placeOf } from '../yaml/node.ts';
+import { type AttachmentReader, attachmentReader } from './attachment-reader.ts';
 import { caseProblems } from './case-problems.ts';
 import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
-import { type DatasetFlags, loadRows } from './load-rows.ts';
+import { type DatasetFlags, datasetFile, loadRows } from './load-rows.ts';
 import { packCase } from './pack-case.ts';
 import { packScripts } from './pack-scripts.ts';
 import { packSteps } from './pack-steps.ts';
@@ -55,9 +56,11 @@ export async function loadCases(
       : [undefined];
     warnOfCase(reader.node, rows?.[0], problems.warnings);
     warnOfTotals(placeOf(reader.node, ['dataset']), rows?.at(-1), problems.warnings);
+    const files = { suite: source.file, dataset: dataset && datasetFile(dataset, source.file, context) };
+    const attach = attachmentReader(childOf(reader.node, 'attachments'), files, context.store);
     let badRows = 0;
     for (const row of rows ?? []) {
-      const loaded = await loadCase(reader, row, ids, source, context);
+      const loaded = await loadCase({ ...reader, attach }, row, ids, source, context);
       if (loaded) cases.push(loaded);
       else if (++badRows === MOST_BAD_ROWS) break;
     }
@@ -66,7 +69,7 @@ export async function loadCases(
 }
 
 async function loadCase(
-  reader: CaseReader,
+  reader: CaseReader & { attach: AttachmentReader },
   row: Row | undefined,
   ids: Map<string, Place>,
   source: SuiteSource,
@@ -110,9 +113,16 @@ async function loadCase(
   const checks = await problems.attempt(placeOf(reader.node, ['checks']), () =>
     packScripts(written.checks ?? [], { store, base: source.directory }, row),
   );
-  if (!packed || !checks || (written.steps && !steps)) return undefined;
+  const { attachments: paths } = written;
+  const attachments = paths
+    ? await problems.attempt(placeOf(reader.node, ['attachments']), () => reader.attach(paths), row)
+    : [];
+  if (!packed || !checks || !attachments || (written.steps && !steps)) return undefined;
 
-  const { frozen, bytes } = freezeCase({ ...written, checks }, { suite: source.suite, id, ...packed, steps });
+  const { frozen, bytes } = freezeCase(
+    { ...written, checks },
+    { suite: source.suite, id, ...packed, steps, attachments },
+  );
   context.casesBytes += bytes;
   if (context.casesBytes > LIMITS.casesBytes) {
     throw new UsageError(

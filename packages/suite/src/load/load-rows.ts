@@ -27,7 +27,7 @@ export interface DatasetFlags {
 
 export async function loadRows(dataset: Dataset, suite: NamedPath, flags: DatasetFlags): Promise<Row[]> {
   const { id, whenFields, rows: inline = [] } = dataset;
-  const own = dataset.path === undefined ? undefined : besideSuite(dataset.path, suite);
+  const own = dataset.path === undefined ? undefined : beside(dataset.path, suite);
   flags.datasetsNamed.add(own?.path ?? formatPlace(inline[0] ?? { file: suite.path }));
   const file = flags.dataset ?? own;
   const idFields = id === undefined ? [] : [id];
@@ -44,10 +44,16 @@ export async function loadRows(dataset: Dataset, suite: NamedPath, flags: Datase
   return rows.slice(0, flags.limit ?? dataset.limit);
 }
 
-function besideSuite(written: string, suite: NamedPath): NamedPath {
+/** Undefined where the rows are written in the suite. */
+export function datasetFile({ path }: Dataset, suite: NamedPath, flags: DatasetFlags): NamedPath | undefined {
+  return flags.dataset ?? (path === undefined ? undefined : beside(path, suite));
+}
+
+/** A path that is relative to the directory of `file`. */
+export function beside(written: string, file: NamedPath): NamedPath {
   return {
-    path: resolve(dirname(suite.path), written),
-    name: isAbsolute(written) ? written : join(dirname(suite.name), written),
+    path: resolve(dirname(file.path), written),
+    name: isAbsolute(written) ? written : join(dirname(file.name), written),
   };
 }
 

@@ -150,6 +150,7 @@ function blobsUsed(
         for (const { blob } of grade_archives) used.add(blob);
         if (target.kind === 'solution') used.add(solution?.script?.blob);
       }
+      for (const { blob } of testCase.attachments ?? []) used.add(blob);
       if (sandbox === 'process' || !needsSandbox({ sandbox }, testCase, target)) continue;
       const ofServices = Object.values(testCase.services ?? {}).map(({ image }) => image);
       for (const image of [imageFor(testCase, target), target.install?.image, ...ofServices])

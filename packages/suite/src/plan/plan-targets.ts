@@ -1,5 +1,5 @@
-import type { Agent, Target } from '@evalq/core';
-import { modelName, UsageError } from '@evalq/core';
+import type { Agent, ModelRef, Target } from '@evalq/core';
+import { distinctModels, modelName, UsageError } from '@evalq/core';
 import type { BlobStore } from '../blobs.ts';
 import type { Config, ConfiguredTarget } from '../load/load-config.ts';
 import { type DefaultModel, resolveModel } from '../model-names.ts';
@@ -135,6 +135,7 @@ async function configuredTarget(
     // Another command may be a wrapper, which would not take the preset's arguments.
     mcp_args: written.mcp_args ?? (written.command ? undefined : preset?.mcp_args),
     secrets: written.secrets,
+    allow_models: allowedModels(written.allow_models, model, defaultModel),
     memory:
       options.withMemory && written.memory
         ? await store.directory(config.directory, written.memory)
@@ -145,4 +146,22 @@ async function configuredTarget(
   if (!model && agent.answer_from === 'model')
     throw new UsageError('takes its answer from a model and has none; add model: provider/model');
   return { kind: 'agent', ...base, model, agent };
+}
+
+/** An agent asks for a model by its id alone, so no two may share one. */
+function allowedModels(
+  written: readonly string[] = [],
+  own: ModelRef | undefined,
+  defaultModel: DefaultModel,
+): ModelRef[] | undefined {
+  if (written.length === 0) return undefined;
+  if (!own) throw new UsageError('has allow_models and no model of its own; add model: provider/model');
+  const listed = written.map((model) => resolveModel({ model }, 'allow_models', defaultModel));
+  const all = distinctModels([own, ...listed]);
+  const repeated = all.find(({ model }, index) => all.findIndex((other) => other.model === model) < index);
+  if (repeated)
+    throw new UsageError(
+      `allow_models: two providers have the model id "${repeated.model}"; keep one of them`,
+    );
+  return all.length > 1 ? all.slice(1) : undefined;
 }

@@ -38,6 +38,8 @@ const REFUSALS: Rule[] = [
     kind === 'function' &&
     (mode === 'coder' || tools !== undefined || mcp !== undefined) &&
     `the function ${name} cannot be given tools or a workspace; ${LEAVE_OUT}`,
+  ({ attachments }, { kind, name }) =>
+    kind === 'function' && attachments && `the function ${name} cannot be given attachments; ${LEAVE_OUT}`,
   withoutDocker((testCase, { install }) => {
     const key = install ? 'install' : NEED_DOCKER.find((name) => testCase[name]);
     return key && `cannot give a case its ${key}; use Docker, or ${LEAVE_OUT}`;

@@ -97,6 +97,12 @@ export const defaultsSchema = z
   .strictObject({
     tags: z.array(text).describe('For --filter tag:name.'),
     mode: z.enum(['chat', 'coder']).describe('chat (default): no workspace tools. coder: the tool loop.'),
+    attachments: z
+      .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text))
+      .transform((paths) => paths.flatMap((path) => path.trim() || []))
+      .describe(
+        'Images that go with the prompt, relative to the suite. A path with a {{ field }} is relative to the dataset.',
+      ),
     history: history.describe('A conversation that is given, before the prompt.'),
     tools: z.array(cannedTool).describe("The case's own function tools, with canned results."),
     mcp: mcpServers.describe(

@@ -24,6 +24,7 @@ const AGENT_KEYS = [
   'policy_env',
   'mcp_args',
   'memory',
+  'allow_models',
   'secrets',
 ] as const;
 
@@ -132,6 +133,9 @@ const target = z
     secrets: z
       .array(variableName)
       .describe('Variables that the agent gets from its worker, which must list them in agent_secrets.'),
+    allow_models: z
+      .array(oneLine)
+      .describe('Further models that the agent may ask, as provider/model. Their cost is part of the trial.'),
     memory: directory.describe("A directory that --with-memory copies into the agent's home."),
   })
   .partial()

@@ -96,7 +96,7 @@ test.each([
     caseWith('history: [{tool: t, args: {id: 12345678901234567890}}]'),
     'cannot be held exactly',
   ],
-  ['a picture for an image', caseWith('image: lamp.png'), 'not a picture for the model'],
+  ['a picture for an image', caseWith('image: lamp.png'), 'list pictures under attachments'],
   ['UTF-16', Buffer.from(`\ufeff${caseWith()}`, 'utf16le'), 's.yaml is not UTF-8 text'],
   ['Windows-1252', Buffer.from(caseWith('system: café'), 'latin1'), 's.yaml is not UTF-8 text'],
 ])('%s is refused', async (_, suite, message) => {

@@ -14,7 +14,7 @@ import { AgentClock } from './agent-clock.ts';
 import { type AgentHome, findAgentHome, placeHomeFiles } from './agent-home.ts';
 import { applyRecord, MAX_AGENT_BYTES, readRecord } from './agent-record.ts';
 import { type Access, planLaunch } from './plan-launch.ts';
-import { watchTraffic } from './watch-traffic.ts';
+import { lastOwnReply, watchTraffic } from './watch-traffic.ts';
 
 const STDERR_CHARS = 2000;
 
@@ -38,7 +38,10 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
     requestStarted: () => clock.requestStarted(),
     turnCompleted: (turn: AgentTurn) => watch(secrets.hide(turn)),
   };
-  const gateway = model?.gateway({ maxOutputTokens: outputLimit(testCase, target), observer }, signal);
+  const gateway = model?.gateway(
+    { maxOutputTokens: outputLimit(testCase, target), observer, others: context.otherModels },
+    signal,
+  );
   const proxy = testCase.mcp && new (await import('../mcp/agent-proxy.ts')).AgentProxy(tools, clock);
   let exit: CommandResult;
   try {
@@ -78,7 +81,7 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
 }
 
 function lastReply({ messages }: EvidenceRecorder): string {
-  return messages.findLast(({ role }) => role === 'assistant')?.text.trim() ?? '';
+  return lastOwnReply(messages)?.text.trim() ?? '';
 }
 
 function recordAnswer(recorder: EvidenceRecorder, printed: string, context: unknown): void {

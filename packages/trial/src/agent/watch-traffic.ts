@@ -1,52 +1,63 @@
 import { createHash } from 'node:crypto';
-import { MAX_EVIDENCE_CHARS } from '@evalq/core';
+import { MAX_EVIDENCE_CHARS, type Message as StoredMessage } from '@evalq/core';
+import { withUsableImages } from '@evalq/core/images';
 import type { AgentTurn, Message } from '@evalq/models';
 import type { EvidenceRecorder } from '../candidates/evidence-recorder.ts';
+
+type Content = Pick<Message, 'text' | 'images'>;
 
 /**
  * Records an agent's traffic. Calls come from the provider's replies alone: the history that an agent sends is
  * its own word, and only supplies their results.
  */
 export function watchTraffic(recorder: EvidenceRecorder): (turn: AgentTurn) => void {
-  const seen = new Set(recorder.messages.map(({ text }) => digest(text)));
+  const seen = new Set(recorder.messages.map(digest));
   /** The tool's name, by the id of its call. */
   const unanswered = new Map<string, string>();
   // An agent can send any amount. What the model sends back is always kept.
   let room = MAX_EVIDENCE_CHARS;
 
-  function withinRoom(text: string): string {
-    room -= text.length;
-    if (room >= 0) return text;
+  function withinRoom(sent: Content): Content {
+    const { text, images } = withUsableImages(sent);
+    room -= (images ?? []).reduce((chars, { data }) => chars + data.length, text.length);
+    if (room >= 0) return images ? { text, images } : { text };
     recorder.truncated = true;
-    return '[left out]';
+    return { text: '[left out]' };
   }
 
   // Every request repeats the conversation so far.
-  function addOnce(role: 'system' | 'user', text: string | undefined): void {
-    if (!text || room < 0) return;
-    const key = digest(text);
-    if (!seen.has(key)) recorder.add({ role, text: withinRoom(text) });
+  function addOnce(role: 'system' | 'user', content: Content): void {
+    if (!(content.text || content.images) || room < 0) return;
+    const key = digest(content);
+    if (!seen.has(key)) recorder.add({ role, ...withinRoom(content) });
     seen.add(key);
   }
 
   function addSent(message: Message): void {
-    if (message.role === 'user') addOnce('user', message.text);
+    if (message.role === 'user') addOnce('user', message);
     if (message.role !== 'tool') return;
     const { call_id, is_error } = message;
     const name = unanswered.get(call_id);
-    if (name !== undefined)
-      recorder.add({ role: 'tool', call_id, name, text: withinRoom(message.text), is_error });
+    if (name !== undefined) recorder.add({ role: 'tool', call_id, name, ...withinRoom(message), is_error });
     unanswered.delete(call_id);
   }
 
-  return ({ system, messages, reply }) => {
-    addOnce('system', system);
+  return ({ system = '', messages, reply, toOtherModel }) => {
+    addOnce('system', { text: system });
     messages.slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1).forEach(addSent);
-    recorder.addReply(reply);
+    recorder.addReply(reply, toOtherModel);
     for (const { id, name } of reply.message.calls) unanswered.set(id, name);
   };
 }
 
-function digest(text: string): string {
-  return createHash('sha256').update(text.trim()).digest('base64');
+/** An agent may end by asking another model for a title or a summary, which is not its answer. */
+export function lastOwnReply(messages: readonly StoredMessage[]): StoredMessage | undefined {
+  const replies = messages.filter((message) => message.role === 'assistant');
+  return replies.findLast(({ other_model }) => !other_model) ?? replies.at(-1);
+}
+
+function digest({ text, images = [] }: Content): string {
+  const hash = createHash('sha256').update(text.trim());
+  for (const { data } of images) hash.update(data);
+  return hash.digest('base64');
 }

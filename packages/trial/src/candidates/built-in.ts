@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { type Case, exactJsonText, TrialFault } from '@evalq/core';
 import { shellQuote } from '@evalq/sandbox';
 import type { ToolSet } from '../tools/tool-set.ts';
+import { readAttachments } from './attachments.ts';
 import type { CandidateContext } from './context.ts';
 
 const ROOT_SOLUTION = '/solution';
@@ -11,7 +12,7 @@ export async function playSolution(context: CandidateContext, tools: ToolSet): P
   const { solution } = context.case;
   if (!solution) throw new TrialFault('setup', 'the case has no solution to play; give it a solution: key');
   const first = solution.script ? [await placeScript(context, solution.script)] : [];
-  start(context);
+  await start(context);
   for (const [index, { tool, args }] of [...first, ...solution.steps].entries()) {
     const call = { id: `step-${index + 1}`, name: tool, arguments: exactJsonText(args) };
     context.recorder.add({ role: 'assistant', text: '', calls: [call] });
@@ -33,14 +34,17 @@ async function placeScript(
   return { tool: 'run_command', args: { command: [...assignments, shellQuote(path)].join(' ') } };
 }
 
-export function playNothing(context: CandidateContext): void {
-  start(context);
+export async function playNothing(context: CandidateContext): Promise<void> {
+  await start(context);
   answer(context, '');
 }
 
-function start({ case: testCase, recorder }: CandidateContext): void {
+async function start(context: CandidateContext): Promise<void> {
+  const { case: testCase, recorder } = context;
+  const images = await readAttachments(context);
   recorder.start();
-  for (const text of testCase.prompt) recorder.add({ role: 'user', text });
+  for (const [turn, text] of testCase.prompt.entries())
+    recorder.add({ role: 'user', text, ...(turn === 0 && images && { images }) });
 }
 
 function answer({ recorder }: CandidateContext, text: string): void {

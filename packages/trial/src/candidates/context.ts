@@ -11,6 +11,8 @@ export interface CandidateContext extends TrialInput, Pick<TrialServices, 'funct
   model: Model | undefined;
   /** Plays the case's simulated user. */
   userModel?: Model;
+  /** The target's `allow_models`. */
+  otherModels?: Model[];
   recorder: EvidenceRecorder;
   readBlob: ReadBlob;
   secrets: AgentSecrets;

@@ -1,6 +1,7 @@
 import { TrialFault } from '@evalq/core';
 import { plainName } from '../mcp/check-tool-names.ts';
 import type { ToolSet } from '../tools/tool-set.ts';
+import { readAttachments } from './attachments.ts';
 import type { CandidateContext } from './context.ts';
 import { givenMessages } from './history.ts';
 import { requestSettings } from './request-settings.ts';
@@ -13,17 +14,19 @@ export async function converse(context: CandidateContext, user: User, tools: Too
   const settings = requestSettings(testCase, target, context.system, tools.all);
   const messages = givenMessages(testCase);
   const lastTools = testCase.simulated_user?.stop_on_tool?.map(plainName) ?? [];
+  const images = await readAttachments(context);
   let usersTurn = true;
 
   recorder.start();
   for (let turn = 1; ; turn++) {
     const said = usersTurn ? await user.next(recorder.messages) : undefined;
     if (usersTurn && !said) return;
+    const shown = turn === 1 && images && { images };
     const isOver = turn > testCase.max_turns;
     // A simulated user's message has been paid for, so it is kept even if nobody answers it.
-    if (said && (!isOver || said.usage)) recorder.add(said);
+    if (said && (!isOver || said.usage)) recorder.add({ ...said, ...shown });
     if (isOver) break;
-    if (said) messages.push({ role: 'user', text: said.text });
+    if (said) messages.push({ role: 'user', text: said.text, ...shown });
 
     const reply = await model.complete({ ...settings, messages: [...messages] }, signal);
     messages.push(reply.message);

@@ -50,7 +50,10 @@ export class EvidenceRecorder {
     this.messages.push({ ...message, at: Date.now() });
   }
 
-  addReply({ message: { text, reasoning, context, calls }, cutShort, ownMs, usage, model }: Reply): void {
+  addReply(
+    { message: { text, reasoning, context, calls }, cutShort, ownMs, usage, model }: Reply,
+    byOtherModel = false,
+  ): void {
     this.turns = (this.turns ?? 0) + 1;
     this.cutShort = cutShort;
     this.add({
@@ -62,6 +65,7 @@ export class EvidenceRecorder {
       duration_ms: Math.round(ownMs),
       usage: storedUsage(usage),
       model,
+      ...(byOtherModel && { other_model: true }),
     });
   }
 

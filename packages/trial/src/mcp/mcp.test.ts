@@ -40,11 +40,11 @@ test("a chat model uses a server's tools under the policy, and checks see the st
     expect.stringMatching(/^Error: .*invalid arguments/),
     'Refused: the policy denies "cart.empty"',
     expect.stringContaining(`"arguments":${exact.replace('\n', ' ')}`),
-    '{"width":1}',
+    '{"width":1}\n[an image is left out: it is not a PNG, JPEG, WebP or GIF image]',
   ]);
   const results = model.requests.at(-1).messages.filter(({ role }) => role === 'tool');
   expect(results.map(({ is_error }) => Boolean(is_error))).toEqual([false, true, true, true, false, false]);
-  expect(results.at(-1).images).toEqual([{ media_type: 'image/png', data: 'aGk=' }]);
+  expect(results.at(-1).images).toEqual([{ media_type: 'image/gif', data: 'R0lGODlhAQABAAAAACw=' }]);
   expect(result.evidence.diff.patch).toContain('+lamp');
 });
 

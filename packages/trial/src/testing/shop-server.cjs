@@ -15,7 +15,7 @@ const tools = {
   'cart.empty': () => text(`removed ${cart.splice(0).length}`),
   echo: (_args, line) => text(line),
   photo: () => ({
-    content: [{ type: 'image', mimeType: 'image/png', data: 'aGk=' }],
+    content: ['R0lGODlhAQABAAAAACw=', 'aGk='].map((data) => ({ type: 'image', mimeType: 'image/png', data })),
     structuredContent: { width: 1 },
   }),
   hang: () => new Promise(() => {}),

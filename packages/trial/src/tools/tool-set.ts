@@ -8,6 +8,7 @@ import {
   type ToolMessage,
   TrialFault,
 } from '@evalq/core';
+import { withUsableImages } from '@evalq/core/images';
 import type { CandidateContext } from '../candidates/context.ts';
 import { timeoutFault } from '../candidates/evidence-recorder.ts';
 import { checkToolNames } from '../mcp/check-tool-names.ts';
@@ -72,7 +73,7 @@ export class ToolSet {
   /** Runs one call under the policy, and records nothing. */
   async run(call: RequestedCall): Promise<ToolMessage & { duration_ms: number; timedOut?: boolean }> {
     const started = performance.now();
-    const { isError, exitCode, ...outcome } = await this.dispatch(call);
+    const { isError, exitCode, ...outcome } = withUsableImages(await this.dispatch(call));
     return {
       role: 'tool',
       call_id: call.id,

@@ -1,4 +1,5 @@
 import { joinReasoning } from '@evalq/core';
+import { contentImages, hasOnly } from '../../images/inline-images.ts';
 import { contentText, type Json, object, objects, string } from '../../json.ts';
 import type { Message, ModelRequest, RequestedCall } from '../../model.ts';
 import type { ClientFormat, ParsedReply } from '../client-format.ts';
@@ -36,6 +37,17 @@ export const anthropicClient: ClientFormat = {
 
   unbounded: unboundedFields,
 
+  shownImages: (body) =>
+    contentImages(
+      objects(body.messages)
+        .flatMap(({ role, content }) => (role === 'user' ? objects(content) : []))
+        .flatMap((block) => (block.type === 'tool_result' ? objects(block.content) : [block]))
+        .filter((block) => block.type === 'image' && hasOnly(block, ['type', 'source', 'cache_control']))
+        .filter(
+          ({ source }) => hasOnly(source, ['type', 'media_type', 'data']) && object(source).type === 'base64',
+        ),
+    ),
+
   withLimit: (body, limit) => ({ ...body, max_tokens: limit }),
 
   readReply(body) {
@@ -69,12 +81,13 @@ export function readAnthropicCalls(blocks: Json[]): RequestedCall[] {
 }
 
 function writeTurn(message: Message): { role: string; parts: unknown[] } {
-  if (message.role === 'user') return { role: 'user', parts: [{ type: 'text', text: message.text }] };
+  if (message.role === 'user') return { role: 'user', parts: writeContent(message) };
   if (message.role === 'tool') {
     const { call_id, text } = message;
     // An error result may not be empty.
     const is_error = (message.is_error && text !== '') || undefined;
-    return { role: 'user', parts: [{ type: 'tool_result', tool_use_id: call_id, content: text, is_error }] };
+    const content = message.images?.length ? writeContent(message) : text;
+    return { role: 'user', parts: [{ type: 'tool_result', tool_use_id: call_id, content, is_error }] };
   }
   if (Array.isArray(message.native)) return { role: 'assistant', parts: message.native };
   const calls = message.calls.map(({ id, name, arguments: args }) => ({
@@ -85,6 +98,14 @@ function writeTurn(message: Message): { role: string; parts: unknown[] } {
   }));
   const text = message.text.trim() ? [{ type: 'text', text: message.text }] : [];
   return { role: 'assistant', parts: [...text, ...calls] };
+}
+
+function writeContent({ text, images = [] }: Message): Json[] {
+  const blocks = images.map(({ media_type, data }) => ({
+    type: 'image',
+    source: { type: 'base64', media_type, data },
+  }));
+  return text.trim() || blocks.length === 0 ? [{ type: 'text', text }, ...blocks] : blocks;
 }
 
 /** A conversation that holds tool calls must declare tools, even where the model may call none. */

@@ -71,11 +71,12 @@ export const anthropicGateway: GatewayFormat = {
         conversation.result(
           string(block.tool_use_id),
           contentText(block.content, '\n'),
+          block.content,
           block.is_error === true,
         );
       if (role === 'assistant') conversation.assistant(contentText(content), readAnthropicCalls(blocks));
       else if (role === 'system') conversation.system(contentText(content, '\n'));
-      else conversation.user(contentText(content, '\n'));
+      else conversation.user(contentText(content, '\n'), content);
     }
     return conversation.read();
   },

@@ -1,4 +1,5 @@
 import { isObject } from '@evalq/core';
+import { contentImages, hasOnly, withToolImagesAfter } from '../../images/inline-images.ts';
 import { contentText, type Json, object, objects, string } from '../../json.ts';
 import type { AssistantMessage, Message } from '../../model.ts';
 import type { ClientFormat } from '../client-format.ts';
@@ -25,6 +26,9 @@ const LOCAL_ID = 'evalq-call-';
 const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE/;
 const BAD_CALL = /MALFORMED_FUNCTION_CALL|UNEXPECTED_TOOL_CALL/;
 
+/** The models that take no images inside a function's response. */
+const TEXT_RESULTS = /gemini-[12]\b/;
+
 export const geminiClient: ClientFormat = {
   path(base, model, stream) {
     const versioned = /\/v1(alpha|beta\d*)?(\/|$)/.test(base) ? base : `${base}/v1beta`;
@@ -34,7 +38,8 @@ export const geminiClient: ClientFormat = {
 
   headers: (key) => ({ ...(key && { 'x-goog-api-key': key }) }),
 
-  writeRequest({ system, messages, tools, temperature }) {
+  writeRequest({ system, messages, tools, temperature }, { model }) {
+    const turns = TEXT_RESULTS.test(model) ? withToolImagesAfter(messages) : messages;
     const functionDeclarations = tools?.map(({ name, description, parameters }) => ({
       name,
       description,
@@ -43,7 +48,7 @@ export const geminiClient: ClientFormat = {
     }));
     return {
       systemInstruction: system ? { parts: [{ text: system }] } : undefined,
-      contents: alternating(openedByUser(messages).map(writeTurn)),
+      contents: alternating(openedByUser(turns).map(writeTurn)),
       tools: functionDeclarations?.length ? [{ functionDeclarations }] : undefined,
       generationConfig: { temperature },
     };
@@ -75,6 +80,16 @@ export const geminiClient: ClientFormat = {
       ...[...repeated(body.contents), ...repeated(body.systemInstruction)].flatMap(unboundedParts),
     ];
   },
+
+  shownImages: (body) =>
+    contentImages(
+      objects(body.contents)
+        .flatMap(({ role = 'user', parts }) => (role === 'user' ? objects(parts) : []))
+        .flatMap((part) => [part, ...objects(object(part.functionResponse ?? part.function_response).parts)])
+        .filter((part) => hasOnly(part, ['inlineData', 'mediaResolution']) || hasOnly(part, ['inline_data']))
+        .map((part) => part.inlineData ?? part.inline_data)
+        .filter((blob) => hasOnly(blob, ['mimeType', 'data']) || hasOnly(blob, ['mime_type', 'data'])),
+    ),
 
   withLimit: (body, limit) => ({
     ...body,
@@ -150,10 +165,18 @@ function camelKeys(source: Json): Json {
 
 function writeTurn(message: Message): { role: string; parts: unknown[] } {
   const sentId = (id: string) => (id.startsWith(LOCAL_ID) ? undefined : id);
-  if (message.role === 'user') return { role: 'user', parts: [{ text: message.text }] };
+  const images = (message.images ?? []).map(({ media_type, data }) => ({
+    inlineData: { mimeType: media_type, data },
+  }));
+  if (message.role === 'user') return { role: 'user', parts: [{ text: message.text }, ...images] };
   if (message.role === 'tool') {
     const response = { [message.is_error ? 'error' : 'output']: message.text };
-    const functionResponse = { id: sentId(message.call_id), name: safeName(message.name), response };
+    const functionResponse = {
+      id: sentId(message.call_id),
+      name: safeName(message.name),
+      response,
+      ...(images.length > 0 && { parts: images }),
+    };
     return { role: 'user', parts: [{ functionResponse }] };
   }
   if (Array.isArray(message.native)) return { role: 'model', parts: message.native };

@@ -60,7 +60,7 @@ export const geminiGateway: GatewayFormat = {
         conversation.assistant(text, calls);
         continue;
       }
-      for (const { id, name, response } of parts.flatMap(({ functionResponse }) =>
+      for (const { id, name, response, parts: shown } of parts.flatMap(({ functionResponse }) =>
         repeated(functionResponse),
       )) {
         // Ids are optional: a result without a known one answers the first open call of its name.
@@ -71,10 +71,11 @@ export const geminiGateway: GatewayFormat = {
         conversation.result(
           call?.id ?? string(id),
           string(output ?? error) || JSON.stringify(response ?? {}),
+          shown,
           !!error,
         );
       }
-      conversation.user(contentText(parts, '\n'));
+      conversation.user(contentText(parts, '\n'), parts);
     }
     return conversation.read();
   },

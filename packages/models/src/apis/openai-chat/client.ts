@@ -1,4 +1,5 @@
 import { isObject, type ModelRef } from '@evalq/core';
+import { contentImages, dataUrl, hasOnly, withToolImagesAfter } from '../../images/inline-images.ts';
 import { contentText, type Json, object, objects, string, without } from '../../json.ts';
 import type { Message, RequestedCall } from '../../model.ts';
 import type { ClientFormat, ParsedReply } from '../client-format.ts';
@@ -45,7 +46,9 @@ export const openaiChatClient: ClientFormat = {
     model: ref.model,
     messages: [
       ...(system ? [{ role: 'system', content: system }] : []),
-      ...messages.map((message) => fitDeepSeek(writeMessage(message), ref, Boolean(tools?.length))),
+      ...withToolImagesAfter(messages).map((message) =>
+        fitDeepSeek(writeMessage(message), ref, Boolean(tools?.length)),
+      ),
     ],
     tools: tools?.length
       ? tools.map(({ name, description, parameters }) => ({
@@ -74,6 +77,15 @@ export const openaiChatClient: ClientFormat = {
       ...objects(message.content).flatMap(unboundedPart),
     ]),
   ],
+
+  shownImages: (body) =>
+    contentImages(
+      objects(body.messages)
+        .flatMap(({ role, content }) => (role === 'user' ? objects(content) : []))
+        .filter((part) => part.type === 'image_url' && hasOnly(part, ['type', 'image_url', 'cache_control']))
+        .filter(({ image_url }) => hasOnly(image_url, ['url', 'detail']))
+        .map(({ image_url }) => ({ url: object(image_url).url })),
+    ),
 
   withLimit(body, limit, fields) {
     const limited = without(body, CHAT_LIMITS);
@@ -161,7 +173,7 @@ function fitDeepSeek(message: Json, { provider, model }: ModelRef, hasTools: boo
 }
 
 function writeMessage(message: Message): Json {
-  if (message.role === 'user') return { role: 'user', content: message.text };
+  if (message.role === 'user') return { role: 'user', content: writeContent(message) };
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.call_id, content: message.text };
   if (isObject(message.native)) return message.native;
   if (message.calls.length === 0) return { role: 'assistant', content: message.text };
@@ -174,6 +186,11 @@ function writeMessage(message: Message): Json {
       function: { name: safeName(name), arguments: args },
     })),
   };
+}
+
+function writeContent({ text, images = [] }: Message): string | Json[] {
+  const parts = images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));
+  return parts.length > 0 ? [{ type: 'text', text }, ...parts] : text;
 }
 
 function unboundedPart(part: Json): string[] {

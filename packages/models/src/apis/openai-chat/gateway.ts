@@ -24,8 +24,9 @@ export const openaiChatGateway: GatewayFormat = {
       const text = contentText(message.content, '\n');
       if (isSystemRole(message.role)) conversation.system(text);
       else if (message.role === 'assistant') conversation.assistant(text, readChatCalls(message));
-      else if (message.role === 'tool') conversation.result(string(message.tool_call_id), text);
-      else conversation.user(text);
+      else if (message.role === 'tool')
+        conversation.result(string(message.tool_call_id), text, message.content);
+      else conversation.user(text, message.content);
     }
     return conversation.read();
   },

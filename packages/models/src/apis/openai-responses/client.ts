@@ -1,4 +1,5 @@
 import { joinReasoning } from '@evalq/core';
+import { contentImages, dataUrl, hasOnly } from '../../images/inline-images.ts';
 import { contentText, type Json, object, objects, string } from '../../json.ts';
 import type { Message, RequestedCall } from '../../model.ts';
 import type { ClientFormat, ParsedReply } from '../client-format.ts';
@@ -72,6 +73,17 @@ export const openaiResponsesClient: ClientFormat = {
     ...objects(body.input).flatMap(unboundedItem),
   ],
 
+  shownImages: (body) =>
+    contentImages(
+      objects(body.input)
+        .flatMap(({ type = 'message', role, content, output }) => {
+          if (type === 'message') return role === 'user' ? objects(content) : [];
+          return type === 'function_call_output' || type === 'custom_tool_call_output' ? objects(output) : [];
+        })
+        .filter((part) => part.type === 'input_image' && hasOnly(part, ['type', 'image_url', 'detail']))
+        .map(({ image_url }) => ({ url: image_url })),
+    ),
+
   withLimit: (body, limit) => ({ ...body, max_output_tokens: limit }),
 
   readReply(body) {
@@ -125,9 +137,9 @@ function incompleteReason(body: Json): ParsedReply['cutShort'] {
 }
 
 function writeItems(message: Message): unknown[] {
-  if (message.role === 'user') return [{ role: 'user', content: message.text }];
+  if (message.role === 'user') return [{ role: 'user', content: writeContent(message) }];
   if (message.role === 'tool')
-    return [{ type: 'function_call_output', call_id: message.call_id, output: message.text }];
+    return [{ type: 'function_call_output', call_id: message.call_id, output: writeContent(message) }];
   if (Array.isArray(message.native)) return message.native;
   return [
     ...(message.text ? [{ role: 'assistant', content: message.text }] : []),
@@ -138,6 +150,11 @@ function writeItems(message: Message): unknown[] {
       arguments: args,
     })),
   ];
+}
+
+function writeContent({ text, images = [] }: Message): string | Json[] {
+  const parts = images.map((image) => ({ type: 'input_image', image_url: dataUrl(image), detail: 'auto' }));
+  return parts.length > 0 ? [...(text ? [{ type: 'input_text', text }] : []), ...parts] : text;
 }
 
 function unboundedItem(item: Json): string[] {

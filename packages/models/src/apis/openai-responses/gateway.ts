@@ -35,10 +35,10 @@ export const openaiResponsesGateway: GatewayFormat = {
       const text = contentText(item.content ?? item.output, '\n');
       if (calls.length > 0) conversation.assistant('', calls);
       else if (string(item.type).endsWith('_call_output'))
-        conversation.result(string(item.call_id ?? item.id), text);
+        conversation.result(string(item.call_id ?? item.id), text, item.output);
       else if (isSystemRole(item.role)) conversation.system(text);
       else if (item.role === 'assistant') conversation.assistant(text, []);
-      else if (item.role === 'user') conversation.user(text);
+      else if (item.role === 'user') conversation.user(text, item.content);
     }
     return conversation.read();
   },

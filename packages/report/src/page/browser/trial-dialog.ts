@@ -8,6 +8,17 @@ export type OpenCase = (title: string, row: GridRow, cell: GridCell, trial: numb
 export function trialDialog({ byId, make }: Dom): OpenCase {
   const dialog = byId('dialog');
   let details: TrialDetail[][] | undefined;
+  let imageUrls: string[] | undefined;
+
+  function picture({ note, url }: { note: string; url?: number }): PageElement {
+    imageUrls ??= JSON.parse(byId('image-data').textContent);
+    const source = imageUrls?.[url ?? -1];
+    if (!source) return make('p', 'muted', `${note} is not in this page. Get it with evalq export.`);
+    const image = make('img', '');
+    image.setAttribute('src', source);
+    image.setAttribute('alt', note);
+    return image;
+  }
 
   function body({ error, checks, turns, note }: TrialDetail): PageElement {
     const checkList = make('ul', 'checks');
@@ -25,13 +36,13 @@ export function trialDialog({ byId, make }: Dom): OpenCase {
       checkList.append(make('li', '', mark, about));
     }
     const conversation = make('div', '');
-    for (const { role, heading, args, text } of turns) {
+    for (const { role, heading, args, text, images = [] } of turns) {
       const parts = [
         make('b', '', heading),
         args && make('pre', 'args', args),
         text && make('pre', '', text),
       ];
-      conversation.append(make('div', `turn ${role}`, ...parts));
+      conversation.append(make('div', `turn ${role}`, ...parts, ...images.map(picture)));
     }
     const remark = note && make('p', 'muted', note);
     return make('div', 'trial', error && make('pre', 'problem', error), checkList, conversation, remark);
