@@ -95,11 +95,17 @@ test('servers over HTTP, in a service and in the sandbox, are fresh for each tri
 }) => {
   const server = readFileSync(join(ROOT, 'packages/trial/src/testing/shop-server.cjs'), 'utf8');
   const script = ({ turn, prompt }) =>
-    turn === 0 ? { calls: [{ name: prompt, args: { item: 'lamp' } }] } : 'Added.';
+    turn === 0
+      ? { calls: [{ name: prompt, args: { item: 'lamp' } }] }
+      : { text: 'Added.', delayMs: prompt === 'quit' ? 2000 : 0 };
   await scene.scripted(script);
   const inSandbox = {
     shop: { command: ['node', '-e', server], env: { PORT: '8000' }, url: 'http://localhost:8000/old' },
   };
+  const services = {
+    shop: { image: 'evalq-base:local', command: ['node', '-e', server], env: { PORT: '8000' } },
+  };
+  const inService = { shop: { url: 'http://shop:8000/mcp' } };
   const cart = `python3 -c "import urllib.request as r; exit(r.urlopen('http://shop:8000/cart').read() != b'lamp')"`;
   scene.write('suites/s.yaml', {
     defaults: { checks: [{ tool_called: 'add' }] },
@@ -108,14 +114,13 @@ test('servers over HTTP, in a service and in the sandbox, are fresh for each tri
         id: 'service',
         prompt: 'add',
         trials: 2,
-        services: {
-          shop: { image: 'evalq-base:local', command: ['node', '-e', server], env: { PORT: '8000' } },
-        },
-        mcp: { shop: { url: 'http://shop:8000/mcp' } },
+        services,
+        mcp: inService,
         checks: [{ command: { run: cart } }],
       },
       { id: 'sandbox', prompt: 'add', mcp: inSandbox },
       { id: 'crash', prompt: 'crash', mcp: inSandbox },
+      { id: 'quit', prompt: 'quit', services, mcp: inService },
     ],
   });
   const { report } = await scene.report('run', '--model', 'scripted/m');
@@ -125,6 +130,7 @@ test('servers over HTTP, in a service and in the sandbox, are fresh for each tri
       error_source: 'setup',
       error: expect.stringContaining('the MCP server shop did not answer a call of crash'),
     },
+    { error_source: 'setup', error: expect.stringContaining('the MCP server shop') },
   ]);
   expect(await containersOf(report.run_id)).toEqual([]);
 });

@@ -87,9 +87,9 @@ try {
   assert.equal(wrong.length, 0);
   if (limit === '50') assert.deepEqual(passK, ['0.420', '0.273', '0.220', '0.200']);
 
-  const books = (message) => message.tool_calls?.[0].function.name === 'book_reservation';
-  const booked = recordings.find(({ reward, traj }) => reward === 1 && traj.filter(books).length === 1);
-  const dropped = { ...booked, traj: booked.traj.filter((message) => !books(message)) };
+  const isBooking = ({ name, content }) => name === 'book_reservation' && !content.startsWith('Error');
+  const booked = recordings.find(({ reward, traj }) => reward === 1 && traj.some(isBooking));
+  const dropped = { ...booked, traj: booked.traj.toSpliced(booked.traj.findIndex(isBooking) - 1, 2) };
   const [{ record }] = (await replay(scene, [dropped], '--filter', `tau-airline/task.${booked.task_id}`))
     .trials;
   console.log(`${record.key} without its booking call: ${record.status} (${record.checks[0].detail})`);

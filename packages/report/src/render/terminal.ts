@@ -103,6 +103,8 @@ function writeTarget(screen: Screen, target: TargetReport): void {
       .map((at) => [`pass@${at.k}`, `${words.estimate(at)} ${over(at.cases)}`]),
   ];
   const judge = summary.judge_cost_usd === 0 ? '' : `; judge ${cost(summary.judge_cost_usd)}`;
+  const { user_cost_usd = 0 } = summary;
+  const user = user_cost_usd === 0 ? '' : `; simulated user ${cost(user_cost_usd)}`;
   screen.heading(words.targetTitle(target));
   screen.table(
     [
@@ -112,7 +114,7 @@ function writeTarget(screen: Screen, target: TargetReport): void {
       ...curves,
       [
         'cost',
-        `${cost(summary.cost_usd)}; per passed trial ${words.costPerPass(summary)}${judge}; ${words.tokens(summary)}`,
+        `${cost(summary.cost_usd)}; per passed trial ${words.costPerPass(summary)}${judge}${user}; ${words.tokens(summary)}`,
       ],
       ['time', `p50 ${formatDuration(summary.p50_ms)}, p95 ${formatDuration(summary.p95_ms)}`],
     ],

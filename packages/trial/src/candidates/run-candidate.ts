@@ -18,17 +18,20 @@ export async function runCandidate(context: CandidateContext): Promise<Evidence>
 
   const tools = await ToolSet.open(context);
   try {
-    await discountStalls(context, () => runTarget(context, tools));
+    await discountStalls(context, () => runTarget(context, tools)).catch((error) => passOver(error, context));
     await tools.finish();
-  } catch (error) {
-    const isCandidates = error instanceof TrialFault && error.source === 'candidate';
-    if (!isCandidates || !testCase.grade_on_error || !recorder.hasStarted) throw error;
-    recorder.cutShort = error instanceof CandidateTimeout ? 'timeout' : 'agent_error';
-    recorder.passedOver = error.message;
   } finally {
     await tools.close();
   }
   return recorder.evidence();
+}
+
+/** Throws the error, unless it is the candidate's and the case has `grade_on_error`. */
+function passOver(error: unknown, { case: testCase, recorder }: CandidateContext): void {
+  const isCandidates = error instanceof TrialFault && error.source === 'candidate';
+  if (!isCandidates || !testCase.grade_on_error || !recorder.hasStarted) throw error;
+  recorder.cutShort = error instanceof CandidateTimeout ? 'timeout' : 'agent_error';
+  recorder.passedOver = error.message;
 }
 
 async function runTarget(context: CandidateContext, tools: ToolSet): Promise<void> {

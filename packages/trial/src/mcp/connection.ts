@@ -53,7 +53,10 @@ export class McpConnection {
     return tools.filter(({ definition }) => wanted?.includes(definition.name) ?? true);
   }
 
-  throwIfBroken(): void {
+  async assertAlive(): Promise<void> {
+    const { url } = this.server;
+    // A service's exit is not seen from here.
+    if (url && !(await isListening(this.sandbox, portOf(new URL(url))))) this.break('no longer listens');
     if (this.broken.signal.aborted) throw this.fault(this.broken.signal.reason);
   }
 

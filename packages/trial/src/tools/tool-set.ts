@@ -88,7 +88,7 @@ export class ToolSet {
   /** Closes, and rejects if a server has died: the state that would be graded may then be lost. */
   async finish(): Promise<void> {
     try {
-      for (const server of this.servers) server.throwIfBroken();
+      for (const server of this.servers) await server.assertAlive();
     } catch (error) {
       await this.rethrow(error);
     }
