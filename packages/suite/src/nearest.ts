@@ -7,7 +7,7 @@ export function suggest(word: string, known: readonly string[]): string {
   const spelled = closest(typed, known);
   if (isNear(typed, spelled)) return `did you mean "${spelled}"?`;
   const related = known.find((name) => typed.length > 2 && name.toLowerCase().includes(typed));
-  const listed = (known.length > 40 ? [...known.slice(0, 40), '…'] : known).join(', ');
+  const listed = (known.length > 60 ? [...known.slice(0, 60), '…'] : known).join(', ');
   return related ? `the nearest is "${related}", of ${listed}` : `choose from ${listed}`;
 }
 
