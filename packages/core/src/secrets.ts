@@ -18,6 +18,12 @@ export function keyScrubber(keys: readonly string[]): (text: string) => string {
   return (text) => forms.reduce((scrubbed, form) => scrubbed.replaceAll(form, '[key]'), text);
 }
 
+/** Makes the test for bytes, which cannot be scrubbed. Undefined where there is no key to look for. */
+export function keyFinder(keys: readonly string[]): ((bytes: Buffer) => boolean) | undefined {
+  const forms = keys.filter(isSecret).flatMap(spellings);
+  return forms.length > 0 ? (bytes) => forms.some((form) => bytes.includes(form)) : undefined;
+}
+
 /** A JSON value with each of its strings scrubbed. */
 export function scrubValue<T>(value: T, scrub: (text: string) => string): T {
   const json = JSON.stringify(value) ?? '';

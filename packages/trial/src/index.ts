@@ -1,4 +1,4 @@
 export { redactResult } from './redact-result.ts';
 export { regradeTrial } from './regrade-trial.ts';
 export { runTrial } from './run-trial.ts';
-export type { StoredTrial, TargetFunction, TrialServices } from './trial.ts';
+export type { StoredTrial, TargetFunction, TrialOutput, TrialServices } from './trial.ts';

@@ -1,6 +1,6 @@
 import type { Graders } from '@evalq/checks/scripts/graders';
 import type { RunSpec } from '@evalq/core';
-import { keyScrubber, leakCheck } from '@evalq/core';
+import { keyFinder, keyScrubber, leakCheck } from '@evalq/core';
 import { type Lane, LaneSource, type Plan, type Redis } from '@evalq/queue';
 import { LanePace } from './lane-pace.ts';
 
@@ -18,6 +18,7 @@ export class ServedRun {
   readonly spec: RunSpec;
   readonly lanes: ServedLane[];
   readonly scrub: (text: string) => string;
+  readonly holdsKey: ReturnType<typeof keyFinder>;
   readonly checkForLeaks: (text: string, where: string) => void;
   /** What its trials on this worker are aborted with, once they are. */
   ended?: Error;
@@ -31,6 +32,7 @@ export class ServedRun {
   ) {
     this.spec = spec;
     this.scrub = keyScrubber(keys);
+    this.holdsKey = keyFinder(keys);
     this.checkForLeaks = leakCheck(spec.sentinels, keys);
     this.lanes = lanes.map((lane) => ({
       ...lane,

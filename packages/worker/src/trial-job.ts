@@ -38,6 +38,7 @@ import type { Engines } from './engines.ts';
 import { fetchStoredTrial } from './fetch-stored-trial.ts';
 import type { ServedLane } from './served-run.ts';
 import { SlotLoan } from './slot-loan.ts';
+import { withholdKeys } from './withhold-keys.ts';
 import { type CompressedContents, compressContents, writeRecord } from './write-record.ts';
 
 /** What the library's caller supplies, by name. A fleet's workers have none. */
@@ -216,9 +217,10 @@ export class TrialJob {
       secrets,
       openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
     };
-    const { result, hitBug, ...contents } = this.isStored
+    const output = this.isStored
       ? await regradeTrial(input, await fetchStoredTrial(this.services, run, this.identity), services, signal)
       : await runTrial(input, services, signal);
+    const { result, hitBug, ...contents } = withholdKeys(output, run.holdsKey);
     try {
       this.contents = await compressContents(run, contents);
     } catch (cause) {

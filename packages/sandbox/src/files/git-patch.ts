@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { deflateSync } from 'node:zlib';
+import { deflateSync, inflateSync } from 'node:zlib';
 
 export interface GitFile {
   mode: '100644' | '100755' | '120000';
@@ -90,6 +90,27 @@ function literal(content: Buffer): string {
     text += `${digits.join('')}\n`;
   }
   return text;
+}
+
+const DIGIT_VALUES = Array.from({ length: 128 }, (_, code) => BASE85.indexOf(String.fromCharCode(code)));
+
+/** The binary files that a patch of `filePatch` holds, each as it is after the change and before. */
+export function* binaryContents(patch: string): Generator<Buffer> {
+  for (const { 0: heading, index } of patch.matchAll(/(?<=\n)literal \d+\n/g)) {
+    const lines = patch.slice(index + heading.length, patch.indexOf('\n\n', index)).split('\n');
+    yield inflateSync(Buffer.concat(lines.map(decodeLine)));
+  }
+}
+
+function decodeLine(line: string): Buffer {
+  const digit = (at: number) => DIGIT_VALUES[line.charCodeAt(at)] ?? 0;
+  const bytes = Buffer.allocUnsafe(BINARY_LINE_BYTES);
+  for (let word = 0; 5 * word + 1 < line.length; word++) {
+    let value = 0;
+    for (let place = 1; place <= 5; place++) value = value * 85 + digit(5 * word + place);
+    bytes.writeUInt32BE(value, 4 * word);
+  }
+  return bytes.subarray(0, digit(0) - 9);
 }
 
 function quoteName(name: string): string {
