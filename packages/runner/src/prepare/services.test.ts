@@ -73,6 +73,12 @@ test('a service with no price runs under a cap, with a warning', async () => {
   expect(warnings).toEqual([expect.stringContaining('does not count the requests to bot/v1')]);
 });
 
+test('a model that is priced like a service runs under a cap, with a warning', async () => {
+  const config = { prices: { 'p/a': { request: 0.01 } } };
+  const { warnings } = await prepare({ target: { model: 'p/a' }, config, options: { maxCost: 1e9 } });
+  expect(warnings).toEqual([expect.stringMatching(/^p\/a .*does not count its tokens/)]);
+});
+
 test.each([
   ['a template', (text) => ({ target: { prompt: `{{prompt}} ${text}` } })],
   ['a body', (text) => ({ bot: { body: { q: `{{prompt}} ${text}` } } })],

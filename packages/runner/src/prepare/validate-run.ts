@@ -41,6 +41,12 @@ export function validateRun(
         emit({ type: 'warning', message: `--max-cost does not count the requests to ${name}. ${remedy}` });
       continue;
     }
+    if (cap !== null && price?.request && price.input + price.output === 0) {
+      const remedy =
+        'If its provider bills them, add input and output to its entry under prices: in evalq.yaml.';
+      const problem = `${name} is priced only by the request, so --max-cost does not count its tokens`;
+      emit({ type: 'warning', message: `${problem}. ${remedy}` });
+    }
     if (price) continue;
     const remedy = `Add it to evalq.yaml, in USD per million tokens: prices: {${name}: {input: 1, output: 2}}`;
     if (cap !== null)
