@@ -16,6 +16,26 @@ async function attempt(handle, { api = 'openai-chat', request = ASK, signal = ne
 const failing = (status, error, headers) => () => ({ status, headers, body: { error } });
 const ONCE = { settings: { max_retries: 0 } };
 
+test.each([
+  [503, 1, 8],
+  [429, 1, 8],
+  [502, 1, 2],
+  [500, 1, 2],
+  [503, 0, 1],
+])(
+  'six probes that meet a %i, with max_retries %i, make %i tries in all',
+  async (status, max_retries, tries) => {
+    const { result, entries } = await attempt(failing(status, { message: 'busy' }), {
+      settings: { max_retries },
+      admit: ({ retry }) => ({ isProbe: retry < 6 }),
+    });
+    expect([result.source, entries.map(({ claim }) => claim.retry)]).toEqual([
+      'provider',
+      [...Array(tries).keys()],
+    ]);
+  },
+);
+
 describe('a rejected try', () => {
   test.each([408, 409, 429, 500, 503, 529])(
     'with status %i is free, and tried five times',

@@ -28,6 +28,12 @@ export interface SendResult {
   streamed: boolean;
 }
 
+interface Tries {
+  failed: number;
+  /** Those of them that do not count toward `max_retries`. */
+  excused: number;
+}
+
 const NO_CHARGE: Settlement = { cost: 0, tokens: 0, unconfirmed: false };
 const TOKEN_KINDS = Object.keys(NO_TOKENS) as (keyof typeof NO_TOKENS)[];
 
@@ -41,9 +47,10 @@ export class MeteredSender {
   async send(call: SendOptions): Promise<SendResult> {
     const { endpoint, firstBackOffMs } = this.settings;
     let fields = endpoint.limitFields;
-    for (let retry = 0; ; ) {
+    const tries: Tries = { failed: 0, excused: 0 };
+    for (;;) {
       const stream = call.openStream?.();
-      const result = await this.#tryOnce(call, fields, stream, retry);
+      const result = await this.#tryOnce(call, fields, stream, tries);
       if (!(result instanceof RequestFailure)) {
         // Only a success proves that the dropped field was what the server objected to.
         if (fields.length === 1) endpoint.limitFields = fields;
@@ -56,11 +63,12 @@ export class MeteredSender {
         fields = [field];
         continue;
       }
+      const retry = ++tries.failed - tries.excused - 1;
       if (result.kind !== 'transient' || stream?.begun || retry >= endpoint.provider.maxRetries) {
-        if (retry > 0) result.message += ` (after ${retry + 1} tries)`;
+        if (tries.failed > 1) result.message += ` (after ${tries.failed} tries)`;
         throw result;
       }
-      const delay = backOff(retry++, firstBackOffMs, result.response.retryAfterMs);
+      const delay = backOff(retry, firstBackOffMs, result.response.retryAfterMs);
       await sleep(delay, undefined, { signal: call.signal }).catch(() => call.signal.throwIfAborted());
     }
   }
@@ -69,7 +77,7 @@ export class MeteredSender {
     call: SendOptions,
     fields: readonly LimitField[],
     stream: StreamReader | undefined,
-    retry: number,
+    tries: Tries,
   ): Promise<SendResult | RequestFailure> {
     const { ref, endpoint, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
@@ -81,7 +89,7 @@ export class MeteredSender {
     const post = await endpoint.open(call.api, ref.model);
     call.signal.throwIfAborted();
     const reservation = await meter.reserve(
-      { model: ref, amount, tokens, limits: provider.limits, retry },
+      { model: ref, amount, tokens, limits: provider.limits, retry: tries.failed },
       call.signal,
     );
 
@@ -123,6 +131,7 @@ export class MeteredSender {
       const failure = unusable ?? readFailure(outcome, parsed, { provider, model: ref.model, scrub });
       settlement = { ...settlement, ...newsForFleet(failure, outcome) };
       health = healthAfter(failure, outcome);
+      if (reservation.isProbe && provider.maxRetries > 0 && wasTurnedAway(outcome)) tries.excused++;
       return failure;
     } finally {
       this.tally.cost += settlement.cost;
@@ -134,6 +143,11 @@ export class MeteredSender {
 
 /** These come from a server that is down, overloaded or rate-limiting, whatever it is asked. */
 const UNAVAILABLE = [429, 502, 503, 529];
+
+/** Not a 502: behind a proxy, a request that crashes its server draws one each time. */
+function wasTurnedAway({ sent, status }: HttpResult): boolean {
+  return !sent || (UNAVAILABLE.includes(status) && status !== 502);
+}
 
 function healthAfter({ kind, message }: RequestFailure, { sent, status }: HttpResult): ProviderHealth {
   if (kind !== 'transient') return { up: true };

@@ -85,6 +85,8 @@ export type ProviderHealth =
     };
 
 export interface Reservation {
+  /** It probes a model that has answered the run before and is now down. The meter limits how long that goes on. */
+  isProbe?: boolean;
   /** Called exactly once, also after an abort. Returns at once; the meter sees it through. */
   settle(settlement: Settlement, health?: ProviderHealth): void;
 }

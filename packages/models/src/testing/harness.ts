@@ -23,10 +23,10 @@ function recordingMeter(admit) {
   return {
     entries,
     async reserve(claim, signal) {
-      await admit?.(claim, signal, entries);
+      const grant = await admit?.(claim, signal, entries);
       const entry = { claim, settlements: [] };
       entries.push(entry);
-      return { settle: (settlement) => entry.settlements.push(settlement) };
+      return { isProbe: grant?.isProbe, settle: (settlement) => entry.settlements.push(settlement) };
     },
   };
 }

@@ -15,7 +15,7 @@ import type { Events } from '../redis/events.ts';
 import { trialId } from '../runs/plan.ts';
 import { requiredModels, type TrialAttempt } from './admit.ts';
 import { renew } from './renew.ts';
-import { type LedgerRequest, reserve } from './reserve.ts';
+import { type Grant, type LedgerRequest, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
 /** Hears how an attempt's provider is treating it. */
@@ -79,18 +79,19 @@ export class AttemptMeter implements Meter {
     signal.throwIfAborted();
     watch.asked();
     this.open.add(request.id);
-    const grantedAt = await this.untilGranted(request, signal).catch((error: unknown) => {
+    const grant = await this.untilGranted(request, signal).catch((error: unknown) => {
       this.settle(request, NOTHING);
       throw error;
     });
     this.begun = true;
     watch.waiting(false);
     return {
+      isProbe: grant.isProbe,
       settle: (settlement, health) => {
         // A simulated user's opening is not yet an answer.
         this.answered ||= health?.up === true && request.judges !== undefined;
-        this.settle(request, settlement, grantedAt, health);
-        if (settlement.tokens === 0) watch.waiting(true);
+        this.settle(request, settlement, grant.at, health);
+        if (settlement.tokens === 0 && !settlement.billed) watch.waiting(true);
         else if (!settlement.unconfirmed) watch.answered();
       },
     };
@@ -107,8 +108,7 @@ export class AttemptMeter implements Meter {
     return reason;
   }
 
-  /** Gives the ledger's time of the grant. */
-  private async untilGranted(request: LedgerRequest, signal: AbortSignal): Promise<number> {
+  private async untilGranted(request: LedgerRequest, signal: AbortSignal): Promise<Grant> {
     const { redis, events, admittedAt, leaseMs, watch } = this.options;
     const turn = new Wakeup();
     const stopListening = events.on(`turn:${request.id}`, turn.notify);
@@ -116,7 +116,7 @@ export class AttemptMeter implements Meter {
       for (;;) {
         const result = await reserve(redis, request, admittedAt + (this.begun ? 0 : NOT_BEGUN), leaseMs);
         signal.throwIfAborted();
-        if (result.status === 'granted') return result.at;
+        if (result.status === 'granted') return result;
         if (result.status === 'stopped') throw new TrialSkipped(result.reason);
         if (result.status === 'halted')
           throw new TrialFault(result.model ? this.options.sourceOf(result.model) : 'provider', result.cause);

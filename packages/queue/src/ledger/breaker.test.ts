@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { keys } from '../redis/keys.ts';
 import { LEASE_MS, openRun, useRedis } from '../testing/ledger.ts';
+import { AttemptMeter } from './attempt-meter.ts';
 import { reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
@@ -139,4 +140,42 @@ test.each([
   });
   const resumed = await started({ provider: run.provider });
   expect([await run.paused(), await resumed.reserve(resumed.request())]).toEqual([{}, 'granted']);
+});
+
+async function reserveThroughMeter(run, watch = { asked() {}, waiting() {}, answered() {} }) {
+  const events = { on: () => () => {} };
+  const attempt = run.attempt(0);
+  const meter = new AttemptMeter({
+    redis: held.redis,
+    events,
+    attempt,
+    admittedAt: 0,
+    leaseMs: LEASE_MS,
+    watch,
+  });
+  const request = { model: attempt.lane.models[0], amount: 1, tokens: 0, limits: {}, retry: 0 };
+  return meter.reserve(request, new AbortController().signal);
+}
+
+test.each([
+  ['has answered the run and is down', true, true, true],
+  ['never answered', false, true, false],
+  ['is up', true, false, false],
+])('whether the sender is told of a probe, where the model %s', async (_, answered, isDown, isProbe) => {
+  const run = await started();
+  if (answered) await run.send(UP);
+  if (isDown) await run.fail(DOWN).then(run.probeIsDue);
+
+  expect(Boolean((await reserveThroughMeter(run)).isProbe)).toBe(isProbe);
+});
+
+test("a service's answer, which has no tokens, does not leave its trial waiting and its slot lent", async () => {
+  const heard = [];
+  const watch = { asked() {}, waiting: (is) => heard.push(is), answered: () => heard.push('answered') };
+  const run = await started();
+
+  (await reserveThroughMeter(run, watch)).settle({ ...FREE, billed: true }, UP);
+
+  expect(heard).toEqual([false, 'answered']);
+  await expect.poll(async () => (await run.status()).reserved, { timeout: 30_000 }).toBe(0);
 });

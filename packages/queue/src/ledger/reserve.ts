@@ -20,9 +20,16 @@ export interface LedgerRequest extends ProviderLimits {
   judges?: { provider: string; name: string }[];
 }
 
+export interface Grant {
+  status: 'granted';
+  /** By the ledger's clock. */
+  at: number;
+  isProbe?: boolean;
+}
+
 /** `lost`: the ledger, the attempt or this id is gone, so nothing may be sent. `oversized`: it cannot fit the cap, though others do. */
 export type ReserveResult =
-  | { status: 'granted'; at: number }
+  | Grant
   | { status: 'wait'; ms: number }
   | { status: 'stopped'; reason: StopReason }
   | { status: 'halted'; cause: string; model?: string }

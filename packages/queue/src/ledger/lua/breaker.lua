@@ -1,8 +1,8 @@
 -- One circuit breaker for each provider, shared by all runs. Needs shared.lua.
 --
 -- It opens when requests of several cases fail with no answer between them. While it is open, requests for the
--- models that failed wait, and one at a time goes out as a probe. A probe is a try like any other and counts
--- toward its request's retries, so requests that fail by their own fault cannot keep the breaker open.
+-- models that failed wait, and one at a time goes out as a probe. A probe counts toward its request's retries
+-- unless the provider turned it away unread, so requests that fail by their own fault cannot keep the breaker open.
 --
 --   provider:<name>:breaker  hash, which exists only from a failure until the next answer
 --     model:<model>            when that model began to fail

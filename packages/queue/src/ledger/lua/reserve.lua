@@ -124,4 +124,4 @@ if crowded then
   leaveLine(provider, id)
   notifyWaiters(provider)
 end
-return {status = 'granted', at = now}
+return {status = 'granted', at = now, isProbe = breaker and call('HEXISTS', run, 'answered:' .. request.model) == 1}
