@@ -152,6 +152,22 @@ export const COMMANDS: CommandEntry[] = [
     load: async () => (await import('./commands/export.ts')).exportTrials,
   },
   {
+    usage: 'calibrate <id>',
+    summary: "compare a check's verdicts with your own labels, and correct its rate",
+    example: 'evalq calibrate latest --labels labels.csv --check faithful',
+    options: () => [
+      option(
+        '--labels <file>',
+        'a table with key, label and, where needed, target and n',
+      ).makeOptionMandatory(),
+      option('--column <name>', 'the column of your labels (default: label)'),
+      option('--check <name>', 'the check (default: the only one, or the only judge)'),
+      option('--target <name>', "only this target's trials"),
+      options.json('the figures'),
+    ],
+    load: async () => (await import('./commands/calibrate.ts')).calibrateCheck,
+  },
+  {
     usage: 'compare <before.json> <after.json>',
     summary: 'compare two reports, and gate on the change',
     example: 'evalq compare baseline.json report.json --gate significant',

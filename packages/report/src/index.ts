@@ -3,6 +3,7 @@
 export { buildReport, trialView } from './build/build-report.ts';
 export { RecordSet } from './build/record-set.ts';
 export { type DetailedRecord, reportTrial } from './build/report-trial.ts';
+export { calibrate, type Label } from './calibrate/calibrate.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
 export { baselineFigures } from './gate/baseline-figures.ts';
 export { checkGate } from './gate/check-gate.ts';
@@ -10,6 +11,7 @@ export { type HistoryEntry, historyEntry } from './history.ts';
 export { renderHistoryHtml } from './page/history-page.ts';
 export { renderHtml } from './page/report-page.ts';
 export { proveCases } from './prove-cases.ts';
+export { renderCalibration } from './render/calibration.ts';
 export { renderCase } from './render/case.ts';
 export { renderHistory } from './render/history.ts';
 export { renderJunit } from './render/junit.ts';

@@ -1,4 +1,4 @@
-import { groupBy } from '../group-by.ts';
+import { collect, groupBy } from '../group-by.ts';
 import { meanOf } from '../numbers.ts';
 import type { CaseReport, TrialReport } from '../report.ts';
 import type { Outcomes } from '../stats/differences.ts';
@@ -44,14 +44,17 @@ export function checkTallies(result: CaseReport, rated: readonly RatedCheck[] = 
   for (const trial of result.trials) {
     if (trial.error_source === 'candidate' && trial.checks.length === 0)
       for (const tally of tallies.values()) add(tally, NO_ANSWER);
-    const byLabel = groupBy(trial.checks.entries(), ([index]) => rateLabel(rated, trial, index));
-    for (const [label, entries] of byLabel) {
-      const [tally, checks] = [tallyOf({ label }), entries.map(([, check]) => check)];
+    for (const [label, checks] of checksByLabel(trial, rated)) {
+      const tally = tallyOf({ label });
       tally.gates ||= checks.some(({ gate }) => gate !== false);
       add(tally, verdictOf(checks));
     }
   }
   return tallies;
+}
+
+export function checksByLabel(trial: TrialReport, rated: readonly RatedCheck[]): Map<string, Result[]> {
+  return collect(trial.checks.map((check, index) => [rateLabel(rated, trial, index), check]));
 }
 
 function add(tally: CheckTally, verdict: Verdict | undefined): void {
@@ -62,7 +65,7 @@ function add(tally: CheckTally, verdict: Verdict | undefined): void {
 }
 
 /** Checks of one case that share a name pass together. */
-function verdictOf(checks: readonly Result[]): Verdict | undefined {
+export function verdictOf(checks: readonly Result[]): Verdict | undefined {
   const decided = checks.filter(({ undecided }) => !undecided);
   const failed = decided.some(({ passed }) => !passed);
   if (!failed && decided.length < checks.length) return undefined;

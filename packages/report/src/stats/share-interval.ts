@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import { clamp, sumOf } from '../numbers.ts';
 import { betaQuantile, tCritical } from './distributions.ts';
 import { ALPHA } from './significance.ts';
@@ -9,16 +10,26 @@ export interface Shares {
   value: number;
   cases: number;
   draws: number;
+  /** All cases of a group count as one sample. */
+  group?: string;
+}
+
+/** `copies` independent samples, each a case or a group of `size` cases. */
+interface Sample {
+  value: number;
+  size: number;
+  copies: number;
 }
 
 /**
  * The mean share over cases, with a Korn-Graubard interval: Clopper-Pearson's, at an effective sample size
- * from the variance between cases. That size lies between one outcome per case and all of their outcomes.
+ * from the variance between samples. That size lies between one outcome per sample and all of their outcomes.
  */
 export function shareInterval(shares: readonly Shares[]) {
   const cases = sumOf(shares, (share) => share.cases);
   const value = clamp(sumOf(shares, (share) => share.value * share.cases) / cases, 0, 1);
-  const size = effectiveSize(shares, cases, value);
+  const draws = sumOf(shares, (share) => share.draws * share.cases);
+  const size = effectiveSize(samplesOf(shares), { cases, draws, mean: value });
   const [hits, misses] = [value * size, (1 - value) * size];
   return {
     value,
@@ -28,12 +39,26 @@ export function shareInterval(shares: readonly Shares[]) {
   };
 }
 
-function effectiveSize(shares: readonly Shares[], cases: number, mean: number): number {
-  if (cases < 2 || mean === 0 || mean === 1) return cases;
-  // Add half a case at the far end of the scale, so that a few cases that happen to agree do not look certain.
-  const imagined = Math.max(mean, 1 - mean) ** 2 / 2;
-  const squares = sumOf(shares, (share) => (share.value - mean) ** 2 * share.cases) + imagined;
-  const size = (mean * (1 - mean) * cases * (cases - 1)) / squares;
-  const draws = sumOf(shares, (share) => share.draws * share.cases);
-  return clamp(size * (NORMAL_CRITICAL / tCritical(ALPHA, cases - 1)) ** 2, cases, draws);
+function samplesOf(shares: readonly Shares[]): Sample[] {
+  return [...groupBy(shares, ({ group }) => group)].flatMap(([group, members]) => {
+    if (group === undefined) return members.map(({ value, cases }) => ({ value, size: 1, copies: cases }));
+    const size = sumOf(members, ({ cases }) => cases);
+    return { value: sumOf(members, ({ value, cases }) => value * cases) / size, size, copies: 1 };
+  });
+}
+
+function effectiveSize(
+  samples: readonly Sample[],
+  { cases, draws, mean }: Record<'cases' | 'draws' | 'mean', number>,
+): number {
+  const count = sumOf(samples, ({ copies }) => copies);
+  // Kish's size: the number of samples, or fewer where some groups are much larger than others.
+  const least = cases ** 2 / sumOf(samples, ({ size, copies }) => size ** 2 * copies);
+  if (count < 2 || mean === 0 || mean === 1) return least;
+  // Add half a sample at the far end of the scale, so that a few that happen to agree do not look certain.
+  const imagined = ((Math.max(mean, 1 - mean) * cases) / count) ** 2 / 2;
+  const squares =
+    sumOf(samples, ({ value, size, copies }) => ((value - mean) * size) ** 2 * copies) + imagined;
+  const size = (mean * (1 - mean) * cases ** 2 * (count - 1)) / (count * squares);
+  return clamp(size * (NORMAL_CRITICAL / tCritical(ALPHA, count - 1)) ** 2, least, draws);
 }
