@@ -12,6 +12,7 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'row',
   'description',
   'tags',
+  'group',
   'trials',
   'pass_policy',
   'skip',

@@ -7,6 +7,7 @@ export { calibrate, type Label } from './calibrate/calibrate.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
 export { baselineFigures } from './gate/baseline-figures.ts';
 export { checkGate } from './gate/check-gate.ts';
+export { type DetectableFalls, detectableFalls } from './gate/detectable-falls.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';
 export { renderHistoryHtml } from './page/history-page.ts';
 export { renderHtml } from './page/report-page.ts';

@@ -139,6 +139,7 @@ export const caseReport = z.object({
   image_ids: imageIds,
   description: z.string().optional(),
   tags: z.array(z.string()).optional(),
+  group: z.string().optional().describe('Its cases count as one sample; only a number in a redacted report'),
   mode: caseMode,
   status: caseStatus,
   skip_reason: z.string().optional(),
@@ -266,7 +267,8 @@ export const targetReport = z.object({
 
 export const difference = z.object({
   cases: count.describe('Fully counted on both sides'),
-  value: z.number().describe('The mean change in per-case pass share'),
+  groups: count.optional().describe('The independent samples among them, where some share a group'),
+  value: z.number().describe('The mean change in per-case pass share, or in score'),
   low: z.number(),
   high: z.number(),
   p_value: share.describe('Two-sided, corrected for the number of comparisons'),
@@ -327,6 +329,7 @@ export const targetComparison = z.object({
   fixes: count,
   ...pairedRates.shape,
   difference: difference.nullable(),
+  score_difference: difference.nullable().optional().describe('In mean score; with --gate-measure score'),
   ...rateChanges.shape,
 });
 

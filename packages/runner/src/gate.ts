@@ -19,6 +19,7 @@ export function gateSettings(options: GateOptions): GateSettings {
     max_regressions: options.maxRegressions,
     tolerance: options.tolerance,
     mode: options.gate,
+    measure: options.gateMeasure,
     max_incomplete: options.maxIncomplete,
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));

@@ -62,6 +62,7 @@ export interface GateOptions {
   maxRegressions?: number;
   tolerance?: number;
   gate?: 'strict' | 'significant';
+  gateMeasure?: 'pass' | 'score';
   maxIncomplete?: number;
   advisory?: boolean;
 }

@@ -38,6 +38,7 @@ export interface GateOptions {
   maxRegressions?: number;
   tolerance?: number;
   gate?: 'strict' | 'significant';
+  gateMeasure?: 'pass' | 'score';
   maxIncomplete?: number;
   advisory?: boolean;
 }
@@ -180,6 +181,11 @@ export interface RunOutline {
   prices: Record<string, { input: number; output: number } | null>;
   largest_reservation: { usd: number; case: string; model: string } | null;
   max_cost_usd: number | null;
+  /** With `baseline`: the fall that the significant gate finds 80% of the time; null if there is none. */
+  detectable?: ({ target: string; measure: 'pass' | 'score'; cases: number; single_trials: boolean } & Record<
+    'fall' | `with_${2 | 4}x_${'cases' | 'trials'}`,
+    number | null
+  >)[];
 }
 
 /** What `evalq status <id> --json` prints. */

@@ -36,7 +36,22 @@ function render(outline: RunOutline): string {
     screen.line('The later requests of a conversation are longer, and reserve more.');
   }
   screen.line(cap === null ? 'No cap: give --max-cost to bound the spend.' : `Cap: ${formatUsd(cap)}`);
+  if (outline.detectable) writeDetectable(screen, outline.detectable);
   return screen.toString();
+}
+
+function writeDetectable(screen: Screen, targets: NonNullable<RunOutline['detectable']>): void {
+  const figure = targets[0]?.measure === 'score' ? 'mean score' : 'pass share';
+  const points = (fall: number | null) => (fall === null ? 'none' : `${(fall * 100).toFixed(1)} pp`);
+  screen.heading(`The fall in ${figure} that --gate significant would detect 80% of the time`);
+  const rows = targets.map((own) => [
+    ...[own.target, `${own.cases}`],
+    ...[own.fall, own.with_2x_cases, own.with_4x_cases, own.with_2x_trials, own.with_4x_trials].map(points),
+  ]);
+  screen.table([['target', 'cases', 'as planned', '2× cases', '4× cases', '2× trials', '4× trials'], ...rows], 2);
+  screen.line('More cases or trials help only if the baseline has them too.');
+  if (targets.some(({ single_trials }) => single_trials))
+    screen.line('A baseline with one trial a case does not show how much trials vary, so these figures assume the worst.');
 }
 
 export function describePrice(price: Price | null): string {

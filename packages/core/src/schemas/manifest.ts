@@ -118,6 +118,8 @@ const singleStepCase = z.object({
   candidate_image: imageSourceSchema.nullable().optional(),
   description: z.string().optional(),
   tags: strings,
+  /** The cases of a group count as one sample in every interval and test. */
+  group: z.string().optional(),
   mode: modeSchema,
   /** The user's turns. */
   prompt: strings,
@@ -258,6 +260,7 @@ export const gateSchema = z
     max_regressions: count,
     tolerance: z.number(),
     mode: z.enum(['strict', 'significant']),
+    measure: z.enum(['pass', 'score']),
     max_incomplete: count,
   })
   .partial();

@@ -86,6 +86,7 @@ export function buildReport(
 function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome, options: ReportOptions) {
   const { redact } = manifest;
   const neverRan = emptyResult({ status: 'skipped', skip_reason: outcome.stop_reason });
+  const groups = new Map([...new Set(manifest.cases.map(({ group }) => group))].map((name, index) => [name, redact ? `${index}` : name]));
   return manifest.cases.flatMap((definition) => {
     const key = caseKey(definition);
     const weight = sumOf(definition.checks, (check) => check.weight);
@@ -107,6 +108,7 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
       if (user) result.user_model = modelName(user);
       if (fingerprints) result.check_fingerprints = fingerprints;
       result.rated_checks = rated;
+      if (definition.group !== undefined) result.group = groups.get(definition.group);
       return redact ? result : described(result, definition);
     });
   });

@@ -105,7 +105,7 @@ function gradedTrials(result: CaseReport, check: string) {
     const verdict = checks && verdictOf(checks);
     if (!verdict) return [];
     const outcome = { passed: verdict.status === 'pass', score: verdict.score, detail: checks[0]?.detail };
-    return { key, target: result.target, n: trial.n, sample: key, ...outcome };
+    return { key, target: result.target, n: trial.n, sample: result.group ?? key, ...outcome };
   });
 }
 

@@ -1,4 +1,4 @@
-import { caseKey, type GateSettings } from '@evalq/core';
+import type { GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { countOf } from '../numbers.ts';
@@ -10,15 +10,15 @@ import { requireGatedChecks } from './check-gate.ts';
 import { compare } from './compare.ts';
 import { GATE_RULES, type GateInput } from './gate-rules.ts';
 import { gateWarnings } from './gate-warnings.ts';
-import { matchBaseline } from './match-baseline.ts';
+import { groupsByKey, matchBaseline } from './match-baseline.ts';
 import { findWorstCases, type WorstCase } from './worst-case.ts';
 
 /** Adds `comparison` and `gate`, in place of any that the report had. Under `advisory` the exit code is 0. */
 export function applyGate(report: Report, gate: GateSettings, baseline?: Report): GatedReport {
   const { comparison: _comparison, gate: _gate, ...bare } = report;
-  const keys = new Set(report.cases.filter(isRunnable).map(caseKey));
+  const groups = groupsByKey(report.cases.filter(isRunnable));
   requireGatedChecks(gate, () => report.cases.filter(isRunnable).flatMap(ratedChecksOf));
-  const matches = matchBaseline({ targets: report.targets, keys }, gate, baseline);
+  const matches = matchBaseline({ targets: report.targets, groups }, gate, baseline);
   const compared =
     matches.length > 0 ? { ...bare, comparison: compare(bare, matches, gate, baseline) } : bare;
   const failures = failuresOf(compared, gate, findWorstCases(bare, matches, gate, baseline));

@@ -38,7 +38,7 @@ export function baselineFigures(
     between_targets: [],
     cases: baseline.cases.map((result) => ({
       ...result,
-      ...{ description: undefined, skip_reason: undefined, tags: [] },
+      ...{ description: undefined, skip_reason: undefined, group: undefined, tags: [] },
       rated_checks: ratedOf(result),
       trials: result.trials.map(trialFigures),
     })),

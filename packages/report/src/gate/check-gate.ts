@@ -1,7 +1,7 @@
-import { caseKey, type GateSettings, type Manifest, quote, someOf, UsageError } from '@evalq/core';
+import { type GateSettings, type Manifest, quote, someOf, UsageError } from '@evalq/core';
 import { type RatedCheck, ratedChecks } from '../rates/rated-checks.ts';
 import type { Report } from '../report.ts';
-import { matchBaseline, requireEnoughCases } from './match-baseline.ts';
+import { groupsByKey, matchBaseline, requireEnoughCases } from './match-baseline.ts';
 
 /** Refuses, before anything is spent, a gate that could not do its job on this run. */
 export function checkGate(
@@ -11,9 +11,9 @@ export function checkGate(
 ): void {
   const cases = manifest.cases.filter(({ skip }) => skip === undefined);
   requireGatedChecks(gate, () => cases.flatMap((testCase) => ratedChecks(testCase, manifest.redact)));
-  const keys = new Set(cases.map(caseKey));
+  const groups = groupsByKey(cases);
   const targets = manifest.targets.map(({ name, kind }) => ({ name, kind }));
-  const matches = matchBaseline({ targets, keys }, gate, baseline);
+  const matches = matchBaseline({ targets, groups }, gate, baseline);
   if (gate.mode !== 'significant' || matches.length > 0) return;
   // A schedule's baseline is its previous run, which the first one does not have.
   if (manifest.schedule === undefined) {
@@ -21,7 +21,7 @@ export function checkGate(
       '--gate significant needs something to compare with. Give --baseline or --baseline-target.',
     );
   }
-  requireEnoughCases(keys.size, targets.length);
+  requireEnoughCases([...groups.values()], targets.length);
 }
 
 /** A minimum for a check that the run lacks could never fail. */

@@ -20,10 +20,10 @@ export function compare(
     match,
     ...pairCases(casesThen(match.baseline.name), casesNow(match.target.name)),
   }));
-  const found = differences(
-    sides.map(({ counted }) => counted),
-    gate.mode === 'significant',
-  );
+  const family = sides.map(({ counted }) => counted);
+  const testsScore = gate.mode === 'significant' && gate.measure === 'score';
+  const found = differences(family, gate.mode === 'significant' && !testsScore);
+  const inScore = testsScore && differences(family, true, 'score');
   const keys = (list: 'added' | 'removed' | 'changed') =>
     [...new Set(sides.flatMap((side) => side[list]))].sort();
   return {
@@ -42,6 +42,7 @@ export function compare(
       fixes: fixes.length,
       ...pairedRates(counted),
       difference: found[index] ?? null,
+      ...(inScore && { score_difference: inScore[index] ?? null }),
       ...(withRates && rateChanges(counted)),
     })),
     unmatched_targets: report.targets

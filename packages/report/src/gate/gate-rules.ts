@@ -33,9 +33,9 @@ const passRateFell: Rule = ({ compared }, { mode, tolerance = 0 }) => {
 };
 
 const significantFall: Rule = ({ compared }, { mode }) => {
-  const difference = compared?.difference;
+  const difference = compared?.score_difference ?? compared?.difference;
   if (mode !== 'significant' || !difference || !isSignificant(difference.p_fall)) return undefined;
-  return `significantly worse than the baseline: ${signedPoints(difference.value)} pp, one-sided ${pValue(difference.p_fall)}`;
+  return `significantly worse than the baseline: ${signedPoints(difference.value)} pp${compared?.score_difference ? ' of score' : ''}, one-sided ${pValue(difference.p_fall)}`;
 };
 
 const FALLS = [tooManyRegressions, passRateFell, significantFall];
@@ -48,10 +48,11 @@ const tooIncomplete: Rule = ({ summary, unfinished }, { max_incomplete = 0 }) =>
 };
 
 const tooLittleCompared: Rule = ({ compared, casesNeeded }) => {
-  if (!compared || compared.common >= casesNeeded) return undefined;
+  const groups = compared?.difference?.groups;
+  if (!compared || (groups ?? compared.common) >= casesNeeded) return undefined;
   return compared.common === 0
     ? 'no case was fully counted on both sides, so nothing was compared with the baseline'
-    : `only ${plural(compared.common, 'case')} fully counted on both sides; --gate significant needs ${casesNeeded}`;
+    : `only ${groups ? plural(groups, 'group') : plural(compared.common, 'case')} fully counted on both sides; --gate significant needs ${casesNeeded}`;
 };
 
 const fallCouldHide: Rule = (input, gate) => {

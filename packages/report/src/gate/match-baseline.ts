@@ -1,7 +1,8 @@
 import { caseKey, type GateSettings, plural, UsageError } from '@evalq/core';
 import { casesByTarget, type TargetIdentity } from '../build/report-targets.ts';
 import { isFullyCounted } from '../build/verdict.ts';
-import type { Report } from '../report.ts';
+import type { CaseReport, Report } from '../report.ts';
+import { samplesOf } from '../stats/samples.ts';
 import { casesNeeded } from '../stats/significance.ts';
 
 export interface Match {
@@ -12,8 +13,12 @@ export interface Match {
 /** What a run is to cover, which is known before it starts. */
 export interface Coverage {
   targets: readonly TargetIdentity[];
-  /** Of the cases that will run. */
-  keys: ReadonlySet<string>;
+  /** The group of each case that will run, by its key. */
+  groups: ReadonlyMap<string, string | undefined>;
+}
+
+export function groupsByKey(cases: readonly Pick<CaseReport, 'suite' | 'id' | 'group'>[]): Coverage['groups'] {
+  return new Map(cases.map((testCase) => [caseKey(testCase), testCase.group]));
 }
 
 /** Gives each gated target its baseline, and refuses a comparison that no outcome of the run could fail. */
@@ -25,19 +30,21 @@ export function matchBaseline(run: Coverage, gate: GateSettings, baseline: Repor
   const baselineCases = baseline && casesByTarget(baseline);
   for (const match of matches) {
     const usable = baselineCases?.(match.baseline.name).filter(isFullyCounted);
-    const common = usable?.filter((result) => run.keys.has(caseKey(result))).length ?? run.keys.size;
-    if (usable && common === 0) throw nothingInCommon(match, run, usable.slice(0, 3).map(caseKey));
-    if (gate.mode === 'significant') requireEnoughCases(common, matches.length);
+    const common = usable?.map(caseKey).filter((key) => run.groups.has(key)) ?? [...run.groups.keys()];
+    if (usable && common.length === 0) throw nothingInCommon(match, run, usable.slice(0, 3).map(caseKey));
+    if (gate.mode === 'significant') requireEnoughCases(common.map((key) => run.groups.get(key)), matches.length);
   }
   return matches;
 }
 
-export function requireEnoughCases(cases: number, targets: number): void {
+/** `groups` has an entry for each case. */
+export function requireEnoughCases(groups: readonly (string | undefined)[], targets: number): void {
+  const cases = samplesOf(groups, (group) => group).length;
   const needed = casesNeeded(targets);
   if (cases >= needed) return;
   throw new UsageError(
     `--gate significant needs at least ${needed} cases to compare${targets > 1 ? ` for ${targets} targets` : ''}, ` +
-      `and has ${plural(cases, 'case')}: no outcome could be significant at 5%. Add cases, or use --gate strict.`,
+      `and has ${cases < groups.length ? `${cases}, since a group counts once` : plural(cases, 'case')}: no outcome could be significant at 5%. Add cases, or use --gate strict.`,
   );
 }
 
@@ -70,10 +77,10 @@ function matchReport({ targets }: Coverage, report: Report): Match[] {
   );
 }
 
-function nothingInCommon({ target }: Match, { keys }: Coverage, baselineKeys: string[]): UsageError {
+function nothingInCommon({ target }: Match, { groups }: Coverage, baselineKeys: string[]): UsageError {
   const cause =
     baselineKeys.length > 0
-      ? `Cases are matched by suite/id: this run has ${[...keys].slice(0, 3).join(', ') || 'none'}; ` +
+      ? `Cases are matched by suite/id: this run has ${[...groups.keys()].slice(0, 3).join(', ') || 'none'}; ` +
         `the baseline finished ${baselineKeys.join(', ')}.`
       : 'The baseline has no case with all its trials counted.';
   return new UsageError(

@@ -35,6 +35,7 @@ export function checkTallies(result: CaseReport, rated: readonly RatedCheck[] = 
       counted_trials: 0,
       trials: [],
       undecided: 0,
+      group: result.group,
       expected,
     };
     tallies.set(label, tally);

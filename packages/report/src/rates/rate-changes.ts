@@ -62,7 +62,7 @@ function scoreChanges(pairs: readonly Pair<CheckTally>[]) {
   const metrics = largest(collect(pairs.flatMap(metricPairs)), MOST_METRICS).map(([name, own]) => ({
     name,
     ...means(own, (value) => value),
-    ...meanInterval(own.map(({ before, after }) => after - before)),
+    ...meanInterval(own.map(({ before, after, group }) => ({ value: after - before, group }))),
   }));
   return {
     score_before: score.before,
@@ -73,10 +73,10 @@ function scoreChanges(pairs: readonly Pair<CheckTally>[]) {
   };
 }
 
-function metricPairs(pair: Pair<CheckTally>): [string, Pair<number>][] {
+function metricPairs(pair: Pair<CheckTally>): [string, Pair<number> & { group?: string }][] {
   const earlier = meanMetrics(pair.before);
   return [...meanMetrics(pair.after)].flatMap(([name, after]) => {
     const before = earlier.get(name);
-    return before === undefined ? [] : [[name, { before, after }]];
+    return before === undefined ? [] : [[name, { before, after, group: pair.after.group }]];
   });
 }

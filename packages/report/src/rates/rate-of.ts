@@ -20,10 +20,11 @@ export function rateCalculator() {
 function rateOf(cases: readonly Counts[]) {
   if (cases.length === 0) return { pass_rate: null, low: null, high: null };
   const { value, low, high } = shareInterval(
-    cases.map(({ passed_trials, counted_trials }) => ({
+    cases.map(({ passed_trials, counted_trials, group }) => ({
       value: passed_trials / counted_trials,
       draws: counted_trials,
       cases: 1,
+      group,
     })),
   );
   return { pass_rate: value, low, high };

@@ -9,7 +9,7 @@ export function tagRates(cases: readonly CaseReport[]): TagRate[] {
   return [...byTag(cases.filter(isRunnable), (result) => result)].map(([tag, own]) => {
     const verdicts = own
       .filter(isDecided)
-      .map(({ status }) => ({ passed_trials: Number(status === 'pass'), counted_trials: 1 }));
+      .map(({ status, group }) => ({ group, passed_trials: Number(status === 'pass'), counted_trials: 1 }));
     return { tag, cases: verdicts.length, ...rateOf(verdicts) };
   });
 }

@@ -179,13 +179,13 @@ export function pValueText({ verdict, p_value, p_fall }: Difference): string {
 
 export function difference(found: Difference | null): string {
   if (!found) return 'nothing to compare';
-  const { verdict, value, low, high, cases, smallest_detectable } = found;
+  const { verdict, value, low, high, cases, groups, smallest_detectable } = found;
   const reach =
     smallest_detectable === null
       ? 'too few to show any difference'
       : `this run could show about ${signedPoints(smallest_detectable).slice(1)} pp or more`;
   const interval = `[${signedPoints(low)}, ${signedPoints(high)}]`;
-  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${pValueText(found)}, over ${plural(cases, 'case')}; ${reach}`;
+  return `${verdict}: ${signedPoints(value)} pp ${interval}, ${pValueText(found)}, over ${plural(cases, 'case')}${groups ? ` in ${plural(groups, 'group')}` : ''}; ${reach}`;
 }
 
 export function comparisonTitle({ target, baseline }: TargetComparison): string {
@@ -195,7 +195,7 @@ export function comparisonTitle({ target, baseline }: TargetComparison): string 
 export function beforeAndAfter(compared: TargetComparison) {
   return {
     passRate: `${percent(compared.pass_rate_before)} → ${percent(compared.pass_rate_after)}`,
-    score: `${decimal(compared.score_before)} → ${decimal(compared.score_after)}`,
+    score: `${decimal(compared.score_before)} → ${decimal(compared.score_after)}${compared.score_difference ? `, ${difference(compared.score_difference)}` : ''}`,
     cost: compared.common > 0 ? `${cost(compared.cost_before)} → ${cost(compared.cost_after)}` : 'n/a',
   };
 }

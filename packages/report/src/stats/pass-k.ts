@@ -6,7 +6,7 @@ import { shareInterval } from './share-interval.ts';
 /** Every k up to this one is listed; above it, 200, 500, 1000 and so on, and the largest. */
 const EVERY_K_UP_TO = 100;
 
-type Tally = Pick<CaseReport, 'planned_trials' | 'counted_trials' | 'passed_trials'>;
+type Tally = Pick<CaseReport, 'planned_trials' | 'counted_trials' | 'passed_trials' | 'group'>;
 type Chance = (passes: number, trials: number, k: number) => number;
 
 /** C(passes, k) / C(trials, k), as a product of ratios so that nothing overflows. */
@@ -22,7 +22,7 @@ const somePass: Chance = (passes, trials, k) =>
 
 /** pass^k and pass@k of one target, each the mean over its cases with at least k counted trials. */
 export function passCurves(cases: readonly Tally[]): { pass_hat_k: Estimate[]; pass_at_k: Estimate[] } {
-  const alike = groupBy(cases, (c) => `${c.passed_trials} ${c.counted_trials} ${c.planned_trials}`);
+  const alike = groupBy(cases, (c) => `${c.passed_trials} ${c.counted_trials} ${c.planned_trials} ${c.group ?? ''}`);
   const groups = [...alike.values()].map((group) => ({ tally: group[0], cases: group.length }));
   const largest = groups.reduce((most, { tally }) => Math.max(most, tally.counted_trials), 0);
   const ks = listedKs(largest);
@@ -39,6 +39,7 @@ function estimate(groups: { tally: Tally; cases: number }[], chance: Chance, k: 
       value: chance(tally.passed_trials, tally.counted_trials, k),
       draws: tally.counted_trials / k,
       cases,
+      group: tally.group,
     }));
   const found = { k, ...shareInterval(shares) };
 

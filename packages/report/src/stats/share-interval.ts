@@ -1,6 +1,6 @@
-import { groupBy } from '../group-by.ts';
 import { clamp, sumOf } from '../numbers.ts';
 import { betaQuantile, tCritical } from './distributions.ts';
+import { samplesOf } from './samples.ts';
 import { ALPHA } from './significance.ts';
 
 const NORMAL_CRITICAL = 1.959964;
@@ -29,7 +29,7 @@ export function shareInterval(shares: readonly Shares[]) {
   const cases = sumOf(shares, (share) => share.cases);
   const value = clamp(sumOf(shares, (share) => share.value * share.cases) / cases, 0, 1);
   const draws = sumOf(shares, (share) => share.draws * share.cases);
-  const size = effectiveSize(samplesOf(shares), { cases, draws, mean: value });
+  const size = effectiveSize(samplesOf(shares, ({ group }) => group).map(sampleOf), { cases, draws, mean: value });
   const [hits, misses] = [value * size, (1 - value) * size];
   return {
     value,
@@ -39,12 +39,10 @@ export function shareInterval(shares: readonly Shares[]) {
   };
 }
 
-function samplesOf(shares: readonly Shares[]): Sample[] {
-  return [...groupBy(shares, ({ group }) => group)].flatMap(([group, members]) => {
-    if (group === undefined) return members.map(({ value, cases }) => ({ value, size: 1, copies: cases }));
-    const size = sumOf(members, ({ cases }) => cases);
-    return { value: sumOf(members, ({ value, cases }) => value * cases) / size, size, copies: 1 };
-  });
+function sampleOf(members: readonly Shares[]): Sample {
+  const cases = sumOf(members, (share) => share.cases);
+  const value = sumOf(members, (share) => share.value * share.cases) / cases;
+  return members[0]?.group === undefined ? { value, size: 1, copies: cases } : { value, size: cases, copies: 1 };
 }
 
 function effectiveSize(

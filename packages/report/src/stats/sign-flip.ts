@@ -15,6 +15,11 @@ export interface Change {
   of: number;
 }
 
+export function addChanges(a: Change, b: Change): Change {
+  const of = a.of * (b.of / gcd(a.of, b.of));
+  return { change: a.change * (of / a.of) + b.change * (of / b.of), of };
+}
+
 export interface Tails {
   /** The chance of a total this low, were each change as likely to have gone the other way. */
   fall: number;

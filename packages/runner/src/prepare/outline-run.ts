@@ -1,13 +1,13 @@
 import { type Case, modelName, toUsd } from '@evalq/core';
-import type { Submission } from '@evalq/queue';
 import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { type ApiOf, estimate } from './estimate.ts';
 import { modelsOf } from './lanes.ts';
+import type { PreparedRun } from './prepare-run.ts';
 
 export type RunOutline = ReturnType<typeof outlineRun>;
 
 /** What a run would do: its trials, its prices and its largest reservation. */
-export function outlineRun({ manifest, lanes }: Submission, apiOf: ApiOf) {
+export function outlineRun({ manifest, lanes, detectable }: PreparedRun, apiOf: ApiOf) {
   const trialsOf = (chosen: typeof lanes, counts = (_: Case) => true) =>
     chosen
       .flatMap(({ cases }) => cases)
@@ -37,5 +37,6 @@ export function outlineRun({ manifest, lanes }: Submission, apiOf: ApiOf) {
       ? { usd: toUsd(largest.amount), case: largest.key, model: largest.model }
       : null,
     max_cost_usd: manifest.max_cost === null ? null : toUsd(manifest.max_cost),
+    ...(detectable && { detectable }),
   };
 }

@@ -4,7 +4,7 @@ import { type Manifest, modelName } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
-import { baselineFigures, checkGate, type Report } from '@evalq/report';
+import { baselineFigures, checkGate, type DetectableFalls, detectableFalls, type Report } from '@evalq/report';
 import { newRunId } from '@evalq/store/run-id';
 import { type Blobs, inMemory, loadSuites, planRun } from '@evalq/suite';
 import type { Context } from '../context.ts';
@@ -28,6 +28,8 @@ export interface PreparedRun {
   lanes: Lane[];
   blobs: Blobs;
   project: Project;
+  /** With a baseline report. */
+  detectable?: DetectableFalls;
 }
 
 /** How a regrade differs from a new run. */
@@ -95,6 +97,7 @@ export async function prepareRun(
   if (baseline) delete manifest.gate.baseline_target;
   checkGate(manifest, manifest.gate, baseline);
   if (baseline) freezeBaseline(baseline, manifest, blobs);
+  const detectable = baseline && detectableFalls(manifest, baseline);
 
   const earlier = regrade?.earlier ?? reused;
   const lanes = groupLanes(manifest, earlier && planReuse(manifest, earlier, context));
@@ -108,7 +111,7 @@ export async function prepareRun(
   }
   for (const message of [...warnings, ...modelWarnings({ manifest, lanes }, project)])
     emit({ type: 'warning', message });
-  return { manifest: { ...manifest, prices: Object.fromEntries(prices) }, lanes, blobs, project };
+  return { manifest: { ...manifest, prices: Object.fromEntries(prices) }, lanes, blobs, project, detectable };
 }
 
 function invocationOf(paths: readonly string[], options: RunOptions): Manifest['invocation'] {

@@ -72,6 +72,7 @@ export function freezeCase(
     fingerprint: hash('sha256', json).slice(0, 16),
     description: written.description,
     tags: written.tags?.map((tag) => tag.trim()).filter(Boolean) ?? [],
+    group: written.group?.trim() || undefined,
     trials: written.trials ?? 1,
     solution,
     artifacts: unlessEmpty(written.artifacts),

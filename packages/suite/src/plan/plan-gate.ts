@@ -6,6 +6,7 @@ const FLAGS: Record<Exclude<keyof GateSettings, 'min_check_rate'>, string> = {
   advisory: '--advisory',
   min_score: '--min-score',
   mode: '--gate',
+  measure: '--gate-measure',
   min_pass_rate: '--min-pass-rate',
   baseline_target: '--baseline-target',
   max_regressions: '--max-regressions',
@@ -62,6 +63,7 @@ function withDefaults(gate: GateSettings): GateSettings {
     max_regressions: 0,
     tolerance: 0,
     mode: 'strict',
+    measure: 'pass',
     max_incomplete: 0,
     ...gate,
   };

@@ -96,6 +96,7 @@ const solution = z
 export const defaultsSchema = z
   .strictObject({
     tags: z.array(text).describe('For --filter tag:name.'),
+    group: text.describe('Cases that are much alike, and so count as one sample in intervals and tests.'),
     mode: z.enum(['chat', 'coder']).describe('chat (default): no workspace tools. coder: the tool loop.'),
     attachments: z
       .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text))
