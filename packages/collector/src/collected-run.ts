@@ -4,6 +4,7 @@ import {
   deletePayload,
   deploymentId,
   discardRun,
+  enqueueStage,
   enqueueTrials,
   pendingRecords,
   type Redis,
@@ -15,6 +16,7 @@ import {
   readSubmission,
   retireRun,
   type Submission,
+  stopRun,
   sweepRun,
   unfinishedJobs,
   writePayload,
@@ -23,6 +25,7 @@ import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
 import { packResults } from './results-payload.ts';
+import { isSettled, trialsDue } from './stages.ts';
 
 export interface CollectorServices {
   redis: Redis;
@@ -84,7 +87,7 @@ export class CollectedRun {
     const stored = await this.storePending(sealed ? Number.POSITIVE_INFINITY : 20);
     if (sealed) await this.finish();
     else await this.requeueLostTrials();
-    return stored;
+    return sealed ? stored : stored + (await this.endStage());
   }
 
   close(): Promise<void> {
@@ -107,6 +110,21 @@ export class CollectedRun {
       stored += fresh.length;
       if (!more) break;
     }
+    return stored;
+  }
+
+  /** Once a stage of `--stop-early` is recorded, stops the run or queues the next. Gives how many records it stored. */
+  private async endStage(): Promise<number> {
+    const { redis } = this.services;
+    const { fence, submission } = this;
+    const { manifest } = submission;
+    const status = manifest.stop_early && (await readStatus(redis, fence.run));
+    if (!status?.stage || status.stop || status.done === status.total || status.done < trialsDue(manifest, status)) return 0;
+    const stored = await this.storePending(Number.POSITIVE_INFINITY);
+    if (await isSettled(this.writer.run, manifest, status)) {
+      await checkFence(redis, fence);
+      await stopRun(redis, fence.run, 'decided');
+    } else await enqueueStage(redis, fence, submission, status.stage + 1);
     return stored;
   }
 
@@ -146,7 +164,7 @@ export class CollectedRun {
     if ((await readStatus(redis, run))?.queuing) return;
     const jobs = await unfinishedJobs(redis, this.submission, generation);
     const status = await readStatus(redis, run);
-    const missing = status && !status.stop ? status.total - status.done - jobs : 0;
+    const missing = status && !status.stop ? trialsDue(this.submission.manifest, status) - status.done - jobs : 0;
     if (missing <= 0) return;
     log.warn({ run, missing }, 'queuing trials that had no job');
     await enqueueTrials(redis, this.submission, generation);

@@ -61,7 +61,7 @@ export async function finishRun(
   }
 }
 
-function outcomeOf(status: RunStatus): RunOutcome {
+export function outcomeOf(status: RunStatus): RunOutcome {
   const { generation, cap, spent, unconfirmed, overrun, halted } = status;
   const stop_reason = stopReasonOf(status);
   const finished_at = new Date(status.finishedAt).toISOString();
@@ -74,6 +74,7 @@ function outcomeOf(status: RunStatus): RunOutcome {
     unconfirmed,
     overrun,
     stop_reason,
+    stage: status.stage,
     halted,
   };
 }

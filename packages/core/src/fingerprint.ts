@@ -13,6 +13,7 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'description',
   'tags',
   'group',
+  'stage',
   'trials',
   'pass_policy',
   'skip',

@@ -13,7 +13,10 @@ export type TrialStatus = TrialResult['status'];
 export type ErrorSource = NonNullable<TrialResult['error_source']>;
 export type CutShort = NonNullable<TrialResult['cut_short']>;
 
-/** Why a run ended early. `overrun`: a bill came in above its reservation. `leak`: the self-check tripped. */
+/**
+ * Why a run ended early. `overrun`: a bill came in above its reservation. `leak`: the self-check tripped.
+ * `decided`: `--stop-early` had its verdict.
+ */
 export type StopReason = NonNullable<TrialResult['skip_reason']>;
 
 export type SkipReason = StopReason;

@@ -4,6 +4,8 @@ export { buildReport, trialView } from './build/build-report.ts';
 export { RecordSet } from './build/record-set.ts';
 export { type DetailedRecord, reportTrial } from './build/report-trial.ts';
 export { calibrate, type Label } from './calibrate/calibrate.ts';
+export { planStages } from './early-stop/plan-stages.ts';
+export { settlesGate } from './early-stop/settles-gate.ts';
 export { applyGate, compareReports } from './gate/apply-gate.ts';
 export { baselineFigures } from './gate/baseline-figures.ts';
 export { checkGate } from './gate/check-gate.ts';

@@ -18,7 +18,7 @@ const tokenDetails = {
 };
 
 const modelRef = z.object({ provider: z.string(), model: z.string() });
-const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
+const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak', 'decided']);
 
 export const trialStatus = z.enum(['pass', 'fail', 'error', 'skipped']);
 export const caseStatus = z.enum([...trialStatus.options, 'incomplete']);
@@ -151,7 +151,7 @@ export const caseReport = z.object({
   mean_score: z.number().nullable(),
   points: z.number(),
   points_possible: z.number(),
-  planned_trials: count.describe('0 for a case skipped by its own skip:'),
+  planned_trials: count.describe('0 for a case skipped by its own skip:, or by --stop-early'),
   counted_trials: count,
   passed_trials: count,
   cost_usd: cost,
@@ -374,6 +374,18 @@ export const reportSchema = z.object({
   process_sandbox: z.boolean().describe('Trials ran with no isolation'),
   budget_exceeded: z.boolean().describe('The cap, or a bill above its reservation, stopped the run'),
   stop_reason: stopReason.optional(),
+  seed: count.optional().describe('Of the order of cases under --stop-early'),
+  stopped_early: z
+    .object({
+      stage: count,
+      stages: count,
+      share: share.describe('Of the comparison that was run'),
+      cases_not_run: count,
+      trials_not_run: count,
+      saved_usd: cost.describe("Estimated from each target's mean cost of a trial"),
+    })
+    .optional()
+    .describe('--stop-early ended the run, so every figure is of the cases that ran'),
   budget: z.object({
     max_cost_usd: usd.nullable(),
     spent_usd: usd.describe(

@@ -82,6 +82,8 @@ export interface RunOptions
   redact?: boolean;
   withMemory?: boolean;
   snapshot?: boolean;
+  stopEarly?: boolean;
+  seed?: number;
   /** The id of a run, or `latest`. */
   reuse?: string;
 }

@@ -151,6 +151,12 @@ export const gate = () => [
   ]),
 ];
 
+export const stopEarly = () =>
+  group('Gate', [
+    option('--stop-early', 'run cases in stages, and stop once --gate significant is settled'),
+    option('--seed <n>', 'the order of cases for --stop-early (default: random)', values.wholeNumber(0, 2 ** 32 - 1)),
+  ]);
+
 export const json = (what: string) => option('--json', `print ${what} as JSON`);
 
 export const quiet = () => option('--quiet', 'no progress');

@@ -120,6 +120,8 @@ const singleStepCase = z.object({
   tags: strings,
   /** The cases of a group count as one sample in every interval and test. */
   group: z.string().optional(),
+  /** Under `--stop-early`, from 1. A stage is queued once those before it have not settled the gate. */
+  stage: count.optional(),
   mode: modeSchema,
   /** The user's turns. */
   prompt: strings,
@@ -304,6 +306,8 @@ export const runSpecSchema = z.object({
   with_memory: z.boolean(),
   /** The suites' `gate:` with the submitter's flags over it. */
   gate: gateSchema,
+  /** `shares`: how much of the comparison is done after each stage; the last is 1. */
+  stop_early: z.object({ seed: count, shares: z.array(z.number()) }).optional(),
   /** The hash of every blob that the run uses. */
   blobs: z.array(sha256),
   /** The blob of the report that `--baseline` named, so that `wait` and `resume` keep the same gate. */
@@ -333,6 +337,8 @@ export const outcomeSchema = z.object({
   /** By how much bills exceeded their reservations. */
   overrun: money,
   stop_reason: stopReason.optional(),
+  /** The last stage that `--stop-early` queued. */
+  stage: count.optional(),
   /** Why a model was given up on, by `provider/model`. */
   halted: textByName,
 });

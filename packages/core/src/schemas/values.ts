@@ -16,7 +16,7 @@ export const textByName = z.record(z.string(), z.string());
 
 export const jsonObject = z.record(z.string(), z.unknown());
 
-export const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak']);
+export const stopReason = z.enum(['budget', 'overrun', 'cancelled', 'deadline', 'leak', 'decided']);
 
 export const errorSource = z.enum(['candidate', 'setup', 'provider', 'judge', 'grader', 'user', 'harness']);
 

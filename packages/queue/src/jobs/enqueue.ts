@@ -1,9 +1,10 @@
 import type { Redis } from 'ioredis';
 import { batches } from '../batches.ts';
+import { fencedWrite, type RunFence } from '../fleet/fence.ts';
 import { announce } from '../redis/events.ts';
 import { keys } from '../redis/keys.ts';
 import { script } from '../redis/script.ts';
-import { type Submission, trialId, trialsInOrder } from '../runs/plan.ts';
+import { type Submission, type Trial, trialId, trialsInOrder } from '../runs/plan.ts';
 import { LaneQueue } from './lane-queue.ts';
 
 const BATCH = 500;
@@ -23,11 +24,13 @@ const markQueuing = script<
 export async function enqueueTrials(redis: Redis, submission: Submission, generation: number): Promise<void> {
   const run = submission.manifest.run_id;
   const done = new Set(await redis.smembers(keys.runPart(run, 'done')));
+  const stage = Number(await redis.hget(keys.run(run), 'stage'));
+  const isDue = (trial: Trial) => (submission.manifest.cases[trial.case]?.stage ?? 0) <= stage;
   await withLaneQueues(redis, submission, { generation, adding: true }, async (queues) => {
     let announced = false;
     for (const batch of batches(trialsInOrder(submission), BATCH)) {
       if ((await markQueuing(redis, { run, generation, forMs: QUEUING_LEASE_MS })) !== 'running') break;
-      const wanted = batch.filter(({ trial }) => !done.has(trialId(trial)));
+      const wanted = batch.filter(({ trial }) => isDue(trial) && !done.has(trialId(trial)));
       const ofLane = (index: number) =>
         wanted.filter(({ lane }) => lane.index === index).map(({ trial }) => trial);
       await Promise.all(queues.map((queue, index) => queue.add(ofLane(index))));
@@ -37,6 +40,12 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
   });
   const state = await markQueuing(redis, { run, generation, forMs: 0 });
   await (state === 'over' ? removeJobs(redis, submission, generation) : announce(redis, 'idle'));
+}
+
+/** Queues a further stage of a `--stop-early` run. */
+export async function enqueueStage(redis: Redis, fence: RunFence, submission: Submission, stage: number): Promise<void> {
+  await fencedWrite(redis, fence, ['HSET', keys.run(fence.run), 'stage', stage]);
+  await enqueueTrials(redis, submission, fence.generation);
 }
 
 /** How many of the generation's jobs wait or run. */

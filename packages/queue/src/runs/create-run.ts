@@ -40,7 +40,7 @@ export async function createRun(
   const { cases, ...spec } = submission.manifest;
   const id = spec.run_id;
   const { max_cost, ...carried } = earlier ?? { ...FRESH, max_cost: spec.max_cost };
-  const { counts, laneFigures, done } = countTrials(submission, carried.counted);
+  const { counts, laneFigures, done, stage } = countTrials(submission, carried.counted);
   const generation = carried.generation + 1;
   const fence: RunFence = { term, run: id, generation, expect: 'unopened' };
   const write = (part: 'plan' | 'cases' | 'lanes' | 'done', command: string, values: Command) => {
@@ -75,6 +75,7 @@ export async function createRun(
     ...counts,
     ...(max_cost !== null && { cap: max_cost }),
     ...(spec.concurrency && { concurrency: spec.concurrency }),
+    ...(spec.stop_early && { stage }),
     ...(spec.schedule && { schedule: spec.schedule }),
   };
   await holdBlobs(redis, spec.blobs, id, fence);
@@ -99,6 +100,8 @@ function countTrials(submission: Submission, counted: Earlier['counted']) {
     position: Number.MAX_SAFE_INTEGER,
   }));
   const done: string[] = [];
+  // A resumed run goes on in the last stage that it had begun.
+  let stage = 1;
   for (const { lane, trial } of trialsInOrder(submission)) {
     const own = figures[lane.index];
     if (!own) continue;
@@ -109,6 +112,7 @@ function countTrials(submission: Submission, counted: Earlier['counted']) {
       counts[status]++;
       own.started++;
       done.push(trialId(trial));
+      stage = Math.max(stage, submission.manifest.cases[trial.case]?.stage ?? 1);
     } else {
       own.position = Math.min(own.position, trial.n - 1 + trial.case / submission.manifest.cases.length);
     }
@@ -116,5 +120,5 @@ function countTrials(submission: Submission, counted: Earlier['counted']) {
   const laneFigures = Object.fromEntries(
     figures.flatMap((own, index) => Object.entries(own).map(([name, value]) => [`${index}:${name}`, value])),
   );
-  return { counts, laneFigures, done };
+  return { counts, laneFigures, done, stage };
 }

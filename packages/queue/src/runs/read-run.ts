@@ -13,6 +13,8 @@ export interface RunStatus extends Record<TrialStatus, number> {
   /** The cap stopped it, even if a harder stop has followed. */
   capReached: boolean;
   schedule?: string;
+  /** Under `--stop-early`: the last stage whose trials may be queued. */
+  stage?: number;
   total: number;
   done: number;
   running: number;
@@ -56,6 +58,7 @@ export async function readStatus(redis: Redis, id: string): Promise<RunStatus | 
     stop: ledger.stop as StopReason | undefined,
     capReached: ledger.cap_reached !== undefined,
     schedule: ledger.schedule,
+    stage: figure('stage') || undefined,
     total: figure('total'),
     done: figure('done'),
     running,

@@ -14,6 +14,7 @@ import {
   toUsd,
   userFor,
 } from '@evalq/core';
+import { savingsOf, wasLeftOut } from '../early-stop/savings.ts';
 import { sumOf } from '../numbers.ts';
 import { ratedChecks } from '../rates/rated-checks.ts';
 import { type CaseReport, REPORT_SCHEMA, type Report, type TargetReport } from '../report.ts';
@@ -63,6 +64,7 @@ export function buildReport(
     process_sandbox: cases.some(({ trials }) => trials.some(({ sandbox }) => sandbox === 'process')),
     budget_exceeded: outcome.stop_reason === 'budget' || outcome.stop_reason === 'overrun',
     ...(outcome.stop_reason && { stop_reason: outcome.stop_reason }),
+    ...(manifest.stop_early && { seed: manifest.stop_early.seed, stopped_early: savingsOf(manifest, outcome, targets) }),
     budget: {
       max_cost_usd: outcome.max_cost === null ? null : toUsd(outcome.max_cost),
       spent_usd: toUsd(outcome.spent),
@@ -90,7 +92,8 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
   return manifest.cases.flatMap((definition) => {
     const key = caseKey(definition);
     const weight = sumOf(definition.checks, (check) => check.weight);
-    const planned = definition.skip === undefined ? definition.trials : 0;
+    const isLeftOut = wasLeftOut(definition, outcome);
+    const planned = definition.skip === undefined && !isLeftOut ? definition.trials : 0;
     // A short expected answer could be guessed from its check's fingerprint.
     const fingerprints = redact ? undefined : definition.checks.map(checkFingerprint);
     const rated = ratedChecks(definition, redact);
@@ -108,6 +111,7 @@ function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome
       if (user) result.user_model = modelName(user);
       if (fingerprints) result.check_fingerprints = fingerprints;
       result.rated_checks = rated;
+      if (isLeftOut) result.skip_reason = 'decided';
       if (definition.group !== undefined) result.group = groups.get(definition.group);
       return redact ? result : described(result, definition);
     });

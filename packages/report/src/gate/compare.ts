@@ -51,7 +51,7 @@ export function compare(
   };
 }
 
-function pairCases(earlier: readonly CaseReport[], later: readonly CaseReport[]) {
+export function pairCases(earlier: readonly CaseReport[], later: readonly CaseReport[]) {
   const unseen = new Map(earlier.map((result) => [caseKey(result), result]));
   const pairs: CasePair[] = [];
   const added: string[] = [];

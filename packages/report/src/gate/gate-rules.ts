@@ -16,6 +16,8 @@ export interface GateInput {
   worstCase: WorstCase | undefined;
   /** The fewest cases on which its comparison could fail. */
   casesNeeded: number;
+  /** The level of the significant gate's test. */
+  alpha: number;
 }
 
 /** Gives the reason why a target fails, if it does. */
@@ -32,9 +34,9 @@ const passRateFell: Rule = ({ compared }, { mode, tolerance = 0 }) => {
   return `pass rate fell from ${percent(before)} to ${percent(after)}; --tolerance is ${tolerance}`;
 };
 
-const significantFall: Rule = ({ compared }, { mode }) => {
+const significantFall: Rule = ({ compared, alpha }, { mode }) => {
   const difference = compared?.score_difference ?? compared?.difference;
-  if (mode !== 'significant' || !difference || !isSignificant(difference.p_fall)) return undefined;
+  if (mode !== 'significant' || !difference || !isSignificant(difference.p_fall, alpha)) return undefined;
   return `significantly worse than the baseline: ${signedPoints(difference.value)} pp${compared?.score_difference ? ' of score' : ''}, one-sided ${pValue(difference.p_fall)}`;
 };
 

@@ -1,6 +1,6 @@
 import { caseKey, type GateSettings, plural, UsageError } from '@evalq/core';
 import { casesByTarget, type TargetIdentity } from '../build/report-targets.ts';
-import { isFullyCounted } from '../build/verdict.ts';
+import { isFullyCounted, isRunnable } from '../build/verdict.ts';
 import type { CaseReport, Report } from '../report.ts';
 import { samplesOf } from '../stats/samples.ts';
 import { casesNeeded } from '../stats/significance.ts';
@@ -21,10 +21,22 @@ export function groupsByKey(cases: readonly Pick<CaseReport, 'suite' | 'id' | 'g
   return new Map(cases.map((testCase) => [caseKey(testCase), testCase.group]));
 }
 
+/** With the cases that `--stop-early` left out. */
+export function coverageOf({ targets, cases, stopped_early }: Report): Coverage {
+  const planned = cases.filter((result) => isRunnable(result) || (stopped_early && result.skip_reason === 'decided'));
+  return { targets, groups: groupsByKey(planned) };
+}
+
 /** Gives each gated target its baseline, and refuses a comparison that no outcome of the run could fail. */
 export function matchBaseline(run: Coverage, gate: GateSettings, baseline: Report | undefined): Match[] {
   if (baseline && gate.baseline_target !== undefined) {
     throw new UsageError('A baseline report and --baseline-target were both given. Choose one.');
+  }
+  if (baseline?.stopped_early) {
+    throw new UsageError(
+      `The baseline is of run ${baseline.run_id}, which stopped early, so it lacks cases and its figures are biased. ` +
+        `Run the rest without --stop-early; --reuse ${baseline.run_id} keeps the trials that it has.`,
+    );
   }
   const matches = baseline ? matchReport(run, baseline) : matchTarget(run, gate.baseline_target);
   const baselineCases = baseline && casesByTarget(baseline);

@@ -33,6 +33,8 @@ const STOPS: Record<StopReason, string> = {
   cancelled: 'The run was cancelled. Go on with: evalq resume <id>',
   deadline: 'The deadline stopped the run. Go on with: evalq resume <id>',
   leak: 'The redaction self-check stopped the run.',
+  decided:
+    'The run stopped early, once its gate was settled. Its figures are of the cases that ran, and their intervals and p-values do not allow for the stop.',
 };
 
 const CUT_SHORT: Record<CutShort, string> = {
@@ -126,6 +128,13 @@ export function spend({ budget, summary, unpriced, regraded_from, reused_from }:
   return `${unpriced.length > 0 ? known : `Spent ${spent}`}${cap}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}`;
 }
 
+function savingsNotice({ stopped_early, seed }: Report): string | undefined {
+  if (!stopped_early) return undefined;
+  const { stage, stages, cases_not_run, trials_not_run, saved_usd } = stopped_early;
+  const saved = saved_usd ? `, which saved about ${formatUsd(saved_usd)}` : '';
+  return `After stage ${stage} of ${stages} (--seed ${seed}), ${plural(trials_not_run, 'trial')} of ${plural(cases_not_run, 'case')} were not run${saved}.`;
+}
+
 function unfinishedNotice(id: string, resumable: boolean): string {
   const advice = resumable
     ? `Go on with: evalq resume ${id}`
@@ -147,6 +156,7 @@ export function notices(report: Report): string[] {
   return [
     report.unfinished && unfinishedNotice(report.run_id, report.unfinished.resumable),
     stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
+    savingsNotice(report),
     budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
     ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
     uncounted > 0 &&

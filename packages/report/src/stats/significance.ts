@@ -1,8 +1,8 @@
 /** The significance level of every interval and test. */
 export const ALPHA = 0.05;
 
-export function isSignificant(p: number): boolean {
-  return p <= ALPHA + 1e-12;
+export function isSignificant(p: number, alpha = ALPHA): boolean {
+  return p <= alpha + 1e-12;
 }
 
 /** With n cases, the best that a one-sided sign-flip test can give is 2^-n; `tests` share the 5%. */

@@ -1,5 +1,7 @@
 import { reportCase } from '../build/report-case.ts';
 import { reportTargets } from '../build/report-targets.ts';
+import { crossesBoundary } from '../early-stop/boundaries.ts';
+import { stageShares } from '../early-stop/plan-stages.ts';
 import { applyGate } from '../gate/apply-gate.ts';
 import { betaQuantile } from '../stats/distributions.ts';
 import { seededRandom } from '../stats/seeded-random.ts';
@@ -80,4 +82,37 @@ export function simulate({
     significantFires: share('significant'),
     strictFires: share('strict'),
   };
+}
+
+/** As `simulate`, for one target with 4 trials. Each pair of runs is gated whole, and as `--stop-early` would leave it. */
+export function simulateStopping({ population = 'tau-bench', cases = 50, fall = 0, runs = 1000, seed = 1 }) {
+  const random = seededRandom(seed);
+  const chances = POPULATIONS[population];
+  const shares = stageShares(cases);
+  // Every case is one of five, by its number of passes.
+  const byPasses = Array.from({ length: cases }, (_, index) =>
+    [0, 1, 2, 3, 4].map((passes) => {
+      const trials = [0, 1, 2, 3].map((n) => ({ ...(n < passes ? PASSED : FAILED), checks: [] }));
+      return reportCase(aCase(`c${index}`), 'a', 1, trials);
+    }),
+  );
+  const draw = (index: number, chance: number) => byPasses[index][[0, 1, 2, 3].filter(() => random() < chance).length];
+  const totals = { full: 0, early: 0, bought: 0 };
+  for (let run = 0; run < runs; run++) {
+    const pairs = byPasses.map((_, index) => {
+      const chance = chances[Math.floor(random() * chances.length)];
+      return { before: draw(index, chance), after: draw(index, chance * (1 - fall)) };
+    });
+    const upTo = (share: number) => pairs.slice(0, Math.round(share * cases));
+    const fires = (share: number) => {
+      const report = { ...BLANK, cases: upTo(share).map(({ after }) => after), stopped_early: share < 1 ? { share } : undefined };
+      const baseline = { ...BLANK, cases: upTo(share).map(({ before }) => before) };
+      return Number(applyGate(report, { mode: 'significant' }, baseline).gate.exit_code !== 0);
+    };
+    const end = shares.find((share) => share === 1 || crossesBoundary([upTo(share)], share, 'pass'));
+    totals.full += fires(1) / runs;
+    totals.early += fires(end) / runs;
+    totals.bought += end / runs;
+  }
+  return totals;
 }

@@ -17,7 +17,8 @@ local MAX_LEAD = 2
 
 local run, attempt, lane = runKey(args.run), args.attempt, args.lane
 local lanes = run .. ':lanes'
-local ledger = readFields(run, 'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases', 'concurrency')
+local ledger = readFields(run, 'state', 'generation', 'stop', 'deadline_at', 'cap', 'lanes', 'cases', 'concurrency',
+  'stage')
 
 local function admit(expected, halted)
   if call('HSETNX', run .. ':attempts', attempt, expected) == 1 then
@@ -68,6 +69,8 @@ end
 
 -- How many trials a lane must start to be as far into the run as this trial.
 local function trialsBehind(other)
+  -- Stages keep targets level by themselves, and a lane cannot catch up with trials that are not queued yet.
+  if ledger.stage then return 0 end
   local at, cases, trials, started = unpack(call('HMGET', lanes,
     other .. ':position', other .. ':cases', other .. ':trials', other .. ':started'))
   if tonumber(at) >= tonumber(position) then return 0 end
