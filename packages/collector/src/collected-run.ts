@@ -119,7 +119,13 @@ export class CollectedRun {
     const { fence, submission } = this;
     const { manifest } = submission;
     const status = manifest.stop_early && (await readStatus(redis, fence.run));
-    if (!status?.stage || status.stop || status.done === status.total || status.done < trialsDue(manifest, status)) return 0;
+    if (
+      !status?.stage ||
+      status.stop ||
+      status.done === status.total ||
+      status.done < trialsDue(manifest, status)
+    )
+      return 0;
     const stored = await this.storePending(Number.POSITIVE_INFINITY);
     if (await isSettled(this.writer.run, manifest, status)) {
       await checkFence(redis, fence);
@@ -164,7 +170,8 @@ export class CollectedRun {
     if ((await readStatus(redis, run))?.queuing) return;
     const jobs = await unfinishedJobs(redis, this.submission, generation);
     const status = await readStatus(redis, run);
-    const missing = status && !status.stop ? trialsDue(this.submission.manifest, status) - status.done - jobs : 0;
+    const missing =
+      status && !status.stop ? trialsDue(this.submission.manifest, status) - status.done - jobs : 0;
     if (missing <= 0) return;
     log.warn({ run, missing }, 'queuing trials that had no job');
     await enqueueTrials(redis, this.submission, generation);

@@ -138,7 +138,10 @@ export const thresholds = (minPassRate = '1; 0 with --min-score, --min-check-rat
       'strict',
       'significant',
     ]),
-    new Option('--gate-measure <figure>', 'what --gate significant tests (default: pass)').choices(['pass', 'score']),
+    new Option('--gate-measure <figure>', 'what --gate significant tests (default: pass)').choices([
+      'pass',
+      'score',
+    ]),
     option('--max-incomplete <n>', 'exit 4 with more undecided cases (default: 0)', values.wholeNumber(0)),
     option('--advisory', 'turn exits 1, 3 and 4, and a missing key, into a warning'),
   ]);
@@ -154,7 +157,11 @@ export const gate = () => [
 export const stopEarly = () =>
   group('Gate', [
     option('--stop-early', 'run cases in stages, and stop once --gate significant is settled'),
-    option('--seed <n>', 'the order of cases for --stop-early (default: random)', values.wholeNumber(0, 2 ** 32 - 1)),
+    option(
+      '--seed <n>',
+      'the order of cases for --stop-early (default: random)',
+      values.wholeNumber(0, 2 ** 32 - 1),
+    ),
   ]);
 
 export const json = (what: string) => option('--json', `print ${what} as JSON`);

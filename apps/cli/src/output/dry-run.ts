@@ -48,10 +48,15 @@ function writeDetectable(screen: Screen, targets: NonNullable<RunOutline['detect
     ...[own.target, `${own.cases}`],
     ...[own.fall, own.with_2x_cases, own.with_4x_cases, own.with_2x_trials, own.with_4x_trials].map(points),
   ]);
-  screen.table([['target', 'cases', 'as planned', '2× cases', '4× cases', '2× trials', '4× trials'], ...rows], 2);
+  screen.table(
+    [['target', 'cases', 'as planned', '2× cases', '4× cases', '2× trials', '4× trials'], ...rows],
+    2,
+  );
   screen.line('More cases or trials help only if the baseline has them too.');
   if (targets.some(({ single_trials }) => single_trials))
-    screen.line('A baseline with one trial a case does not show how much trials vary, so these figures assume the worst.');
+    screen.line(
+      'A baseline with one trial a case does not show how much trials vary, so these figures assume the worst.',
+    );
 }
 
 export function describePrice(price: Price | null): string {

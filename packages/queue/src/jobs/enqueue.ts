@@ -43,7 +43,12 @@ export async function enqueueTrials(redis: Redis, submission: Submission, genera
 }
 
 /** Queues a further stage of a `--stop-early` run. */
-export async function enqueueStage(redis: Redis, fence: RunFence, submission: Submission, stage: number): Promise<void> {
+export async function enqueueStage(
+  redis: Redis,
+  fence: RunFence,
+  submission: Submission,
+  stage: number,
+): Promise<void> {
   await fencedWrite(redis, fence, ['HSET', keys.run(fence.run), 'stage', stage]);
   await enqueueTrials(redis, submission, fence.generation);
 }

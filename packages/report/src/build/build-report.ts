@@ -64,7 +64,10 @@ export function buildReport(
     process_sandbox: cases.some(({ trials }) => trials.some(({ sandbox }) => sandbox === 'process')),
     budget_exceeded: outcome.stop_reason === 'budget' || outcome.stop_reason === 'overrun',
     ...(outcome.stop_reason && { stop_reason: outcome.stop_reason }),
-    ...(manifest.stop_early && { seed: manifest.stop_early.seed, stopped_early: savingsOf(manifest, outcome, targets) }),
+    ...(manifest.stop_early && {
+      seed: manifest.stop_early.seed,
+      stopped_early: savingsOf(manifest, outcome, targets),
+    }),
     budget: {
       max_cost_usd: outcome.max_cost === null ? null : toUsd(outcome.max_cost),
       spent_usd: toUsd(outcome.spent),
@@ -88,7 +91,12 @@ export function buildReport(
 function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome, options: ReportOptions) {
   const { redact } = manifest;
   const neverRan = emptyResult({ status: 'skipped', skip_reason: outcome.stop_reason });
-  const groups = new Map([...new Set(manifest.cases.map(({ group }) => group))].map((name, index) => [name, redact ? `${index}` : name]));
+  const groups = new Map(
+    [...new Set(manifest.cases.map(({ group }) => group))].map((name, index) => [
+      name,
+      redact ? `${index}` : name,
+    ]),
+  );
   return manifest.cases.flatMap((definition) => {
     const key = caseKey(definition);
     const weight = sumOf(definition.checks, (check) => check.weight);

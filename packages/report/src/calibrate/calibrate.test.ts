@@ -21,7 +21,14 @@ test("gives scikit-learn's figures, as `npm run peer -- scikit-learn` found them
     },
   );
   const found = calibrate(report, labelsOf(SEEDED_SCORES), {});
-  expect(found).toMatchObject({confusion:{true_pass:77,false_fail:84,false_pass:0,true_fail:139},agreement:near(0.72),kappa:near(0.459297086),sensitivity:near(0.47826087),specificity:near(1),best_threshold:{threshold:0.55}});
+  expect(found).toMatchObject({
+    confusion: { true_pass: 77, false_fail: 84, false_pass: 0, true_fail: 139 },
+    agreement: near(0.72),
+    kappa: near(0.459297086),
+    sensitivity: near(0.47826087),
+    specificity: near(1),
+    best_threshold: { threshold: 0.55 },
+  });
   expect(found.targets[0].corrected).toMatchObject(
     near(SEEDED_SCORES.filter(({ label }) => label).length / 300),
   );

@@ -12,7 +12,11 @@ export const INTERIM_ALPHA = 0.005;
 const FUTILITY = { intercept: -0.8, slope: 2.1 };
 
 /** Whether one target has fallen, or none is likely to, after `share` of each comparison in `family`. */
-export function crossesBoundary(family: readonly (readonly Pair[])[], share: number, measure: Measure): boolean {
+export function crossesBoundary(
+  family: readonly (readonly Pair[])[],
+  share: number,
+  measure: Measure,
+): boolean {
   if (differences(family, true, measure).some((found) => found && found.p_fall <= INTERIM_ALPHA)) return true;
   const line = FUTILITY.intercept + FUTILITY.slope * share;
   return family.every((pairs) => fallStatistic(pairs, measure) * Math.sqrt(share) <= line);

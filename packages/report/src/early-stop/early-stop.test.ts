@@ -20,7 +20,10 @@ const stopped = (letters, outcomes = [...letters.padEnd(20, 'p').padEnd(40, '-')
 
 test('stages depend on the seed and not on the order of cases, and keep a group together', () => {
   const cases = Array.from({ length: 100 }, (_, index) => aCase(`c${index}`, { group: `g${index % 50}` }));
-  const stagesOf = (given, seed) => Object.fromEntries(planStages({ cases: given, gate: GATE }, seed).cases.map(({ id, stage }) => [id, stage]));
+  const stagesOf = (given, seed) =>
+    Object.fromEntries(
+      planStages({ cases: given, gate: GATE }, seed).cases.map(({ id, stage }) => [id, stage]),
+    );
   const stages = stagesOf(cases, 1);
   expect(stagesOf(cases.toReversed(), 1)).toEqual(stages);
   expect(stagesOf(cases, 2)).not.toEqual(stages);
@@ -38,20 +41,29 @@ test.each([
   ['x', { ...GATE, max_incomplete: 1 }, true, 0],
   ['', {}, false, 4],
   ['', { ...GATE, min_pass_rate: 0.5 }, false, 4],
-])('half a run that began %j, under %j: settled is %s, and the exit code %i', (letters, gate, settled, code) => {
-  expect(settlesGate(stopped(letters), gate, BASELINE)).toBe(settled);
-  expect(applyGate(stopped(letters), gate, BASELINE).gate.exit_code).toBe(code);
-});
+])(
+  'half a run that began %j, under %j: settled is %s, and the exit code %i',
+  (letters, gate, settled, code) => {
+    expect(settlesGate(stopped(letters), gate, BASELINE)).toBe(settled);
+    expect(applyGate(stopped(letters), gate, BASELINE).gate.exit_code).toBe(code);
+  },
+);
 
 test('one target that has fallen settles the gate, but a pass needs them all', () => {
-  const settles = (letters) => settlesGate(stopped('', { a: times(40, 'p'), b: times(40, 'p'), c: [...letters.padEnd(40, 'p')] }), { ...GATE, baseline_target: 'a' });
+  const settles = (letters) =>
+    settlesGate(stopped('', { a: times(40, 'p'), b: times(40, 'p'), c: [...letters.padEnd(40, 'p')] }), {
+      ...GATE,
+      baseline_target: 'a',
+    });
   expect(['', 'fff', 'fffffffff'].map(settles)).toEqual([true, false, true]);
 });
 
 test('the report says what was not run, and is no baseline', () => {
   const report = parseReport(JSON.stringify(stopped('')), 'report');
   expect(report.summary).toMatchObject({ passed: 20, skipped: 20, partial: false });
-  expect(renderTerminal(report)).toContain('After stage 1 of 2 (--seed 7), 20 trials of 20 cases were not run, which saved about $0.02.');
+  expect(renderTerminal(report)).toContain(
+    'After stage 1 of 2 (--seed 7), 20 trials of 20 cases were not run, which saved about $0.02.',
+  );
   expect(() => applyGate(BASELINE, GATE, report)).toThrow('stopped early');
 });
 

@@ -12,12 +12,18 @@ const FEWEST_SAMPLES = 10;
 
 /** How much of a comparison of so many samples is done after each stage. */
 export function stageShares(samples: number): number[] {
-  const ends = TENTHS.map((tenths) => Math.ceil((tenths * samples) / 10)).filter((end) => end >= FEWEST_SAMPLES);
+  const ends = TENTHS.map((tenths) => Math.ceil((tenths * samples) / 10)).filter(
+    (end) => end >= FEWEST_SAMPLES,
+  );
   return [...new Set([...ends, samples])].map((end) => end / samples);
 }
 
 /** Shuffles the cases by `seed` into stages. A group stays together. */
-export function planStages({ cases, gate }: Pick<Manifest, 'cases' | 'gate'>, seed: number, baseline?: Report): Pick<Manifest, 'cases' | 'stop_early'> {
+export function planStages(
+  { cases, gate }: Pick<Manifest, 'cases' | 'gate'>,
+  seed: number,
+  baseline?: Report,
+): Pick<Manifest, 'cases' | 'stop_early'> {
   if (gate.mode !== 'significant') throw new UsageError('--stop-early needs --gate significant.');
   if (hasMinimum(gate)) {
     throw new UsageError(
@@ -25,9 +31,13 @@ export function planStages({ cases, gate }: Pick<Manifest, 'cases' | 'gate'>, se
     );
   }
   const inBaseline = baseline && new Set(baseline.cases.filter(isFullyCounted).map(caseKey));
-  const isCompared = (sample: Case[]) => sample.some((testCase) => inBaseline?.has(caseKey(testCase)) ?? true);
+  const isCompared = (sample: Case[]) =>
+    sample.some((testCase) => inBaseline?.has(caseKey(testCase)) ?? true);
   // By a hash of its name, so that a sample's place does not depend on the order of the files.
-  const shuffled = samplesOf(cases.filter(({ skip }) => skip === undefined), ({ group }) => group)
+  const shuffled = samplesOf(
+    cases.filter(({ skip }) => skip === undefined),
+    ({ group }) => group,
+  )
     .map((sample) => ({ sample, place: fingerprintOf([seed, sample[0]?.group ?? sample.map(caseKey)]) }))
     .sort((a, b) => (a.place < b.place ? -1 : 1))
     .map(({ sample }) => sample);
@@ -40,5 +50,8 @@ export function planStages({ cases, gate }: Pick<Manifest, 'cases' | 'gate'>, se
       for (const testCase of sample) stages.set(testCase, stage);
     }
   }
-  return { cases: cases.map((testCase) => ({ ...testCase, stage: stages.get(testCase) })), stop_early: { seed, shares } };
+  return {
+    cases: cases.map((testCase) => ({ ...testCase, stage: stages.get(testCase) })),
+    stop_early: { seed, shares },
+  };
 }

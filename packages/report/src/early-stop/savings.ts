@@ -7,7 +7,11 @@ export function wasLeftOut({ stage = 0 }: Case, outcome: RunOutcome): boolean {
 }
 
 /** What `--stop-early` left out; undefined if it did not end the run. */
-export function savingsOf({ cases, stop_early }: Manifest, outcome: RunOutcome, targets: readonly TargetReport[]): Report['stopped_early'] {
+export function savingsOf(
+  { cases, stop_early }: Manifest,
+  outcome: RunOutcome,
+  targets: readonly TargetReport[],
+): Report['stopped_early'] {
   const { stop_reason, stage = 1 } = outcome;
   if (stop_reason !== 'decided' || !stop_early) return undefined;
   const leftOut = cases.filter((testCase) => wasLeftOut(testCase, outcome));

@@ -19,10 +19,17 @@ export function settlesGate(report: Report, gate: GateSettings, baseline?: Repor
   if (!report.stopped_early || gate.mode !== 'significant' || hasMinimum(gate)) return false;
   const [casesNow, casesThen] = [casesByTarget(report), casesByTarget(baseline ?? report)];
   // Errors may fall on just the cases that would have failed.
-  if (report.targets.some(({ name }) => countOf(casesNow(name), isPartial) > (gate.max_incomplete ?? 0))) return false;
+  if (report.targets.some(({ name }) => countOf(casesNow(name), isPartial) > (gate.max_incomplete ?? 0)))
+    return false;
   const family = matchBaseline(coverageOf(report), gate, baseline).map(
     (match) => pairCases(casesThen(match.baseline.name), casesNow(match.target.name)).counted,
   );
-  const isEnough = family.every((pairs) => samplesOf(pairs, ({ after }) => after.group).length >= casesNeeded(family.length));
-  return family.length > 0 && isEnough && crossesBoundary(family, report.stopped_early.share, gate.measure ?? 'pass');
+  const isEnough = family.every(
+    (pairs) => samplesOf(pairs, ({ after }) => after.group).length >= casesNeeded(family.length),
+  );
+  return (
+    family.length > 0 &&
+    isEnough &&
+    crossesBoundary(family, report.stopped_early.share, gate.measure ?? 'pass')
+  );
 }

@@ -25,7 +25,10 @@ export function applyGate(report: Report, gate: GateSettings, baseline?: Report)
   const failures = failuresOf(compared, gate, findWorstCases(bare, matches, gate, baseline));
   if (report.stopped_early && !settlesGate(report, gate, baseline)) {
     const place = failures.filter(({ exit_code }) => exit_code === 3).length;
-    failures.splice(place, 0, { exit_code: 4, message: 'the run stopped early for another gate, and its cases do not settle this one' });
+    failures.splice(place, 0, {
+      exit_code: 4,
+      message: 'the run stopped early for another gate, and its cases do not settle this one',
+    });
   }
   const advisory = gate.advisory ?? false;
   return {

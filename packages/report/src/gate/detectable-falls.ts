@@ -8,7 +8,10 @@ import { groupsByKey, matchBaseline } from './match-baseline.ts';
 export type DetectableFalls = ReturnType<typeof detectableFalls>;
 
 /** For each gated target, what the significant gate could find in a planned run, and in larger ones. */
-export function detectableFalls({ cases, targets, gate }: Pick<Manifest, 'cases' | 'targets' | 'gate'>, baseline: Report) {
+export function detectableFalls(
+  { cases, targets, gate }: Pick<Manifest, 'cases' | 'targets' | 'gate'>,
+  baseline: Report,
+) {
   const runnable = cases.filter(({ skip }) => skip === undefined);
   const planned = new Map(runnable.map((testCase) => [caseKey(testCase), testCase]));
   const identities = targets.map(({ name, kind }) => ({ name, kind }));

@@ -23,7 +23,10 @@ export function gateWarnings(
   for (const { target, baseline: other } of matches) {
     const cases = baselineCases(other.name);
     const partial = countOf(cases, isPartial);
-    const couldFall = countOf(cases, ({ passed_trials, mean_score }) => (gate.measure === 'score' ? (mean_score ?? 0) : passed_trials) > 0);
+    const couldFall = countOf(
+      cases,
+      ({ passed_trials, mean_score }) => (gate.measure === 'score' ? (mean_score ?? 0) : passed_trials) > 0,
+    );
     if (target.kind !== other.kind) {
       warnings.push(
         `${target.name} (${target.kind}) is compared with a different kind of candidate, ${other.name} (${other.kind})`,
@@ -46,7 +49,8 @@ export function gateWarnings(
       );
     }
   }
-  if (gate.measure === 'score' && gate.mode !== 'significant') warnings.push('--gate-measure does nothing without --gate significant');
+  if (gate.measure === 'score' && gate.mode !== 'significant')
+    warnings.push('--gate-measure does nothing without --gate significant');
   if (comparison.changed.length > 0) {
     warnings.push(`definition changed since the baseline: ${someOf(comparison.changed, 5)}`);
   }

@@ -17,13 +17,17 @@ export interface Coverage {
   groups: ReadonlyMap<string, string | undefined>;
 }
 
-export function groupsByKey(cases: readonly Pick<CaseReport, 'suite' | 'id' | 'group'>[]): Coverage['groups'] {
+export function groupsByKey(
+  cases: readonly Pick<CaseReport, 'suite' | 'id' | 'group'>[],
+): Coverage['groups'] {
   return new Map(cases.map((testCase) => [caseKey(testCase), testCase.group]));
 }
 
 /** With the cases that `--stop-early` left out. */
 export function coverageOf({ targets, cases, stopped_early }: Report): Coverage {
-  const planned = cases.filter((result) => isRunnable(result) || (stopped_early && result.skip_reason === 'decided'));
+  const planned = cases.filter(
+    (result) => isRunnable(result) || (stopped_early && result.skip_reason === 'decided'),
+  );
   return { targets, groups: groupsByKey(planned) };
 }
 
@@ -44,7 +48,11 @@ export function matchBaseline(run: Coverage, gate: GateSettings, baseline: Repor
     const usable = baselineCases?.(match.baseline.name).filter(isFullyCounted);
     const common = usable?.map(caseKey).filter((key) => run.groups.has(key)) ?? [...run.groups.keys()];
     if (usable && common.length === 0) throw nothingInCommon(match, run, usable.slice(0, 3).map(caseKey));
-    if (gate.mode === 'significant') requireEnoughCases(common.map((key) => run.groups.get(key)), matches.length);
+    if (gate.mode === 'significant')
+      requireEnoughCases(
+        common.map((key) => run.groups.get(key)),
+        matches.length,
+      );
   }
   return matches;
 }

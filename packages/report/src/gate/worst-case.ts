@@ -45,6 +45,8 @@ export function findWorstCases(
 }
 
 function completed(result: CaseReport, status: 'pass' | 'fail'): CaseReport {
-  const trials = result.trials.map((trial) => (isCounted(trial) ? trial : { ...trial, status, score: Number(status === 'pass') }));
+  const trials = result.trials.map((trial) =>
+    isCounted(trial) ? trial : { ...trial, status, score: Number(status === 'pass') },
+  );
   return { ...reportCase(result, result.target, result.points_possible, trials), group: result.group };
 }

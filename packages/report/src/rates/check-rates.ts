@@ -17,7 +17,14 @@ export function checkRates(cases: readonly CaseReport[]): CheckRate[] {
   );
   return [...byLabel].map(([label, all]) => {
     const tallies = all.filter(({ counted_trials }) => counted_trials > 0);
-    const metrics = largest(collect(tallies.flatMap((tally) => [...meanMetrics(tally)].map(([name, value]) => [name, { value, group: tally.group }] as const))), MOST_METRICS);
+    const metrics = largest(
+      collect(
+        tallies.flatMap((tally) =>
+          [...meanMetrics(tally)].map(([name, value]) => [name, { value, group: tally.group }] as const),
+        ),
+      ),
+      MOST_METRICS,
+    );
     const classification = classificationOf(tallies);
     const isUngated = all.some(({ gates }) => gates === false) && !all.some(({ gates }) => gates);
     return {

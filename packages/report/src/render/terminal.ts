@@ -60,7 +60,8 @@ function writeCases(screen: Screen, report: Report): void {
   const unfinished = report.cases.filter(isUnfinished).map((result) => caseTitle(result, report));
   if (unfinished.length > 0) screen.line(`No verdict: ${someOf(unfinished, 8)}`, 'yellow');
   const skipped = report.cases.filter(
-    (result) => !isRunnable(result) && result.skip_reason !== 'decided' && result.target === report.targets[0]?.name,
+    (result) =>
+      !isRunnable(result) && result.skip_reason !== 'decided' && result.target === report.targets[0]?.name,
   );
   screen.list(skipped, 5, 0, (result) => {
     screen.line(`SKIP  ${caseKey(result)}  ${clip(result.skip_reason ?? '', 200)}`.trimEnd(), 'dim');

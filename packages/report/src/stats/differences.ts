@@ -28,7 +28,11 @@ const SCORE_STEPS = 1000;
  * The paired difference in pass share or score of each comparison, corrected for there being several; null for one
  * with no cases. Every pair is fully counted. With `oneSided`, "worse" is the significant gate's one-sided call.
  */
-export function differences(family: readonly (readonly Pair[])[], oneSided = false, measure: Measure = 'pass'): (Difference | null)[] {
+export function differences(
+  family: readonly (readonly Pair[])[],
+  oneSided = false,
+  measure: Measure = 'pass',
+): (Difference | null)[] {
   const tested = family.map((pairs) => {
     const samples = samplesOf(pairs, ({ after }) => after.group);
     return { pairs, samples, tails: test(samples, measure) };
@@ -90,11 +94,22 @@ const sharedTrials = ({ before, after }: Pair) => Math.min(before.counted_trials
  */
 function test(samples: readonly Pair[][], measure: Measure): Tails {
   const inWholeNumbers = ({ change, of }: Change): Change =>
-    measure === 'pass' ? { change, of } : { change: Math.sign(change) * Math.round((Math.abs(change) / of) * SCORE_STEPS), of: SCORE_STEPS };
+    measure === 'pass'
+      ? { change, of }
+      : { change: Math.sign(change) * Math.round((Math.abs(change) / of) * SCORE_STEPS), of: SCORE_STEPS };
   const flip = (most?: (pair: Pair) => number) =>
-    signFlip(samples.map((pairs) => pairs.map((pair) => inWholeNumbers(changeOf(pair, measure, most?.(pair)))).reduce(addChanges)));
+    signFlip(
+      samples.map((pairs) =>
+        pairs.map((pair) => inWholeNumbers(changeOf(pair, measure, most?.(pair)))).reduce(addChanges),
+      ),
+    );
   const whole = flip();
-  if (samples.every((pairs) => pairs.every(({ before, after }) => before.counted_trials === after.counted_trials))) return whole;
+  if (
+    samples.every((pairs) =>
+      pairs.every(({ before, after }) => before.counted_trials === after.counted_trials),
+    )
+  )
+    return whole;
   const even = flip(sharedTrials);
   return {
     fall: Math.max(whole.fall, even.fall),
@@ -118,7 +133,12 @@ function meanChange(samples: readonly Pair[][], measure: Measure) {
 }
 
 /** The interval's half-width or, if larger, the change from flipping the fewest cases that can be significant. */
-function smallestDetectable(samples: readonly Pair[][], measure: Measure, margin: (alpha: number) => number, tails: number) {
+function smallestDetectable(
+  samples: readonly Pair[][],
+  measure: Measure,
+  margin: (alpha: number) => number,
+  tails: number,
+) {
   const needed = casesNeeded(tails);
   if (samples.length < needed) return null;
   const steps = samples.flat().map((pair) => (measure === 'pass' ? 1 / sharedTrials(pair) : 0));

@@ -22,7 +22,10 @@ const somePass: Chance = (passes, trials, k) =>
 
 /** pass^k and pass@k of one target, each the mean over its cases with at least k counted trials. */
 export function passCurves(cases: readonly Tally[]): { pass_hat_k: Estimate[]; pass_at_k: Estimate[] } {
-  const alike = groupBy(cases, (c) => `${c.passed_trials} ${c.counted_trials} ${c.planned_trials} ${c.group ?? ''}`);
+  const alike = groupBy(
+    cases,
+    (c) => `${c.passed_trials} ${c.counted_trials} ${c.planned_trials} ${c.group ?? ''}`,
+  );
   const groups = [...alike.values()].map((group) => ({ tally: group[0], cases: group.length }));
   const largest = groups.reduce((most, { tally }) => Math.max(most, tally.counted_trials), 0);
   const ks = listedKs(largest);

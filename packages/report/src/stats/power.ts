@@ -26,15 +26,29 @@ interface Design {
  * The smallest fall of the mean that the significant gate finds 80% of the time, if each case loses the same share
  * of its passes. It is the normal approximation to the sign-flip test. Null where even a fall to zero would not do.
  */
-export function detectableFall(cases: readonly PlannedCase[], { measure, tests, timesCases, timesTrials }: Design): number | null {
-  const values = cases.map(({ trials }) => trials.map(({ status, score }) => (measure === 'score' ? score : Number(status === 'pass'))));
+export function detectableFall(
+  cases: readonly PlannedCase[],
+  { measure, tests, timesCases, timesTrials }: Design,
+): number | null {
+  const values = cases.map(({ trials }) =>
+    trials.map(({ status, score }) => (measure === 'score' ? score : Number(status === 'pass'))),
+  );
   const overall = meanOf(values, (own) => meanOf(own, (value) => value) ?? 0) ?? 0;
-  const moments = cases.map(({ group, shared }, index) => ({ group, trials: shared * timesTrials, ...momentsOf(values[index] ?? [], overall) }));
+  const moments = cases.map(({ group, shared }, index) => ({
+    group,
+    trials: shared * timesTrials,
+    ...momentsOf(values[index] ?? [], overall),
+  }));
   const samples = samplesOf(moments, ({ group }) => group);
   const total = (of: (own: (typeof moments)[number]) => number) => timesCases * sumOf(moments, of);
   const mean = total((own) => own.mean);
-  const perTrial = { square: total((own) => own.square / own.trials), meanSquared: total((own) => own.meanSquared / own.trials) };
-  const crossTerms = timesCases * sumOf(samples, (own) => sumOf(own, (one) => one.mean) ** 2 - sumOf(own, (one) => one.mean ** 2));
+  const perTrial = {
+    square: total((own) => own.square / own.trials),
+    meanSquared: total((own) => own.meanSquared / own.trials),
+  };
+  const crossTerms =
+    timesCases *
+    sumOf(samples, (own) => sumOf(own, (one) => one.mean) ** 2 - sumOf(own, (one) => one.mean ** 2));
   const samplesSquared = total((own) => own.meanSquared) + crossTerms;
   const continuity = measure === 'pass' ? (meanOf(moments, (own) => 1 / own.trials) ?? 0) : 0;
   const critical = tCritical((2 * ALPHA) / tests, 10_000);
@@ -52,7 +66,11 @@ export function detectableFall(cases: readonly PlannedCase[], { measure, tests, 
 
 /** `meanSquared` is unbiased. One trial cannot give it, so such cases are taken as all alike, the noisiest reading. */
 function momentsOf(values: readonly number[], overall: number) {
-  const [count, sum, squares] = [values.length, sumOf(values, (value) => value), sumOf(values, (value) => value ** 2)];
+  const [count, sum, squares] = [
+    values.length,
+    sumOf(values, (value) => value),
+    sumOf(values, (value) => value ** 2),
+  ];
   const meanSquared = count > 1 ? (sum ** 2 - squares) / (count * (count - 1)) : overall ** 2;
   return { mean: sum / count, square: squares / count, meanSquared };
 }

@@ -29,7 +29,11 @@ export function shareInterval(shares: readonly Shares[]) {
   const cases = sumOf(shares, (share) => share.cases);
   const value = clamp(sumOf(shares, (share) => share.value * share.cases) / cases, 0, 1);
   const draws = sumOf(shares, (share) => share.draws * share.cases);
-  const size = effectiveSize(samplesOf(shares, ({ group }) => group).map(sampleOf), { cases, draws, mean: value });
+  const size = effectiveSize(samplesOf(shares, ({ group }) => group).map(sampleOf), {
+    cases,
+    draws,
+    mean: value,
+  });
   const [hits, misses] = [value * size, (1 - value) * size];
   return {
     value,
@@ -42,7 +46,9 @@ export function shareInterval(shares: readonly Shares[]) {
 function sampleOf(members: readonly Shares[]): Sample {
   const cases = sumOf(members, (share) => share.cases);
   const value = sumOf(members, (share) => share.value * share.cases) / cases;
-  return members[0]?.group === undefined ? { value, size: 1, copies: cases } : { value, size: cases, copies: 1 };
+  return members[0]?.group === undefined
+    ? { value, size: 1, copies: cases }
+    : { value, size: cases, copies: 1 };
 }
 
 function effectiveSize(

@@ -15,7 +15,9 @@ const percent = (share: number) => `${(share * 100).toFixed(1)}%`;
 
 for (const [population, falls] of Object.entries(FALLS)) {
   for (const [index, cases] of [50, 200].entries()) {
-    const [same, worse] = [0, falls[index]].map((fall) => simulateStopping({ population, cases, fall, runs: 1500 }));
+    const [same, worse] = [0, falls[index]].map((fall) =>
+      simulateStopping({ population, cases, fall, runs: 1500 }),
+    );
     const figures = [same.early, same.bought, falls[index], worse.full, worse.early, worse.bought];
     console.log(`| ${population} | ${cases} | ${figures.map(percent).join(' | ')} |`);
   }

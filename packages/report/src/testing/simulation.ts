@@ -96,7 +96,8 @@ export function simulateStopping({ population = 'tau-bench', cases = 50, fall = 
       return reportCase(aCase(`c${index}`), 'a', 1, trials);
     }),
   );
-  const draw = (index: number, chance: number) => byPasses[index][[0, 1, 2, 3].filter(() => random() < chance).length];
+  const draw = (index: number, chance: number) =>
+    byPasses[index][[0, 1, 2, 3].filter(() => random() < chance).length];
   const totals = { full: 0, early: 0, bought: 0 };
   for (let run = 0; run < runs; run++) {
     const pairs = byPasses.map((_, index) => {
@@ -105,7 +106,11 @@ export function simulateStopping({ population = 'tau-bench', cases = 50, fall = 
     });
     const upTo = (share: number) => pairs.slice(0, Math.round(share * cases));
     const fires = (share: number) => {
-      const report = { ...BLANK, cases: upTo(share).map(({ after }) => after), stopped_early: share < 1 ? { share } : undefined };
+      const report = {
+        ...BLANK,
+        cases: upTo(share).map(({ after }) => after),
+        stopped_early: share < 1 ? { share } : undefined,
+      };
       const baseline = { ...BLANK, cases: upTo(share).map(({ before }) => before) };
       return Number(applyGate(report, { mode: 'significant' }, baseline).gate.exit_code !== 0);
     };

@@ -4,7 +4,14 @@ import { type Manifest, modelName, UsageError } from '@evalq/core';
 import { findPrice } from '@evalq/models/price/find-price';
 import { defaultModel } from '@evalq/models/providers';
 import type { Lane } from '@evalq/queue';
-import { baselineFigures, checkGate, type DetectableFalls, detectableFalls, planStages, type Report } from '@evalq/report';
+import {
+  baselineFigures,
+  checkGate,
+  type DetectableFalls,
+  detectableFalls,
+  planStages,
+  type Report,
+} from '@evalq/report';
 import { newRunId } from '@evalq/store/run-id';
 import { type Blobs, inMemory, loadSuites, planRun } from '@evalq/suite';
 import type { Context } from '../context.ts';
@@ -96,8 +103,10 @@ export async function prepareRun(
   const baseline = await readBaseline(options, cwd);
   if (baseline) delete manifest.gate.baseline_target;
   checkGate(manifest, manifest.gate, baseline);
-  if (options.stopEarly) Object.assign(manifest, planStages(manifest, options.seed ?? randomInt(1_000_000), baseline));
-  else if (options.seed !== undefined) throw new UsageError('--seed orders the cases of --stop-early. Give both, or neither.');
+  if (options.stopEarly)
+    Object.assign(manifest, planStages(manifest, options.seed ?? randomInt(1_000_000), baseline));
+  else if (options.seed !== undefined)
+    throw new UsageError('--seed orders the cases of --stop-early. Give both, or neither.');
   if (baseline) freezeBaseline(baseline, manifest, blobs);
   const detectable = baseline && detectableFalls(manifest, baseline);
 

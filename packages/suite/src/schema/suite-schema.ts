@@ -28,7 +28,9 @@ const gate = z
     mode: z
       .enum(['strict', 'significant'])
       .describe('significant fails only on a fall that noise cannot explain.'),
-    measure: z.enum(['pass', 'score']).describe('What the significant gate tests: pass share (default) or mean score.'),
+    measure: z
+      .enum(['pass', 'score'])
+      .describe('What the significant gate tests: pass share (default) or mean score.'),
     max_incomplete: z.int().min(0).describe('Cases that may be left undecided. Default 0.'),
   })
   .partial();
