@@ -15,6 +15,7 @@ const STOPS = {
   cancelled: 'the run is cancelled',
   deadline: 'the deadline has passed',
   leak: 'the redaction self-check failed',
+  decided: 'its gate is settled',
 };
 
 export interface Blockers {
