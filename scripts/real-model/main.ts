@@ -68,8 +68,6 @@ if (!existsSync(gsm8k)) {
   process.exit(2);
 }
 await mkdir(directory, { recursive: true });
-const rowsPath = join(directory, 'rows.jsonl');
-await writeFile(rowsPath, (await readFile(gsm8k, 'utf8')).split('\n', ROWS).join('\n'));
 
 // Ctrl+C reaches evalq and the server too. This process waits for evalq to clean up.
 process.on('SIGINT', () => {});
@@ -78,7 +76,7 @@ try {
   await writeConfig(server.baseUrl);
   const reports = [
     await runSuite('starter', join(root, 'suites/starter.yaml')),
-    await runSuite('gsm8k', join(root, 'suites/gsm8k'), '--dataset', rowsPath),
+    await runSuite('gsm8k', join(root, 'suites/gsm8k'), '--dataset', gsm8k, '--limit', `${ROWS}`),
   ];
   process.exitCode = audit(reports, await server.tokens()) ? 0 : 1;
 } finally {
