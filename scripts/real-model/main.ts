@@ -13,7 +13,7 @@ const TRIALS = 4;
 /** Made up, so that the cap has something to count. */
 const PRICES = { input: 1, output: 2 };
 const CAP_USD = 1;
-const MAX_OUTPUT_TOKENS = 384;
+const MAX_OUTPUT_TOKENS = 256;
 
 const root = join(import.meta.dirname, '../..');
 const directory = join(process.env.EVALQ_DATA_DIR ?? '.evalq', 'real-model');
