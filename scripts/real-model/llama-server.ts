@@ -4,8 +4,9 @@ import { openSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export const SLOTS = 8;
-const TOKENS_PER_SLOT = 4096;
+/** From 32 requests at once llama.cpp multiplies with BLAS, which makes conda-forge's build several times faster. */
+export const SLOTS = 48;
+const TOKENS_PER_SLOT = 768;
 
 export interface Tokens {
   input: number;
@@ -31,6 +32,8 @@ export async function startLlamaServer(
   const args = [
     ...['--model', modelFile, '--host', '127.0.0.1', '--port', port, '--offline', '--metrics'],
     ...['--parallel', SLOTS, '--ctx-size', SLOTS * TOKENS_PER_SLOT],
+    // That build has no instructions for 16-bit floats either.
+    ...['--cache-type-k', 'f32', '--cache-type-v', 'f32', '--flash-attn', 'off'],
     // Its counter of input tokens leaves out those that come from a cache.
     ...['--no-cache-prompt', '--cache-ram', 0],
   ];

@@ -74,10 +74,10 @@ process.on('SIGINT', () => {});
 const server = await startLlamaServer(program, modelFile, join(directory, 'llama-server.log'));
 try {
   await writeConfig(server.baseUrl);
-  const reports = [
-    await runSuite('starter', join(root, 'suites/starter.yaml')),
-    await runSuite('gsm8k', join(root, 'suites/gsm8k'), '--dataset', gsm8k, '--limit', `${ROWS}`),
-  ];
+  const reports = await Promise.all([
+    runSuite('starter', join(root, 'suites/starter.yaml')),
+    runSuite('gsm8k', join(root, 'suites/gsm8k'), '--dataset', gsm8k, '--limit', `${ROWS}`),
+  ]);
   process.exitCode = audit(reports, await server.tokens()) ? 0 : 1;
 } finally {
   server.stop();

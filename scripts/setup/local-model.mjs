@@ -6,7 +6,7 @@ import { SetupError, say } from './messages.mjs';
 import { cacheDirectory, root } from './paths.mjs';
 import { findProgram, run } from './programs.mjs';
 
-const DEFAULT_MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const CONVERTER_PACKAGES = ['gguf', 'huggingface_hub', 'ml_dtypes', 'safetensors'];
 
 /** Gives the path of llama.cpp's server. */
@@ -28,22 +28,20 @@ export async function ensureLlamaServer(env) {
   return server;
 }
 
-/** Gives the path of a GGUF file: the user's own, or one made from a model on Hugging Face. */
+/** Gives the path of the model's GGUF file, which is made from its weights on Hugging Face. */
 export async function ensureModelFile(env) {
-  const model = env.EVALQ_REAL_MODEL || DEFAULT_MODEL;
-  if (model.endsWith('.gguf')) return model;
   const directory = join(cacheDirectory(env), 'models');
-  const file = join(directory, `${basename(model)}.gguf`);
+  const file = join(directory, `${basename(MODEL)}.gguf`);
   await ensure(
     file,
     () => existsSync(file),
     () => {
-      say(`downloading ${model} and converting it to ${file}`);
+      say(`downloading ${MODEL} and converting it to ${file}`);
       const venv = `${file}.venv`;
       mkdirSync(directory, { recursive: true });
       run(['python3', '-m', 'venv', '--clear', venv]);
       run([join(venv, 'bin/pip'), 'install', '--quiet', ...CONVERTER_PACKAGES]);
-      run([join(venv, 'bin/python'), join(root, 'scripts/real-model/to_gguf.py'), model, `${file}.draft`]);
+      run([join(venv, 'bin/python'), join(root, 'scripts/real-model/to_gguf.py'), MODEL, `${file}.draft`]);
       renameSync(`${file}.draft`, file);
       rmSync(venv, { recursive: true });
     },
