@@ -17,7 +17,7 @@ export async function promptfoo(file: string, flags: { out?: string; force?: boo
   const lines = [
     `Wrote ${files.join(', ')}: ${plural(cases, 'case')}, ${plural(targets.length, 'target')}.`,
     ...section('Not carried over:', lost),
-    ...section('Carried over with a difference:', changed),
+    ...section('Carried over, but note:', changed),
     ...(skipped > 0
       ? [
           '',

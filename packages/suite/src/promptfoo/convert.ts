@@ -128,6 +128,14 @@ function rowOf(test: Test, prompts: readonly Prompt[], converting: Converting): 
   const chats = new Map<Prompt, Message[]>();
   for (const prompt of prompts) {
     const template = `${prefix}${prompt.template}${suffix}`;
+    // A loop or a condition may supply the name, or do without it.
+    const named = template.includes('{%') ? [] : template.match(/(?<=\{\{\s*)[A-Za-z_]\w*(?=\s*\}\})/g);
+    for (const name of named?.filter((one) => !(one in vars)) ?? [])
+      source.notes.add(
+        'changed',
+        prompt.place,
+        `a test has no var ${name}, so {{${name}}} is left blank, as in promptfoo`,
+      );
     source.notes.attempt(prompt.place, () => chats.set(prompt, renderPrompt(template, vars, nunjucks)));
   }
   const losses = [...test.losses];

@@ -171,6 +171,11 @@ test('a prompt with no field can be a target too', async () => {
   expect(Object.keys(config.targets)).toHaveLength(2);
 });
 
+test('a var that the tests spell otherwise is pointed out', async () => {
+  const { changed } = await imported({ tests: 'file://t.csv' }, { 't.csv': 'X,__expected\na,b' });
+  expect(changed).toEqual([expect.stringContaining('a test has no var x')]);
+});
+
 test("a table's special columns, and defaultTest", async () => {
   const { cases, suite, lost } = await imported(
     {
