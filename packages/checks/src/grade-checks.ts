@@ -3,7 +3,7 @@ import type { Check, Grading } from './check.ts';
 import { checkLabel } from './check-label.ts';
 import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
-import { leavesOf, membersOf } from './members.ts';
+import { commandsOf, leavesOf, membersOf } from './members.ts';
 import { needsJudge, needsWorkspace } from './needs.ts';
 import { type Doubt, fail, isSystematic, type Outcome, undecided } from './outcome.ts';
 import { selectAnswer } from './select.ts';
@@ -24,9 +24,12 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
   const workspace = new Workspace(grading);
   const leaves = checks.flatMap(leavesOf);
   const graded = new Map<Check, Outcome>();
+  // A changed command may leave other files behind, so the workspace's checks after it keep no outcome.
+  let workspaceChanged = false;
   for (const leaf of leaves) {
     const stored = grading.outcomes?.get(leaf);
-    if (stored) graded.set(leaf, stored);
+    if (!stored) workspaceChanged ||= commandsOf([leaf]).length > 0;
+    else if (!(workspaceChanged && needsWorkspace(leaf))) graded.set(leaf, stored);
   }
   const outcomeOf = (check: Check): Outcome => {
     const members = membersOf(check);

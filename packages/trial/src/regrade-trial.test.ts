@@ -63,6 +63,16 @@ it('runs an unchanged command again for what it leaves to a changed one', async 
   });
 });
 
+it('grades an unchanged check again after a changed command, on what that now leaves', async () => {
+  const built = { file_contains: { path: 'built', text: '1' } };
+  const buildingBy = (run) => ({ mode: 'coder', checks: [{ command: { run } }, built] });
+  const model = scriptedModel(exec('echo 1 > source'), 'done');
+  const stored = storedOf(await play(buildingBy('touch built'), { model, run: { snapshot: true } }));
+  const mended = await play(buildingBy('cp source built'), { stored });
+  expect([stored.record.status, mended.status]).toEqual(['fail', 'pass']);
+  expect((await play(buildingBy('true'), { stored: storedOf(mended) })).status).toBe('fail');
+});
+
 it('needs no snapshot of a workspace that the candidate never saw, and keeps the ends of a long output', async () => {
   const stored = storedOf(await play({}, { model: scriptedModel('done') }));
   const checks = [{ command: { run: 'grep -q done "$EVALQ_ANSWER_FILE" && seq 99999' } }];
