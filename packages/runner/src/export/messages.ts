@@ -8,9 +8,10 @@ export const messages: ExportFormat = {
   needsText: true,
   open: () => ({
     line(trial) {
-      const { status, truncated } = trial.record;
+      const { status, truncated, cut_short } = trial.record;
       const conversation = conversationOf(trial);
-      const isWhole = (status === 'pass' || status === 'fail') && !truncated;
+      const isCut = truncated || cut_short === 'output_limit' || cut_short === 'filtered';
+      const isWhole = (status === 'pass' || status === 'fail') && !isCut;
       // Nothing is learned from what follows the last reply.
       const end = conversation.findLastIndex(({ role, given }) => role === 'assistant' && !given) + 1;
       if (!isWhole || end === 0) return undefined;
