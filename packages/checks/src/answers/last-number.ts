@@ -1,10 +1,11 @@
 import { plainText } from '../text/typography.ts';
+import { withoutCitations } from './citations.ts';
 import { add, isEqual, multiply, type Rational, rationalOf } from './rational.ts';
 
 export interface FoundNumber {
   /** As written, less its markup. */
   text: string;
-  /** Undefined for what has no exact value, such as 1/0. */
+  /** Undefined for what has no exact value, such as 1/0 or √2. */
   value: Rational | undefined;
   /** A different number that the text offers beside it, as in "17 or 18". */
   alternative?: string;
@@ -29,13 +30,15 @@ const NUMBER = new RegExp(
 
 const SCALES: Record<string, number> = { thousand: 3, million: 6, billion: 9, trillion: 12 };
 const SUPERSCRIPTS = '⁰¹²³⁴⁵⁶⁷⁸⁹';
-const OR = /^(?<unit> ?[\p{L}%]{0,20})[ ,($]{1,3}or,? (?:(?:maybe|perhaps|possibly|about),? )?\p{Sc}? ?$/iu;
+/** Before a number, these make it a part of another: √2, π/2. */
+const ROOT_OR_PI = /(?:√[ (]*|π(?: ?\/ ?)?)$/;
+const OR = /^(?<unit> ?[\p{L}%]{0,20})[ ,($]{1,3}(?:and\/)?or,? (?:(?:maybe|perhaps|possibly|about),? )?\p{Sc}? ?$/iu;
 
 /** The last number of a text, or of its last `\boxed{}` that has one. */
 export function lastNumber(text: string): FoundNumber | undefined {
   const box = lastBox(text);
   const inBox = box && lastIn(withoutMarkup(box.content));
-  if (!inBox) return lastIn(withoutMarkup(text));
+  if (!inBox) return lastIn(withoutMarkup(withoutCitations(text)));
   const upToBox = lastIn(withoutMarkup(text.slice(0, box.end)));
   return { ...inBox, alternative: inBox.alternative ?? upToBox?.alternative };
 }
@@ -45,6 +48,9 @@ function lastIn(text: string): FoundNumber | undefined {
   let last: RegExpExecArray | undefined;
   for (const match of text.matchAll(NUMBER)) if (!match.groups?.name) [previous, last] = [last, match];
   if (!last) return undefined;
+  const before = ROOT_OR_PI.exec(text.slice(Math.max(0, last.index - 4), last.index))?.[0] ?? '';
+  const after = /^ ?[√π]/.exec(text.slice(endOf(last), endOf(last) + 2))?.[0] ?? '';
+  if (before || after) return { text: before + last[0] + after, value: undefined };
   const value = numberOf(last);
   const other = previous && isOfferedWith(previous, last, text) ? numberOf(previous) : undefined;
   // "0.5, or 50%" is one answer.
@@ -112,6 +118,8 @@ function withoutMarkup(text: string): string {
         ` ${outer === inner || !(outer || inner) ? '' : '-'}${a ?? b}/${c ?? d}`,
     )
     .replace(/\\(?:times|cdot)\b/g, '×')
+    .replace(/\\sqrt(?![a-z])(?:\[\d\])?/g, '√')
+    .replace(/\\pi(?![a-z])/g, 'π')
     .replace(/\\[A-Za-z]+|\\[ ,;!()[\]]/g, ' ')
     .replace(/\*\*|[\\{}`]/g, '')
     .replace(/ {2,}/g, ' ');

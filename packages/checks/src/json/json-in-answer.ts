@@ -1,3 +1,4 @@
+import { BEFORE_CITATION } from '../answers/citations.ts';
 import { pickCode } from '../text/code-blocks.ts';
 import { type Embedded, embeddedJson } from './embedded-json.ts';
 import { parseJson } from './parse-json.ts';
@@ -23,6 +24,7 @@ export function jsonInAnswer(answer: string, wantsArray: boolean): { value: unkn
 function isOfferedAsData({ source, index }: Embedded, answer: string, wantsArray: boolean): boolean {
   const before = answer.slice(Math.max(0, index - CONTEXT), index);
   const after = answer.slice(index + source.length, index + source.length + CONTEXT);
+  if (!wantsArray && BEFORE_CITATION.test(before)) return false;
   if (/(^|\n)[ \t`]*$/.test(before) && /^[ \t\r`]*(\n|$)/.test(after)) return true;
   const isLikeCitation = /^\[\d+\]$/.test(source);
   if (INTRODUCTION.test(before)) return wantsArray || !isLikeCitation;

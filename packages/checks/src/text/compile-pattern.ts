@@ -9,6 +9,8 @@ export interface Pattern {
   capture(text: string): string | undefined;
 }
 
+/** A range of character codes, as in a test for ASCII, asks which characters were really written. */
+const CODE_RANGE = /-\\x|\[:ascii:\]|\[\^? -~/;
 const ESCAPE = /\\(?:x\{([\da-f]+)\}|x([\da-f]{2})|(r)|.)/gi;
 
 /** Unless `exact`, a text with no match is searched again with plain characters for those the pattern does not name. */
@@ -22,9 +24,10 @@ export function compilePattern(source: string, { ignoreCase, exact }: Matching):
   function spellingWithMatch(text: string): { searched: string; shown: string } | undefined {
     const written = composed(text);
     if (compiled.test(written)) return { searched: written, shown: written };
-    const plain = exact ? written : plainText(written, named);
+    const kept = CODE_RANGE.test(source) ? named + written.replaceAll('\r', '') : named;
+    const plain = exact ? written : plainText(written, kept);
     if (plain === written || !compiled.test(plain)) return undefined;
-    return { searched: plain, shown: withoutInvisibles(written, named) };
+    return { searched: plain, shown: withoutInvisibles(written, kept) };
   }
 
   function find(text: string, groups: number[]): string | undefined {

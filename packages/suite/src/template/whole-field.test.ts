@@ -11,6 +11,7 @@ test.each([
   ['["darn", "heck"]', { not_contains: V }, ['darn', 'heck']],
   [['New York', 'NYC'], { contains: { any: V } }, { any: ['New York', 'NYC'] }],
   [['C++', 'a.b'], { not_regex: V }, ['C\\+\\+', 'a\\.b']],
+  ['[1]', { not_contains: V }, '[1]'],
   ['[1, 2]', { equals: V }, '[1, 2]'],
   [{ a: 1 }, { equals: V }, '{"a":1}'],
   [['a'], { judge: { rubric: 'r', reference: V } }, { reference: '["a"]' }],

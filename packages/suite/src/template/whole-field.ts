@@ -32,6 +32,8 @@ export function wholeField(
   if (!isCollection(data)) return undefined;
   if (takesRowList) return isMessages(data) || isTexts(value) ? nodeOf(data, at) : undefined;
   if (!inCheck) return undefined;
+  // The text "[1]" is a citation to look for, and no list that bans the digit.
+  if (typeof value === 'string' && /^\[\d+\]$/.test(value)) return undefined;
   const node = nodeOf(literalItems(data, at, schema), at);
   const { schema: branch } = expectationFor(node, schema);
   if (branch instanceof z.ZodArray && Array.isArray(data))

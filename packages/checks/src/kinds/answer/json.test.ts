@@ -73,6 +73,7 @@ it.each([
   [{ require_keys: ['ok'] }, 'According to [1]: {"ok": true}', 'pass'],
   [{ require_keys: ['ok'] }, '- [ ] x[0] is [0.5, 1.0], so {"ok": true}', 'pass'],
   [{}, 'Not found, see [1].', 'fail'],
+  [{}, 'Not found.\nSources: [1, 2]', 'fail'],
   [{}, 'It lies in [0.5, 1.0].\n[1] Smith', 'fail'],
   [{}, 'Source: [1]', 'fail'],
   [{}, 'The primes are [2, 3, 5].', 'pass'],

@@ -63,8 +63,30 @@ it.each([
   ],
   ['1234567890123456789', ['1234567890123456700']],
   ['1/3', ['0.333']],
+  ['2', ['√2', '\\boxed{3\\sqrt{2}}', '\\sqrt[3]{2}', '2\\pi', '\\frac{\\pi}{2}', 'π/2', '1 and/or 2']],
 ])('%j fails %j', async (number, answers) => {
   for (const answer of answers) expect([answer, await verdict({ number }, answer)]).toEqual([answer, 'fail']);
+});
+
+it.each([
+  'It is 18 [1].',
+  'It is 18.[1][2]',
+  'It is 18 ([1]).',
+  '18 eggs, according to [1] and [2, 3].',
+  'It is 18.[^1]\n\n[^1]: Smith, 2020, p. 1',
+  'It is 18 [1, 2].\n\n[1] Smith 2020\n[2] Jones, vol. 1',
+  'It is 18.\n\n**Sources:** [1]',
+  'It is 18【4:1†source】.',
+  'It is 18.¹',
+  'It is 18 [1](https://example.com/2024/1).',
+  'It is 18; see https://example.com/1',
+  '[18]',
+  'After 1 day, the answer is [18].',
+  'After 1 day: **[18]**',
+  'For 1 day, I rate it [[18]]',
+  '[1] Take 9.\n[2] Doubled, it is 18.',
+])('reads 18, and no citation, in %j', async (answer) => {
+  expect([await verdict({ number: '18' }, answer), await verdict({ number: '1' }, answer)]).toEqual(['pass', 'fail']);
 });
 
 it.each([
@@ -86,7 +108,7 @@ it('reads any amount as a locale prints it, and tells it from the next', async (
   await fc.assert(reads, { seed: 1, numRuns: 100 });
 });
 
-it.each(['9', '1,000', '1 ', '\\boxed{', '\\frac{1', '9^9', '1e9', ' '])(
+it.each(['9', '1,000', '1 ', '\\boxed{', '\\frac{1', '9^9', '1e9', ' ', '[1]', '【1†'])(
   'ends on %j without end',
   async (piece) => {
     expect(await verdict({ number: '7' }, piece.repeat(100_000))).toBe('fail');
@@ -97,6 +119,7 @@ it('says what it read, and refuses a value with no number', async () => {
   expect(await detail({ number: 'So:\n#### 18' }, 'It is 180.')).toBe(
     "expected 18, but the answer's last number is 180",
   );
+  expect(checkSchema.safeParse({ number: '3\\sqrt{2}' }).error.message).toMatch(/no exact value/);
   expect(checkSchema.safeParse({ number: 'many' }).error.message).toMatch(/holds no number/);
   expect(checkSchema.safeParse({ number: { value: '1', tolerance: '-1' } }).error.message).toMatch(
     /not negative/,

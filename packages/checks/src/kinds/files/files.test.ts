@@ -53,6 +53,8 @@ describe('file_contains and file_regex', () => {
     ['echo Hello > a', { file_contains: { path: 'a', text: 'hello' }, ignore_case: true }, 'pass'],
     ["printf '\\377\\000Hello' > a", { file_contains: { path: 'a', text: 'Hello' } }, 'pass'],
     ['echo v1 > b; ln -s b a', { file_regex: { path: 'a', text: '(?m)^v\\d$' } }, 'pass'],
+    ["printf 'v1\\r\\nend\\r\\n' > a", { file_regex: { path: 'a', text: '(?m)^v\\d$' } }, 'pass'],
+    ["printf 'v1\\r\\nend\\r\\n' > a", { file_contains: { path: 'a', text: 'v1\nend' } }, 'pass'],
     ['echo V1 > a', { file_regex: { path: 'a', text: 'v\\d' } }, 'fail'],
     ['echo V1 > a', { file_regex: { path: 'a', text: 'v\\d' }, ignore_case: true }, 'pass'],
     ["printf '\\357\\273\\277v1' > a", { file_regex: { path: 'a', text: '\\Av1\\z' } }, 'pass'],
