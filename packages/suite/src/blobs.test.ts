@@ -133,3 +133,19 @@ describe('a build context', () => {
     );
   });
 });
+
+test('shell scripts in a directory of grade files get LF, and other files keep their bytes', async () => {
+  const { suites, blobs } = await load(caseWith('grade_files: {t: {from: t}}'), {
+    't/a.sh': 'echo é\r\nexit 1\r\n',
+    't/b': '#!/bin/bash\r\nexit 1\r\n',
+    't/installer.sh': 'exit\n\r\n',
+    't/want.csv': 'a\r\n',
+  });
+  const files = await unpack(await blobs.get(suites[0].cases[0].grade_archives[0].blob).read());
+  expect(Object.values(files).map(({ content }) => String(content))).toEqual([
+    'echo é\nexit 1\n',
+    '#!/bin/bash\nexit 1\n',
+    'exit\n\r\n',
+    'a\r\n',
+  ]);
+});

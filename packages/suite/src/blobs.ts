@@ -4,6 +4,7 @@ import { isAbsolute, join, posix, relative, resolve, sep } from 'node:path';
 import { UsageError } from '@evalq/core';
 import type { ImageSource } from '@evalq/sandbox';
 import { LIMITS } from './limits.ts';
+import { withLfScript } from './load/shell-scripts.ts';
 import { listDirectory, packTar, type TarEntry } from './pack.ts';
 import { onFile, readFile } from './read-file.ts';
 import type { WrittenImage } from './schema/fields.ts';
@@ -33,17 +34,17 @@ export class BlobStore {
     });
   }
 
-  /** A file or a directory, with `name` as its path in the tar. */
-  copy(base: string, path: string, name: string): Promise<string> {
+  /** A file or a directory of grade files, with `name` as its path in the tar. */
+  gradeFiles(base: string, path: string, name: string): Promise<string> {
     const root = resolve(base, path);
-    return this.entries(JSON.stringify(['copy', root, name]), async () => {
+    return this.entries(JSON.stringify(['grade', root, name]), async () => {
       if (onFile(path, () => statSync(root)).isDirectory()) {
         const entries = listDirectory({ path: root, name: path });
-        return entries.map((entry) => ({ ...entry, name: posix.join(name, entry.name) }));
+        return entries.map((entry) => withLfScript({ ...entry, name: posix.join(name, entry.name) }));
       }
       if (name === '.' || name === '') throw new UsageError(`${path} is a file, so give it a file's path`);
       const { bytes, stats } = readFile({ path: root, name: path }, LIMITS.directoryBytes);
-      return [{ type: 'file', name, mode: stats.mode & 0o777, read: () => bytes }];
+      return [withLfScript({ type: 'file', name, mode: stats.mode & 0o777, read: () => bytes })];
     });
   }
 

@@ -51,7 +51,7 @@ const PACKERS: Packers = {
       if (typeof content === 'string' || !('from' in content)) continue;
       const path = posix.normalize(written).replace(/(?<=.)\/$/, '');
       const directory = posix.isAbsolute(path) ? posix.dirname(path) : undefined;
-      const blob = await store.copy(base, content.from, directory ? posix.basename(path) : path);
+      const blob = await store.gradeFiles(base, content.from, directory ? posix.basename(path) : path);
       archives.push({ blob, directory });
     }
     return archives.length > 0 ? archives : undefined;

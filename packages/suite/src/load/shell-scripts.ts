@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { commandsOf } from '@evalq/checks/members';
+import type { TarEntry } from '../pack.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
 
 type WrittenFile = NonNullable<WrittenCase['grade_files']>[string];
@@ -7,6 +8,10 @@ type WrittenFile = NonNullable<WrittenCase['grade_files']>[string];
 function textOf(file: WrittenFile = ''): string {
   if (typeof file === 'string') return file;
   return 'content' in file ? file.content : '';
+}
+
+function isShellScript(path: string, content: string): boolean {
+  return /\.(ba|z)?sh$/.test(path) || /^#!.*\b(ba|da|z|k)?sh\b/.test(content);
 }
 
 /**
@@ -28,8 +33,7 @@ export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'):
   return withCrlf
     .filter(
       ([path, content]) =>
-        /\.(ba|z)?sh$/.test(path) ||
-        /^#!.*\b(ba|da|z|k)?sh\b/.test(content) ||
+        isShellScript(path, content) ||
         started.includes(posix.normalize(path)),
     )
     .map(([path]) => path);
@@ -45,4 +49,16 @@ export function withLfScripts(written: WrittenCase): WrittenCase {
   return mended.length === 0
     ? written
     : { ...written, grade_files: { ...written.grade_files, ...Object.fromEntries(mended) } };
+}
+
+/** The same for a file that is packed. A script whose first line ends in LF may carry a binary, and is left alone. */
+export function withLfScript(entry: TarEntry): TarEntry {
+  if (entry.type !== 'file') return entry;
+  const read = () => {
+    const bytes = entry.read();
+    const firstLine = bytes.toString('latin1', 0, bytes.indexOf('\n') + 1);
+    if (!firstLine.endsWith('\r\n') || !isShellScript(entry.name, firstLine)) return bytes;
+    return Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1');
+  };
+  return { ...entry, read };
 }
