@@ -30,6 +30,10 @@ const ABOUT_IMAGES =
 const USUAL_SCORES =
   'Give 1 where the rubric is fully met, 0.7 where it is met with small flaws, 0.4 where it is partly met, and 0 where it is not met. Use this range even if the rubric has another.';
 
+/** The numbers in a rubric may be a scale that was not recognised, on which a bare 1 would be the worst score. */
+const AS_FRACTION =
+  'Write the score as a fraction whose denominator is the best possible score, such as "0.4/1", and never as a bare number. A higher fraction is always better.';
+
 interface Asked {
   rubric: string;
   reference?: string;
@@ -53,12 +57,15 @@ export function gradingRequest(
   const sections = blocks.map(({ label, text }) => `<${label}-${key}>\n${text}\n</${label}-${key}>`);
   const text = [`KEY is ${key}.`, ...sections, 'Now give your own verdict, as JSON.'].join('\n\n');
   const [worst, best] = scale ?? [0, 1];
+  const asFraction = !scale && /\p{Nd}/u.test(rubric);
+  const range = `<a number from ${worst} to ${best}>`;
   const system = [
     INSTRUCTIONS,
-    `{"reasoning": "<one or two sentences of your own>", "score": <a number from ${worst} to ${best}>}`,
+    `{"reasoning": "<one or two sentences of your own>", "score": ${asFraction ? `"${range}/1"` : range}}`,
     worst === 0 && best === 1
       ? USUAL_SCORES
       : `Use the rubric's scale, on which ${worst} is the worst and ${best} the best.`,
+    ...(asFraction ? [AS_FRACTION] : []),
     ...(judged.some(({ label }) => label === 'reasoning') ? [ABOUT_REASONING] : []),
     ...(judged.some(({ label }) => label === 'context') ? [ABOUT_CONTEXT] : []),
     ...(images.length > 0 ? [ABOUT_IMAGES] : []),
