@@ -1,4 +1,4 @@
-import { isFailure, isSystematic, type Outcome } from './outcome.ts';
+import { type CheckOutcome, isFailure, isSystematic } from './outcome.ts';
 
 /**
  * Joins outcomes in three-valued logic: a doubt survives only where it could change the result. The exception
@@ -6,9 +6,9 @@ import { isFailure, isSystematic, type Outcome } from './outcome.ts';
  */
 export function combine(
   rule: 'all' | 'any',
-  outcomes: readonly Outcome[],
-): Pick<Outcome, 'passed' | 'doubt'> {
-  const passes = ({ passed }: Outcome) => passed;
+  outcomes: readonly CheckOutcome[],
+): Pick<CheckOutcome, 'passed' | 'doubt'> {
+  const passes = ({ passed }: CheckOutcome) => passed;
   if (rule === 'all' ? outcomes.every(passes) : outcomes.some(passes)) return { passed: true };
   const doubts = outcomes.flatMap(({ doubt }) => doubt ?? []);
   const failedAnyway = rule === 'all' && outcomes.some(isFailure);

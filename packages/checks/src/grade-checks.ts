@@ -5,7 +5,7 @@ import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
 import { commandsOf, leavesOf, membersOf } from './members.ts';
 import { needsJudge, needsWorkspace } from './needs.ts';
-import { type Doubt, fail, isSystematic, type Outcome, undecided } from './outcome.ts';
+import { type CheckOutcome, fail, type GradingError, isSystematic, undecided } from './outcome.ts';
 import { selectAnswer } from './select.ts';
 import { Workspace } from './workspace/workspace.ts';
 
@@ -23,7 +23,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
   if (deciding.length === 0) throw new TrialFault('harness', 'a case with no check cannot be graded');
   const workspace = new Workspace(grading);
   const leaves = checks.flatMap(leavesOf);
-  const graded = new Map<Check, Outcome>();
+  const graded = new Map<Check, CheckOutcome>();
   // A changed command may leave other files behind, so the workspace's checks after it keep no outcome.
   let workspaceChanged = false;
   for (const leaf of leaves) {
@@ -31,7 +31,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
     if (!stored) workspaceChanged ||= commandsOf([leaf]).length > 0;
     else if (!(workspaceChanged && needsWorkspace(leaf))) graded.set(leaf, stored);
   }
-  const outcomeOf = (check: Check): Outcome => {
+  const outcomeOf = (check: Check): CheckOutcome => {
     const members = membersOf(check);
     return members ? groupOutcome(check, members, outcomeOf) : (graded.get(check) ?? NOT_ASKED);
   };
@@ -66,7 +66,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
   return { ...verdict, score: weightedMean(results), checks: results };
 }
 
-async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): Promise<Outcome> {
+async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): Promise<CheckOutcome> {
   const { spec, select, ignore_case: ignoreCase = false, exact = false } = leaf;
   const kind = kindOf(leaf);
   const matching = { ignoreCase, exact };
@@ -82,8 +82,8 @@ async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): P
 function groupOutcome(
   group: Check,
   members: readonly Check[],
-  outcomeOf: (check: Check) => Outcome,
-): Outcome {
+  outcomeOf: (check: Check) => CheckOutcome,
+): CheckOutcome {
   const outcomes = members.map(outcomeOf);
   const { passed, doubt } = combine(group.kind === 'all' ? 'all' : 'any', outcomes);
   const lines = members.flatMap((member, index) => {
@@ -96,7 +96,7 @@ function groupOutcome(
   return { passed, doubt, failedSamples, detail: lines.join('\n') };
 }
 
-function resultOf(check: Check, position: number, outcome: Outcome, redact: boolean): CheckResult {
+function resultOf(check: Check, position: number, outcome: CheckOutcome, redact: boolean): CheckResult {
   const { passed, score = passed ? 1 : 0, detail, failedSamples, metrics, tests } = outcome;
   const label = checkLabel(check, position, redact);
   const result: CheckResult = { kind: check.kind, label, passed, score, weight: check.weight };
@@ -110,7 +110,7 @@ function resultOf(check: Check, position: number, outcome: Outcome, redact: bool
   return result;
 }
 
-function errorOf({ source, message }: Doubt, redact: boolean) {
+function errorOf({ source, message }: GradingError, redact: boolean) {
   return { status: 'error' as const, error_source: source, ...(!redact && { error: message }) };
 }
 

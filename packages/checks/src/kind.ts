@@ -2,11 +2,11 @@ import type { Selector } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { z } from 'zod';
 import type { Grading } from './check.ts';
-import type { Outcome } from './outcome.ts';
+import type { CheckOutcome } from './outcome.ts';
 import type { Matching } from './text/compare.ts';
 import type { Workspace } from './workspace/workspace.ts';
 
-export interface Context
+export interface CheckContext
   extends Pick<Grading, 'evidence' | 'missingPrograms' | 'graders' | 'row' | 'signal'> {
   workspace: Workspace;
   judge?: Model;
@@ -29,7 +29,7 @@ export interface Kind<Spec = unknown> {
   options?(spec: Spec): readonly Option[];
   /** What follows the kind in the label of a check that has no name. */
   subject(spec: Spec): string;
-  grade(spec: Spec, context: Context): Outcome | Promise<Outcome>;
+  grade(spec: Spec, context: CheckContext): CheckOutcome | Promise<CheckOutcome>;
 }
 
 /** Infers the type of the spec from the schema. */

@@ -1,27 +1,27 @@
-import type { CheckOutcome as Outcome } from '@evalq/core';
+import type { CheckOutcome } from '@evalq/core';
 
-export type { Outcome };
+export type { CheckOutcome };
 
 /** Why a check could go either way, through no fault of the candidate. */
-export type Doubt = NonNullable<Outcome['doubt']>;
+export type GradingError = NonNullable<CheckOutcome['doubt']>;
 
-export function pass(detail?: string): Outcome {
+export function pass(detail?: string): CheckOutcome {
   return { passed: true, detail };
 }
 
-export function fail(detail: string): Outcome {
+export function fail(detail: string): CheckOutcome {
   return { passed: false, detail };
 }
 
-export function undecided(source: Doubt['source'], message: string): Outcome {
+export function undecided(source: GradingError['source'], message: string): CheckOutcome {
   return { passed: false, detail: message, doubt: { source, message } };
 }
 
 /** A fault that is likely to recur in every trial, or to depend on the answer. */
-export function isSystematic(doubt: Doubt | undefined): boolean {
+export function isSystematic(doubt: GradingError | undefined): boolean {
   return doubt?.source === 'setup' || doubt?.source === 'grader';
 }
 
-export function isFailure({ passed, doubt }: Outcome): boolean {
+export function isFailure({ passed, doubt }: CheckOutcome): boolean {
   return !passed && !doubt;
 }

@@ -32,7 +32,8 @@ const SCALES: Record<string, number> = { thousand: 3, million: 6, billion: 9, tr
 const SUPERSCRIPTS = '⁰¹²³⁴⁵⁶⁷⁸⁹';
 /** Before a number, these make it a part of another: √2, π/2. */
 const ROOT_OR_PI = /(?:√[ (]*|π(?: ?\/ ?)?)$/;
-const OR = /^(?<unit> ?[\p{L}%]{0,20})[ ,($]{1,3}(?:and\/)?or,? (?:(?:maybe|perhaps|possibly|about),? )?\p{Sc}? ?$/iu;
+const OR =
+  /^(?<unit> ?[\p{L}%]{0,20})[ ,($]{1,3}(?:and\/)?or,? (?:(?:maybe|perhaps|possibly|about),? )?\p{Sc}? ?$/iu;
 
 /** The last number of a text, or of its last `\boxed{}` that has one. */
 export function lastNumber(text: string): FoundNumber | undefined {

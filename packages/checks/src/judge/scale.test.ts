@@ -27,12 +27,17 @@ it.each([
   ['5/5', 'pass'],
   ['0/1', 'fail'],
   ['0.7/1', 'pass'],
-])('asks for a fraction where numbers may be a scale that it does not know: %j is a %s', async (score, expected) => {
-  const grading = saying(score);
-  const rubric = 'Yksi eli 1 on huono ja 5 on paras.';
-  expect(await verdict({ judge: { rubric } }, 'Friday', grading)).toBe(expected);
-  expect(grading.judge.requests[0].system).toMatch(/"score": "<a number from 0 to 1>\/1".*never as a bare number/s);
-});
+])(
+  'asks for a fraction where numbers may be a scale that it does not know: %j is a %s',
+  async (score, expected) => {
+    const grading = saying(score);
+    const rubric = 'Yksi eli 1 on huono ja 5 on paras.';
+    expect(await verdict({ judge: { rubric } }, 'Friday', grading)).toBe(expected);
+    expect(grading.judge.requests[0].system).toMatch(
+      /"score": "<a number from 0 to 1>\/1".*never as a bare number/s,
+    );
+  },
+);
 
 it('asks for a score on the scale, and reports one', async () => {
   const grading = saying(4);

@@ -7,7 +7,7 @@ import { judgedBlocks } from '../judge/judged-blocks.ts';
 import { readVerdict, type Sample } from '../judge/read-verdict.ts';
 import { type Scale, shareOf, undeclaredScale } from '../judge/scale.ts';
 import { defineKind } from '../kind.ts';
-import { type Outcome, undecided } from '../outcome.ts';
+import { type CheckOutcome, undecided } from '../outcome.ts';
 
 const schema = z
   .strictObject({
@@ -108,7 +108,7 @@ async function ask(
   }
 }
 
-function decide(samples: readonly Sample[], spec: JudgeSpec, abridged: boolean): Outcome {
+function decide(samples: readonly Sample[], spec: JudgeSpec, abridged: boolean): CheckOutcome {
   const { scale } = spec;
   const threshold = passingShare(spec.threshold, scale) ?? 1;
   const verdicts = samples.filter((sample) => 'score' in sample);

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { clip, excerpt, isObject } from '@evalq/core';
-import { type Outcome, undecided } from '../outcome.ts';
+import { type CheckOutcome, undecided } from '../outcome.ts';
 import type { Reply } from './protocol.ts';
 import { nameOf, type ScriptSpec } from './script-spec.ts';
 
@@ -10,7 +10,7 @@ const MAX_REASON = 16_000;
 /** Where a grader's files are in its container, which means nothing to their author. */
 const GRADER_DIRECTORY = /(?:file:\/\/)?\/[^\s"'(]*\/grader-[0-9a-f]{16}\//g;
 
-export function outcomeOfReply(spec: ScriptSpec, reply: Reply): Outcome {
+export function outcomeOfReply(spec: ScriptSpec, reply: Reply): CheckOutcome {
   const read = 'error' in reply ? reply : readResult(reply.result, spec.threshold);
   const outcome = 'error' in read ? undecided('grader', describeFailure(spec, read)) : read;
   return { ...outcome, output: reply.output };
@@ -26,7 +26,7 @@ export function describeFailure(
   return trace ? `${cause}\n${excerpt(plain(trace), 3000)}` : cause;
 }
 
-function readResult(result: unknown, threshold: number | undefined): Outcome | { error: string } {
+function readResult(result: unknown, threshold: number | undefined): CheckOutcome | { error: string } {
   const refuse = (problem: string) => ({ error: `it returned ${shown(result)}, ${problem}` });
   let fields = isObject(result) ? result : {};
   if (typeof result === 'boolean') fields = { pass: result };

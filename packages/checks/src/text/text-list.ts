@@ -34,7 +34,10 @@ function refusingBareList(
 
 /** One item, or a list of which none may match. */
 export function noneOf(item: z.ZodType<string>): z.ZodType<string | string[]> {
-  return z.union([item, z.array(item).min(1, 'needs at least one item; if some rows have none, add "when: <field>" to the check')]);
+  return z.union([
+    item,
+    z.array(item).min(1, 'needs at least one item; if some rows have none, add "when: <field>" to the check'),
+  ]);
 }
 
 function oneOrMore(item: z.ZodType<string>) {

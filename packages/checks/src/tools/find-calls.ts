@@ -1,7 +1,7 @@
 import type { ToolCall } from '@evalq/core';
 import type { EvidenceView } from '../check.ts';
 import { matchesTool } from '../matches-tool.ts';
-import { fail, type Outcome, undecided } from '../outcome.ts';
+import { type CheckOutcome, fail, undecided } from '../outcome.ts';
 import type { Matching } from '../text/compare.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
 import { describeCalls } from './describe-calls.ts';
@@ -23,7 +23,7 @@ export function findCalls(
   matcher: ToolMatcher,
   evidence: EvidenceView,
   matching: Matching,
-): ToolCall[] | Outcome {
+): ToolCall[] | CheckOutcome {
   const { givenCalls, toolCalls, turns, byAgent = false } = evidence;
   if (turns === null && toolCalls.length === 0) return undecided('setup', NO_CALLS_KNOWN);
   const endedUnseen = new Set<ToolCall>();

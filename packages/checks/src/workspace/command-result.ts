@@ -1,7 +1,7 @@
 import { tail } from '@evalq/core';
 import type { CommandResult } from '@evalq/sandbox';
-import type { Context } from '../kind.ts';
-import { type Outcome, undecided } from '../outcome.ts';
+import type { CheckContext } from '../kind.ts';
+import { type CheckOutcome, undecided } from '../outcome.ts';
 import { namedPrograms } from './named-programs.ts';
 
 const NOT_FOUND = 127;
@@ -11,8 +11,8 @@ const SHOWN_OUTPUT = 600;
 export function findMissingProgram(
   line: string,
   result: CommandResult,
-  { missingPrograms, workspace }: Context,
-): Outcome | undefined {
+  { missingPrograms, workspace }: CheckContext,
+): CheckOutcome | undefined {
   const lacking = missingPrograms.find((program) => wasNeeded(program, line, result));
   if (!lacking || workspace.hasWritablePath()) return undefined;
   const advice = 'Choose an image that has it, with --image or `image:`';

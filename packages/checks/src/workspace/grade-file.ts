@@ -1,5 +1,5 @@
 import { quote } from '@evalq/core';
-import { fail, type Outcome } from '../outcome.ts';
+import { type CheckOutcome, fail } from '../outcome.ts';
 import type { Workspace } from './workspace.ts';
 
 const MAX_FILE_MIB = 16;
@@ -15,8 +15,8 @@ const UNREAD = {
 export async function gradeFile(
   workspace: Workspace,
   path: string,
-  grade: (text: string) => Outcome,
-): Promise<Outcome> {
+  grade: (text: string) => CheckOutcome,
+): Promise<CheckOutcome> {
   const sandbox = await workspace.atRest();
   const read = await sandbox.read('workspace', path, MAX_FILE_MIB * 1024 * 1024);
   if (read.kind !== 'file') return fail(`${quote(path)} ${UNREAD[read.kind]}`);

@@ -31,11 +31,7 @@ export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'):
     ([, path = '']) => posix.normalize(path),
   );
   return withCrlf
-    .filter(
-      ([path, content]) =>
-        isShellScript(path, content) ||
-        started.includes(posix.normalize(path)),
-    )
+    .filter(([path, content]) => isShellScript(path, content) || started.includes(posix.normalize(path)))
     .map(([path]) => path);
 }
 

@@ -86,7 +86,10 @@ it.each([
   'For 1 day, I rate it [[18]]',
   '[1] Take 9.\n[2] Doubled, it is 18.',
 ])('reads 18, and no citation, in %j', async (answer) => {
-  expect([await verdict({ number: '18' }, answer), await verdict({ number: '1' }, answer)]).toEqual(['pass', 'fail']);
+  expect([await verdict({ number: '18' }, answer), await verdict({ number: '1' }, answer)]).toEqual([
+    'pass',
+    'fail',
+  ]);
 });
 
 it.each([

@@ -13,7 +13,10 @@ interface NumberSpec {
 }
 
 /** Text, so that every digit is kept, and so that a worked solution can stand for its last number. */
-const numeral = filledText.refine((text) => lastNumber(text)?.value !== undefined, 'holds no number, or ends in one with no exact value, such as √2');
+const numeral = filledText.refine(
+  (text) => lastNumber(text)?.value !== undefined,
+  'holds no number, or ends in one with no exact value, such as √2',
+);
 
 const tolerance = filledText.refine(
   (text) => !text.startsWith('-') && allowance(text, [1n, 1n]) !== undefined,

@@ -3,7 +3,7 @@ import { clip, isObject, quote } from '@evalq/core';
 import { filledText } from '@evalq/core/fields';
 import { z } from 'zod';
 import { defineKind } from '../../kind.ts';
-import { fail, type Outcome } from '../../outcome.ts';
+import { type CheckOutcome, fail } from '../../outcome.ts';
 import { resultPaths, runVerifier, verifierKeys } from './run-verifier.ts';
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -43,7 +43,7 @@ export const reward = defineKind({
     ),
 });
 
-function gradeReward(text: string, path: string, { threshold, key }: z.output<typeof schema>): Outcome {
+function gradeReward(text: string, path: string, { threshold, key }: z.output<typeof schema>): CheckOutcome {
   const named = readNumbers(text.trim());
   if (!named) return fail(`${quote(path)} holds no number, and no JSON of named numbers: ${quote(text)}`);
   const metrics = Object.fromEntries(

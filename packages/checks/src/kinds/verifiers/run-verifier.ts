@@ -3,8 +3,8 @@ import { formatDuration, quote } from '@evalq/core';
 import { duration, environment, sandboxPath, shellCommand, userName } from '@evalq/core/fields';
 import type { Sandbox } from '@evalq/sandbox';
 import { z } from 'zod';
-import type { Context } from '../../kind.ts';
-import { fail, type Outcome } from '../../outcome.ts';
+import type { CheckContext } from '../../kind.ts';
+import { type CheckOutcome, fail } from '../../outcome.ts';
 import { describeEnding, findMissingProgram, outputOf } from '../../workspace/command-result.ts';
 
 // A verifier is a command that leaves its verdict in a file.
@@ -41,15 +41,15 @@ type Verifier = z.output<z.ZodObject<typeof verifierKeys>>;
 export interface Results {
   /** The files of that name, or that those globs match. */
   paths: readonly string[];
-  grade(files: { path: string; text: string }[], exitCode: number): Promise<Outcome> | Outcome;
+  grade(files: { path: string; text: string }[], exitCode: number): Promise<CheckOutcome> | CheckOutcome;
 }
 
 /** Grades only files that the command itself has written. Without one, the check fails. */
 export async function runVerifier(
   { run, timeout = DEFAULT_TIMEOUT_MS, env, user }: Verifier,
   { paths, grade }: Results,
-  context: Context,
-): Promise<Outcome> {
+  context: CheckContext,
+): Promise<CheckOutcome> {
   const { workspace, answer } = context;
   if (!(await removeResults(await workspace.atRest(), paths)))
     return fail(
