@@ -1,7 +1,7 @@
 const LINK = /\bhttps?:\/\/[^\s)\]>]+/g;
 /** `[1]`, `[1, 2]`, `[^1]`, `【1†source】` and a raised digit after a full stop, with the rest of a line that one opens. */
 const CITATION =
-  /^(?<entry>\[\^?\d{1,3}\]):? .+|(?<![[\\])\[\^?\d{1,3}(?: ?[-–,] ?\d{1,3}){0,20}\]|【\d[^】\n]{0,80}†[^】\n]{0,80}】|(?<=[.!?,])[⁰¹²³⁴-⁹]+/gm;
+  /^(?<entry>\[\^?\d{1,3}\]):? .+|(?<![[\\])\[\^?\d{1,3}(?: ?[-–,] ?\d{1,3}){0,20}\]|【\d[\d:]{0,20}†[^【】\n]{0,80}】|(?<=[.!?,])[⁰¹²³⁴-⁹]+/gm;
 /** What stands before a bracket that holds the answer, as in "The answer is [18]". */
 const INTRODUCTION = /(?:^|[\n:=#$({]|\b(?:is|are|be|equals?|gets?|gives?|answer))[ *`]*$/i;
 export const BEFORE_CITATION = /(?:\b(?:sources?|references?|citations?|see)[\s:*]*|[\d.] ?\()$/i;
