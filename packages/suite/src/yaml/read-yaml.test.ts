@@ -60,8 +60,8 @@ test.each([
   ['a repeated key', caseWith('prompt: again'), 's.yaml:5: duplicate key "prompt", first given on line 3'],
   [
     'an unknown tag',
-    caseWith('system: !include a.txt'),
-    's.yaml:5: unknown tag !include; did you mean !file or !template?',
+    caseWith('system: !import a.txt'),
+    's.yaml:5: unknown tag !import; did you mean !file or !template?',
   ],
   ['a binary tag', caseWith('system: !!binary aGk='), 's.yaml:5: unknown tag !!binary'],
   ['a tab', 'cases:\n\t- id: a', 's.yaml:2: YAML is indented with spaces'],
