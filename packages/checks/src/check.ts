@@ -1,4 +1,4 @@
-import type { Check, CheckOutcome, Money, ToolCall, TranscriptEntry } from '@evalq/core';
+import type { Check, CheckOutcome, CutShort, Money, ToolCall, TranscriptEntry } from '@evalq/core';
 import type { Model } from '@evalq/models';
 import type { Sandbox } from '@evalq/sandbox';
 import type { Graders } from './scripts/graders.ts';
@@ -8,6 +8,7 @@ export type { Check } from '@evalq/core';
 /** What a candidate did, as checks see it. */
 export interface EvidenceView {
   final: string;
+  cutShort?: CutShort;
   /** What the last reply was based on, as the service or the agent gave it. */
   context?: unknown;
   /** The whole conversation, given history included. */

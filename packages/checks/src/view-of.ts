@@ -17,6 +17,7 @@ export function viewOf(evidence: Evidence): EvidenceView {
     );
   return {
     final,
+    cutShort: evidence.cut_short,
     context: lastReply(messages)?.context,
     transcript,
     toolCalls: calls(false),

@@ -9,6 +9,7 @@ export interface FoundNumber {
   value: Rational | undefined;
   /** A different number that the text offers beside it, as in "17 or 18". */
   alternative?: string;
+  boxed?: true;
 }
 
 const DIGITS = String.raw`(?:\d{1,3}(?:(?:,\d\d){0,9}(?:,\d{3}){1,99}|(?: \d{3}){1,99})(?![\d/])|\d+)`;
@@ -41,7 +42,7 @@ export function lastNumber(text: string): FoundNumber | undefined {
   const inBox = box && lastIn(withoutMarkup(box.content));
   if (!inBox) return lastIn(withoutMarkup(withoutCitations(text)));
   const upToBox = lastIn(withoutMarkup(text.slice(0, box.end)));
-  return { ...inBox, alternative: inBox.alternative ?? upToBox?.alternative };
+  return { ...inBox, boxed: true, alternative: inBox.alternative ?? upToBox?.alternative };
 }
 
 function lastIn(text: string): FoundNumber | undefined {

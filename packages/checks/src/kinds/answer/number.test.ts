@@ -118,6 +118,16 @@ it.each(['9', '1,000', '1 ', '\\boxed{', '\\frac{1', '9^9', '1e9', ' ', '[1]', '
   },
 );
 
+it.each([
+  ['output_limit', 'She can stand at 200 feet outside of', {}, 'fail'],
+  ['filtered', 'It is 200', {}, 'fail'],
+  ['output_limit', 'It is \\boxed{200}, since', {}, 'pass'],
+  ['output_limit', 'Answer: 200. This is', { select: { regex: 'Answer: (\\d+)' } }, 'pass'],
+  ['max_turns', 'It is 200.', {}, 'pass'],
+])('cut short by %s, %j with %j: %s', async (cutShort, final, keys, expected) => {
+  expect(await verdict({ number: '200', ...keys }, { final, cutShort })).toBe(expected);
+});
+
 it('says what it read, and refuses a value with no number', async () => {
   expect(await detail({ number: 'So:\n#### 18' }, 'It is 180.')).toBe(
     "expected 18, but the answer's last number is 180",
