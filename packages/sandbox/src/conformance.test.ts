@@ -360,7 +360,7 @@ describe.each([
       const query = {
         path: `${box.paths.workspace}:/bin`,
         names: ['cd', '/bin/sh', 'no such'],
-        directories: [''],
+        directories: ['', '/no/such/directory'],
       };
       expect(Object.fromEntries(await box.findPrograms(query))).toEqual({
         cd: 'cd',

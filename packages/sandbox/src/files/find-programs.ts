@@ -8,7 +8,7 @@ const FIND = `cd "$1"; PATH=$2; shift 2
 look_up() { printf '%s\\t' "$1"; command -v -- "$1" || echo; }
 for word do
   case $word in
-    */) for file in "$word"*; do [ -f "$file" ] && look_up "\${file##*/}"; done ;;
+    */) for file in "$word"*; do [ ! -f "$file" ] || look_up "\${file##*/}"; done ;;
     *) look_up "$word" ;;
   esac
 done`;

@@ -89,7 +89,12 @@ test('a cell can give a number, and a JSON value keeps its type where any would 
     { weight: '{{ w }}', json: { schema: { enum: ['{{ n }}', '{{ w }}', '{{ list }}', 'n{{ n }}'] } } },
   ];
   expect((await overRows([{ w: '2.5', n: 7, list: [1] }], { checks }))[0].checks).toEqual([
-    { kind: 'json', weight: 2.5, spec: { schema: { enum: [7, '2.5', [1], 'n7'] } } },
+    {
+      kind: 'json',
+      weight: 2.5,
+      spec: { schema: { enum: [7, '2.5', [1], 'n7'] } },
+      rate_label: 'json {{ n }}, {{ w }}, {{ list }}, n{{ n }}',
+    },
   ]);
   expect(await refusal(overRows([{ w: '2,5', n: 7, list: [] }], { checks }))).toMatch(
     /must be a number, not "2,5" \(row at d.jsonl:1\)/,
