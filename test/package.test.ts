@@ -95,6 +95,7 @@ test.each(Object.keys(SOURCES))(
       'dist',
       'docker',
       'docs',
+      'examples',
       'hosts',
       'package.json',
       'schemas',

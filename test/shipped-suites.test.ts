@@ -23,7 +23,14 @@ test('every shipped suite is proved', async ({ scene }) => {
   expect(code, stdout + stderr).toBe(0);
   expect(stdout.trim().split('\n').at(-1)).toMatch(/^\d+ proved$/);
   const proved = [...stdout.matchAll(/^proved +([^/]+)\//gm)].map(([, suite]) => suite);
-  expect([...new Set(proved)].sort()).toEqual(['humaneval', 'spec-workflow', 'starter']);
+  expect([...new Set(proved)].sort()).toEqual([
+    'bfcl',
+    'gsm8k',
+    'humaneval',
+    'mmlu',
+    'spec-workflow',
+    'starter',
+  ]);
   expect(stdout.match(/doing nothing earns .*/g).sort()).toEqual([
     'doing nothing earns 1 point: has no English',
     'doing nothing earns 1 point: leaves every file as it was',

@@ -20,7 +20,7 @@ const options = z
     files: z
       .array(filledText)
       .describe('Files and directories that go with the grader. Default: the neighbours that it names.'),
-    image,
+    image: image.describe('The image that the grader runs in, or how to build it.'),
     workspace: z.boolean().describe("Run in the trial's workspace."),
     timeout: duration.describe('Running longer is a grader error. Default 30s, or 2m with workspace.'),
   })

@@ -2,18 +2,12 @@
 export function betaQuantile(probability: number, a: number, b: number): number {
   const logBeta = logGamma(a) + logGamma(b) - logGamma(a + b);
   let [low, high] = [0, 1];
-  let x = a / (a + b);
-  // Newton's method, with bisection wherever a step would leave the bracket.
-  for (let step = 0; step < 100 && high - low > 1e-14; step++) {
-    const excess = betaCdf(x, a, b, logBeta) - probability;
-    if (excess < 0) low = x;
-    else high = x;
-    const density = Math.exp((a - 1) * Math.log(x) + (b - 1) * Math.log1p(-x) - logBeta);
-    if (Math.abs(excess) < probability * 1e-10) break;
-    const next = x - excess / density;
-    x = next > low && next < high ? next : (low + high) / 2;
+  for (let step = 0; step < 44; step++) {
+    const middle = (low + high) / 2;
+    if (betaCdf(middle, a, b, logBeta) < probability) low = middle;
+    else high = middle;
   }
-  return x;
+  return (low + high) / 2;
 }
 
 /** The t that Student's distribution passes, on either side, with chance `alpha`. */

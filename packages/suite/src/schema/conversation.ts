@@ -4,8 +4,13 @@ import { z } from 'zod';
 import { jsonObject } from './fields.ts';
 import { toolName } from './tool-schema.ts';
 
+const textPart = z.strictObject({
+  type: z.enum(['text', 'input_text', 'output_text']).describe('Only text parts are read.'),
+  text: text.describe("The part's text."),
+});
+
 const content = z
-  .union([text, z.array(z.strictObject({ type: z.enum(['text', 'input_text', 'output_text']), text }))])
+  .union([text, z.array(textPart)])
   .transform((value) => (typeof value === 'string' ? value : value.map((part) => part.text).join('\n')));
 
 const toolArguments = z.union([jsonObject, text]).transform((value, context) => {
@@ -27,9 +32,14 @@ export const message = z.strictObject({
   tool_calls: z
     .array(
       z.strictObject({
-        id: text.optional(),
-        type: z.enum(['function']).optional(),
-        function: z.strictObject({ name: toolName, arguments: toolArguments }),
+        id: text.optional().describe('What its result names as tool_call_id.'),
+        type: z.enum(['function']).optional().describe('Always function.'),
+        function: z
+          .strictObject({
+            name: toolName.describe('The tool.'),
+            arguments: toolArguments.describe('An object, or its JSON text.'),
+          })
+          .describe('The call.'),
       }),
     )
     .optional()
