@@ -142,11 +142,13 @@ watch_commands() {
   done
 }
 
+# No FIFO is opened in a way that waits: a child that ended meanwhile would interrupt that, which ends busybox's shell.
 start_watcher() {
   exec 6>&- 7<&-
-  watch_commands <&9 6<${PIPES}/turns 7>${PIPES}/releases &
+  exec 6<>${PIPES}/turns 5<>${PIPES}/releases 7<${PIPES}/releases
+  watch_commands <&9 7>&5 5>&- &
   watcher=$!
-  exec 6>${PIPES}/turns 7<${PIPES}/releases
+  exec 5>&-
 }
 
 watch_command() {

@@ -57,9 +57,10 @@ describe('root', () => {
 
   it('can kill every process and replace the workspace, and is blamed for stopping the sandbox', async () => {
     const box = await open(await connectForTest(), { image: BUSYBOX, root: true });
+    // The first pause lets the opening marker through the relays, which the kill takes too.
     await sh(
       box,
-      'kill -9 -1; sleep 0.5; rm -r /workspace; mkdir /workspace; echo new >/workspace/f; kill 0',
+      'sleep 1; kill -9 -1; sleep 0.5; rm -r /workspace; mkdir /workspace; echo new >/workspace/f; kill 0',
     );
     expect((await sh(box, 'cat f')).stdout).toBe('new\n');
     expect(await sh(box, 'sleep 600', { timeoutMs: 100 })).toMatchObject({ timedOut: true });
