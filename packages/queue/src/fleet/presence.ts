@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import { keys } from '../redis/keys.ts';
-import { execute, script } from '../redis/script.ts';
+import { script } from '../redis/script.ts';
 import type { Capabilities } from './capabilities.ts';
 
 export interface WorkerPresence extends Capabilities {
@@ -26,7 +26,7 @@ export function announceWorker(redis: Redis, worker: WorkerPresence, ttlMs: numb
 }
 
 export async function withdrawWorker(redis: Redis, id: string): Promise<void> {
-  await execute(redis.pipeline().del(keys.worker(id)).srem(keys.workers, id));
+  await Promise.all([redis.del(keys.worker(id)), redis.srem(keys.workers, id)]);
 }
 
 export async function liveWorkers(redis: Redis): Promise<WorkerPresence[]> {

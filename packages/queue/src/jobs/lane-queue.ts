@@ -40,7 +40,13 @@ export class LaneQueue {
   /** A trial that is queued already is left as it is. */
   async add(trials: readonly Trial[]): Promise<void> {
     const jobId = (trial: Trial) => `g${this.address.generation}-${trialId(trial)}`;
-    await this.queue.addBulk(trials.map((data) => ({ name: 'trial', data, opts: { jobId: jobId(data) } })));
+    try {
+      await this.queue.addBulk(trials.map((data) => ({ name: 'trial', data, opts: { jobId: jobId(data) } })));
+    } catch (error) {
+      // After a lost connection ioredis sends commands again, except the rest of a pipeline that was half answered.
+      if (!(error instanceof Error && error.name === 'AbortError')) throw error;
+      await this.add(trials);
+    }
   }
 
   unfinished(): Promise<number> {

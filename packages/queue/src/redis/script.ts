@@ -32,11 +32,3 @@ return cjson.encode({result = main()})`;
     return JSON.parse(await Reflect.get(redis, name).call(redis, JSON.stringify(args), ...raw)).result;
   };
 }
-
-/** Runs a MULTI or a pipeline, which ioredis resolves even when a command in it failed. */
-export async function execute(batch: ReturnType<Redis['multi']>): Promise<unknown[]> {
-  return ((await batch.exec()) ?? []).map(([error, result]) => {
-    if (error) throw error;
-    return result;
-  });
-}
