@@ -1,5 +1,5 @@
 import { FORMAT } from './format.ts';
-import type { ErrorSource, SkipReason } from './record.ts';
+import type { ErrorSource, SkipReason } from './trial/record.ts';
 
 /** The user can mend this: a flag, a suite, a configuration or a service that is down. Exit 2. */
 export class UsageError extends Error {

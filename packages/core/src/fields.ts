@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { RE2JS } from 're2js';
 import { z } from 'zod';
-import { DURATION_HELP, parseDuration } from './duration.ts';
 import { messageOf } from './errors.ts';
+import { DURATION_HELP, parseDuration } from './values/duration.ts';
 
 // The kinds of value that users write. `syntax` tells the dataset expander how to keep a row's value
 // literal inside the field.

@@ -1,6 +1,6 @@
 import { imageDimensionsFromData } from 'image-dimensions';
-import type { Image } from './message.ts';
-import { formatCount } from './text.ts';
+import type { Image } from './trial/message.ts';
+import { formatCount } from './values/text.ts';
 
 const MIB = 2 ** 20;
 

@@ -1,5 +1,5 @@
-import { formatDuration } from './duration.ts';
 import { TrialFault } from './errors.ts';
+import { formatDuration } from './values/duration.ts';
 
 const BEAT_MS = 500;
 

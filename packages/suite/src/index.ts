@@ -1,6 +1,6 @@
-export { type Blobs, inMemory } from './blobs.ts';
-export { filterCases } from './filter-cases.ts';
 export { refuseTasks } from './harbor/refuse-tasks.ts';
 export { loadSuites } from './load/load-suites.ts';
+export { type Blobs, inMemory } from './pack/blobs.ts';
+export { filterCases } from './plan/filter-cases.ts';
 export { planRun } from './plan/plan-run.ts';
 export { writeStarter } from './write-starter.ts';

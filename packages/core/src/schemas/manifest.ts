@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FORMAT } from '../format.ts';
-import { APIS } from '../model-ref.ts';
-import type { Price } from '../price.ts';
+import { APIS } from '../run/model-ref.ts';
+import type { Price } from '../run/price.ts';
 import { count, jsonObject, money, sha256, stopReason, textByName } from './values.ts';
 
 const strings = z.array(z.string());

@@ -1,6 +1,6 @@
 import { type Case, fingerprintOf, isObject, messageOf, UsageError } from '@evalq/core';
 import { parse, TomlError } from 'smol-toml';
-import { loadContainers } from './containers.ts';
+import { loadContainers } from './containers/load-containers.ts';
 import { TASK_FILE } from './find-tasks.ts';
 import { loadWork, MAKE_LOGS } from './load-work.ts';
 import { mcpServers } from './mcp-servers.ts';

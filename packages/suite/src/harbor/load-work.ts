@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { checkSchema } from '@evalq/checks/schema';
 import { type Case, type Check, type Step, UsageError } from '@evalq/core';
-import { taskReadiness } from './health-check.ts';
+import { taskReadiness } from './containers/health-check.ts';
 import { packScripts } from './pack-scripts.ts';
 import type { Task } from './task.ts';
 import type { StepConfig, TaskConfig } from './task-schema.ts';

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { UsageError } from '@evalq/core';
 import ignore, { type Ignore } from 'ignore';
-import { listDirectory, type TarEntry } from '../pack.ts';
+import { listDirectory, type TarEntry } from '../pack/tar.ts';
 import type { Task } from './task.ts';
 
 const IGNORE_FILE = '.harborignore';

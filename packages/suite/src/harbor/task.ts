@@ -2,8 +2,8 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { UsageError } from '@evalq/core';
 import type { z } from 'zod';
-import type { BlobStore } from '../blobs.ts';
 import { LIMITS } from '../limits.ts';
+import type { BlobStore } from '../pack/blobs.ts';
 import { onFile, readText } from '../read-file.ts';
 
 /** What the tasks of one load share. */

@@ -1,6 +1,6 @@
 import { fieldOf, type Row } from '../dataset/row.ts';
 import type { Place } from '../place.ts';
-import type { Warnings } from '../warnings.ts';
+import type { Warnings } from '../problems.ts';
 import { childOf, descendantsOf, type MapNode, type Node, type ScalarNode } from '../yaml/node.ts';
 
 const PLACEHOLDER = /(?<!\$)\{\{\s*([A-Za-z_][\w. -]{0,60}?)\s*\??\s*\}\}/g;

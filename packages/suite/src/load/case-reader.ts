@@ -3,9 +3,10 @@ import { checkSchema } from '@evalq/checks/schema';
 import type { Check } from '@evalq/core';
 import { staysInside } from '@evalq/core/fields';
 import type { z } from 'zod';
-import type { OverlayFile } from '../blobs.ts';
 import type { Row } from '../dataset/row.ts';
 import { checkWarnings } from '../lint/check-warnings.ts';
+import type { OverlayFile } from '../pack/blobs.ts';
+import { withLfScripts } from '../pack/shell-scripts.ts';
 import type { Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import { type CaseKeys, caseSchema, defaultsSchema, type WrittenCase } from '../schema/case-schema.ts';
@@ -17,7 +18,6 @@ import { childOf, descendantsOf, filterEntries, type MapNode, type Node, placeOf
 import { type Reader, type ReaderOptions, readerOf, readNode } from '../yaml/reader.ts';
 import type { Dataset } from './load-rows.ts';
 import { rateLabelOf } from './rate-label.ts';
-import { withLfScripts } from './shell-scripts.ts';
 import { withDefaults } from './with-defaults.ts';
 
 /** One entry of `cases`, ready to be read for any number of rows. */

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'n
 import { join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { findTasks } from '../harbor/find-tasks.ts';
+import type { Warnings } from '../problems.ts';
 import { type NamedPath, onFile } from '../read-file.ts';
-import type { Warnings } from '../warnings.ts';
 
 /** The YAML files and the Harbor tasks that the paths stand for, each once, in the order given. */
 export function findSuiteFiles(paths: readonly string[], cwd: string, warnings: Warnings) {

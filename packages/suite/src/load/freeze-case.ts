@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Case } from '@evalq/core';
+import type { PackedKeys } from '../pack/pack-case.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
-import type { PackedKeys } from './pack-case.ts';
 import { reachOf } from './tool-names.ts';
 
 /** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */

@@ -1,21 +1,21 @@
 import { type Case, UsageError } from '@evalq/core';
-import type { BlobStore } from '../blobs.ts';
 import { fieldOf, plainJsonOf, type Row, textOf } from '../dataset/row.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
+import { caseProblems } from '../lint/case-problems.ts';
 import { warnOfCase, warnOfTotals } from '../lint/case-warnings.ts';
+import { type AttachmentReader, attachmentReader } from '../pack/attachment-reader.ts';
+import type { BlobStore } from '../pack/blobs.ts';
+import { packCase } from '../pack/pack-case.ts';
+import { packGraders } from '../pack/pack-graders.ts';
+import { packSteps } from '../pack/pack-steps.ts';
+import { crlfScripts } from '../pack/shell-scripts.ts';
 import { formatPlace, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, isNull, type Node, placeOf } from '../yaml/node.ts';
-import { type AttachmentReader, attachmentReader } from './attachment-reader.ts';
-import { caseProblems } from './case-problems.ts';
 import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
 import { type DatasetFlags, datasetFile, loadRows } from './load-rows.ts';
-import { packCase } from './pack-case.ts';
-import { packScripts } from './pack-scripts.ts';
-import { packSteps } from './pack-steps.ts';
-import { crlfScripts } from './shell-scripts.ts';
 
 /** What the suites of one load share. */
 export interface LoadContext extends DatasetFlags {
@@ -111,7 +111,7 @@ async function loadCase(
       packSteps(written, { store, base: source.directory, overlay: [] }),
     ));
   const checks = await problems.attempt(placeOf(reader.node, ['checks']), () =>
-    packScripts(written.checks ?? [], { store, base: source.directory }, row),
+    packGraders(written.checks ?? [], { store, base: source.directory }, row),
   );
   const { attachments: paths } = written;
   const attachments = paths

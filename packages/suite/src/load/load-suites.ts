@@ -2,7 +2,7 @@ import { dirname, parse, resolve } from 'node:path';
 import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import type { Case, GateSettings } from '@evalq/core';
 import { UsageError } from '@evalq/core';
-import { BlobStore, type Blobs } from '../blobs.ts';
+import { BlobStore, type Blobs } from '../pack/blobs.ts';
 import { formatPlace, type Place } from '../place.ts';
 import { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';

@@ -10,14 +10,14 @@ import {
   type Target,
   UsageError,
 } from '@evalq/core';
-import { BlobStore, type Blobs } from '../blobs.ts';
-import { filterCases } from '../filter-cases.ts';
 import { refuseTasks } from '../harbor/refuse-tasks.ts';
 import { LIMITS } from '../limits.ts';
 import type { Config } from '../load/load-config.ts';
 import type { LoadedSuites } from '../load/load-suites.ts';
 import type { DefaultModel } from '../model-names.ts';
 import { needsSandbox } from '../needs-sandbox.ts';
+import { BlobStore, type Blobs } from '../pack/blobs.ts';
+import { filterCases } from './filter-cases.ts';
 import type { PlanOptions } from './options.ts';
 import { planGate } from './plan-gate.ts';
 import { planJudge } from './plan-judge.ts';

@@ -1,9 +1,9 @@
 import type { Agent, ModelRef, Target } from '@evalq/core';
 import { distinctModels, modelName, UsageError } from '@evalq/core';
-import type { BlobStore } from '../blobs.ts';
 import type { Config, ConfiguredTarget } from '../load/load-config.ts';
 import { type DefaultModel, resolveModel } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
+import type { BlobStore } from '../pack/blobs.ts';
 import { presets } from '../presets/index.ts';
 import { BUILT_IN_TARGETS } from '../schema/config-schema.ts';
 import { MODEL_PLACEHOLDERS } from '../unsupported-features.ts';

@@ -1,16 +1,16 @@
 import { printable, UsageError } from '@evalq/core';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, type Node } from '../yaml/node.ts';
+import { type Converting, toChecks } from './assertions/to-checks.ts';
 import { expandVars } from './expand-vars.ts';
 import { withSecondNames } from './http-provider.ts';
 import { layOut, type TestRow } from './layout.ts';
-import { Nunjucks } from './nunjucks.ts';
 import { type Candidate, Providers } from './providers.ts';
 import { type Prompt, readPrompts } from './read-prompts.ts';
 import { readTests, type Test } from './read-tests.ts';
-import { type Message, renderPrompt } from './render-prompt.ts';
 import { CODE_FILE, entriesIn, plain, refusal, Source, textIn } from './source.ts';
-import { type Converting, toChecks } from './to-checks.ts';
+import { Nunjucks } from './templates/nunjucks.ts';
+import { type Message, renderPrompt } from './templates/render-prompt.ts';
 
 const CARRIED =
   /^(description|prompts|providers|targets|tests|defaultTest|scenarios|assertionTemplates|nunjucksFilters|\$schema|x-.*)$/;

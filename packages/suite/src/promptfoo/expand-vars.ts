@@ -2,9 +2,9 @@ import { formatCount } from '@evalq/core';
 import type { Place } from '../place.ts';
 import type { Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
-import type { Vars } from './nunjucks.ts';
 import type { Test } from './read-tests.ts';
 import { CODE_FILE, plain, refusal, type Source } from './source.ts';
+import type { Vars } from './templates/nunjucks.ts';
 
 const MEDIA_FILE =
   /\.(pdf|jpe?g|png|gif|bmp|webp|svg|tiff?|avif|hei[cf]|ico|mp[34]|m4a|wav|ogg|flac|webm|mov)$/i;

@@ -1,8 +1,8 @@
 import { childOf, type Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
-import type { Vars } from './nunjucks.ts';
 import { parseJson } from './read-prompts.ts';
 import { entriesIn, plain, type Source, textIn } from './source.ts';
+import type { Vars } from './templates/nunjucks.ts';
 
 const SETTINGS = ['url', 'method', 'headers', 'body', 'transformResponse', 'responseParser', 'maxRetries'];
 const FROM_ENVIRONMENT = /\{\{\s*env\.(\w+)\s*\}\}/;

@@ -1,13 +1,13 @@
 import { BUILT_IN_TARGETS } from '../schema/config-schema.ts';
-import type { WrittenCheck } from './built-in-checks.ts';
+import type { WrittenCheck } from './assertions/built-in-checks.ts';
 import type { Notes } from './notes.ts';
-import type { Vars } from './nunjucks.ts';
 import type { Candidate } from './providers.ts';
 import type { Prompt } from './read-prompts.ts';
 import type { Test } from './read-tests.ts';
-import type { Message } from './render-prompt.ts';
 import { plain } from './source.ts';
-import { spell, Text } from './text.ts';
+import type { Vars } from './templates/nunjucks.ts';
+import type { Message } from './templates/render-prompt.ts';
+import { spell, Text } from './templates/text.ts';
 import { uniqueName } from './unique-name.ts';
 
 /** One combination of a test's vars. */

@@ -1,0 +1,156 @@
+import { posix } from 'node:path';
+import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
+import { reachOf, suggestPattern } from '../load/tool-names.ts';
+import { suggest } from '../nearest.ts';
+import type { WrittenCase } from '../schema/case-schema.ts';
+
+interface Mistake {
+  path: PropertyKey[];
+  message: string;
+}
+
+/** A key taken from `defaults` is meant for the cases that it fits, so only a case's own can be out of place. */
+type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<Mistake>;
+
+const RULES: Rule[] = [
+  function* checksRule({ checks = [] }) {
+    if (checks.length === 0) {
+      yield {
+        path: ['checks'],
+        message: 'has no check (after any `when`), so it would pass whatever the answer; add one',
+      };
+    } else if (checks.every(({ gate }) => gate === false)) {
+      yield {
+        path: ['checks'],
+        message: 'has only checks with gate: false, so it would pass whatever the answer; let one decide',
+      };
+    }
+  },
+
+  function* toolsRule({ tools = [], mode }) {
+    const taken = mode === 'coder' ? [...CODER_TOOLS] : [];
+    for (const [index, { name }] of tools.entries()) {
+      if (taken.includes(name))
+        yield { path: ['tools', index], message: `already has a tool called ${name}; rename this one` };
+      taken.push(name);
+    }
+  },
+
+  function* policyRule({ policy = [], tools, mcp, mode }, isOwn) {
+    for (const [index, { pattern }] of policy.entries()) {
+      const path = ['policy', index];
+      const reach = reachOf(pattern, { tools, mcp, mode });
+      if (!reach) {
+        yield {
+          path,
+          message: `the policy pattern "${pattern}" can match no tool; ${suggestPattern(pattern, tools)}`,
+        };
+      } else if (pattern.trim().endsWith('*')) {
+        yield {
+          path,
+          message: `the policy pattern "${pattern}" is the start of a call, not a glob; leave out the *`,
+        };
+      } else if (reach === 'workspace' && mode !== 'coder' && isOwn('policy')) {
+        yield {
+          path,
+          message: `a chat case has no workspace tools for the policy pattern "${pattern}" to match; set mode: coder`,
+        };
+      }
+    }
+  },
+
+  function* mcpRule({ mcp = {}, services = {} }) {
+    const named = Object.entries(services).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
+    const hosts = ['localhost', '127.0.0.1', 'main', ...named].map((host) => host.toLowerCase());
+    for (const [name, { url }] of Object.entries(mcp)) {
+      if (url === undefined || hosts.includes(new URL(url).hostname)) continue;
+      yield {
+        path: ['mcp', name, 'url'],
+        message: `an MCP server runs inside the trial, so the host of its url must be localhost or one of the case's services`,
+      };
+    }
+  },
+
+  function* userRule({ simulated_user: user, tools, mcp, mode }) {
+    for (const name of user?.stop_on_tool ?? []) {
+      const reach = reachOf(name, { tools, mcp, mode });
+      if (reach && (reach !== 'workspace' || mode === 'coder')) continue;
+      yield {
+        path: ['simulated_user', 'stop_on_tool'],
+        message: `stop_on_tool names ${name}, which is not one of its tools; ${suggestPattern(name, tools)}`,
+      };
+    }
+  },
+
+  function* jailRule({ allow_commands, mode }, isOwn) {
+    if (allow_commands && mode !== 'coder' && isOwn('allow_commands')) {
+      yield {
+        path: ['allow_commands'],
+        message: 'a chat case runs no command for allow_commands to limit; set mode: coder',
+      };
+    }
+  },
+
+  function* networkRule({ network, setup = [] }, isOwn) {
+    if (network === 'setup' && setup.length === 0 && isOwn('network')) {
+      yield {
+        path: ['network'],
+        message: 'network: setup is for setup commands, and there are none; add some, or use network: open',
+      };
+    }
+  },
+
+  function* environmentRule(written, isOwn) {
+    const { run_as, user, shell, allow_commands, ready, ready_timeout, solution, mode } = written;
+    if (user !== undefined && run_as !== 'root')
+      yield {
+        path: ['user'],
+        message: 'user names a Unix user, so set run_as: root. What the user says goes under prompt',
+      };
+    if (shell === 'bash' && allow_commands)
+      yield { path: ['shell'], message: 'allow_commands runs no shell; leave out one of the two' };
+    if (ready_timeout && !ready && isOwn('ready_timeout'))
+      yield { path: ['ready_timeout'], message: 'ready_timeout is for a ready command; add one' };
+    if (solution?.script !== undefined && mode !== 'coder')
+      yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
+  },
+
+  function* gradeFilesRule({ grade_files = {}, run_as, workdir = '/workspace' }) {
+    if (run_as === 'root' || workdir === 'image') return;
+    const places = [workdir, '/tmp', '/var/tmp'].map((place) => posix.join(place, '/'));
+    for (const path of Object.keys(grade_files).filter(posix.isAbsolute)) {
+      if (!places.some((place) => posix.join(posix.dirname(path), '/').startsWith(place)))
+        yield {
+          path: ['grade_files', path],
+          message: `only root can write ${path}; set run_as: root, or use a relative path`,
+        };
+    }
+  },
+
+  function* stepsRule({ steps, step_score }, isOwn) {
+    if (step_score && !steps) yield { path: ['step_score'], message: 'step_score is for steps; add some' };
+    for (const key of steps ? ['prompt', 'solution'].filter(isOwn) : [])
+      yield { path: [key], message: `each step has its own ${key}; move this one into a step` };
+    for (const [index, { name, checks }] of steps?.entries() ?? []) {
+      if (checks.every(({ gate }) => gate === false))
+        yield { path: ['steps', index], message: `the step ${name} has no check that decides; add one` };
+    }
+  },
+
+  function* solutionRule({ solution, tools = [], mcp, mode }) {
+    for (const [index, { tool }] of solution?.steps.entries() ?? []) {
+      const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
+      if (known.includes(tool) || reachOf(tool, { mcp }) === 'mcp') continue;
+      const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
+      yield {
+        path: ['solution', 'steps', index],
+        message: `the solution calls ${tool}, which is not one of its tools; ${advice}`,
+      };
+    }
+  },
+];
+
+/** What is wrong with a case whose keys are each right by themselves. */
+export function caseProblems(written: WrittenCase, isOwn: (key: string) => boolean): Mistake[] {
+  return RULES.flatMap((rule) => [...rule(written, isOwn)]);
+}
