@@ -1,11 +1,10 @@
 import { type CheckResult, clip, TrialFault, type TrialResult } from '@evalq/core';
 import type { Check, Grading } from './check.ts';
 import { checkLabel } from './check-label.ts';
-import { combine } from './combine.ts';
 import { kindOf } from './kinds.ts';
 import { commandsOf, leavesOf, membersOf } from './members.ts';
 import { needsJudge, needsWorkspace } from './needs.ts';
-import { type CheckOutcome, fail, type GradingError, isSystematic, undecided } from './outcome.ts';
+import { type CheckOutcome, combine, fail, type GradingError, isSystematic, undecided } from './outcome.ts';
 import { selectAnswer } from './select.ts';
 import { Workspace } from './workspace/workspace.ts';
 

@@ -1,7 +1,7 @@
 export type * from './check.ts';
 export { gradeChecks } from './grade-checks.ts';
-export { judgeRequest } from './judge-request.ts';
-export { matchesTool } from './matches-tool.ts';
+export { judgeRequest } from './judge/judge-request.ts';
 export { needsWorkspace } from './needs.ts';
-export { surveyPrograms } from './survey-programs.ts';
+export { matchesTool } from './tools/matches-tool.ts';
 export { viewOf } from './view-of.ts';
+export { surveyPrograms } from './workspace/survey-programs.ts';

@@ -3,7 +3,6 @@ import { RE2JS } from 're2js';
 import { isMultiple, rationalOf } from '../answers/rational.ts';
 import { loadAjv } from './load-ajv.cjs';
 import { withDistinctDoubles } from './long-integers.ts';
-import { memoize } from './memoize.ts';
 
 type Validator = (value: unknown, digitsOf: Digits) => string | undefined;
 
@@ -72,4 +71,15 @@ function explain(error: ErrorObject | undefined): string {
   const which = additionalProperty ?? allowedValues ?? allowedValue;
   const suffix = which === undefined ? '' : ` (${JSON.stringify(which)})`;
   return `${error?.instancePath || 'the value'} ${error?.message}${suffix}`;
+}
+
+/** Remembers the results of a pure function for up to `limit` arguments. */
+function memoize<Key, Value>(limit: number, compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    if (known.size >= limit && !known.has(key)) known.clear();
+    known.set(key, value);
+    return value;
+  };
 }

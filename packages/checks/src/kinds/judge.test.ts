@@ -1,6 +1,6 @@
 import { TrialFault, TrialSkipped } from '@evalq/core';
 import { describe, expect, it } from 'vitest';
-import { judgeRequest } from '../judge-request.ts';
+import { judgeRequest } from '../judge/judge-request.ts';
 import { checkSchema } from '../schema.ts';
 import { evidenceOf, grade, scriptedJudge, verdict, verdictOf } from '../testing/grading.ts';
 

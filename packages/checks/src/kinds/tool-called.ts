@@ -1,8 +1,8 @@
 import { defineKind, MATCHING_OPTIONS } from '../kind.ts';
-import { matchesTool } from '../matches-tool.ts';
 import { fail, pass } from '../outcome.ts';
 import { describeCalls, describeMatcher } from '../tools/describe-calls.ts';
 import { findCalls, misfitOf } from '../tools/find-calls.ts';
+import { matchesTool } from '../tools/matches-tool.ts';
 import { toolMatcher } from '../tools/tool-matcher.ts';
 
 export const toolCalled = defineKind({

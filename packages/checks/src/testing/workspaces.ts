@@ -1,7 +1,7 @@
 import { processEngine } from '@evalq/sandbox/process';
 import { open, sh } from '@evalq/sandbox/testing/harness';
 import { expect } from 'vitest';
-import { surveyPrograms } from '../survey-programs.ts';
+import { surveyPrograms } from '../workspace/survey-programs.ts';
 import { grade, parse, verdictOf } from './grading.ts';
 
 /** Grades a workspace in which the shell lines `setup`, and then `candidate`, have run. */

@@ -1,11 +1,11 @@
 import type { ToolCall } from '@evalq/core';
 import type { EvidenceView } from '../check.ts';
-import { matchesTool } from '../matches-tool.ts';
 import { type CheckOutcome, fail, undecided } from '../outcome.ts';
 import type { Matching } from '../text/compare.ts';
 import { compilePattern } from '../text/compile-pattern.ts';
 import { describeCalls } from './describe-calls.ts';
 import { argumentMisfit } from './fit-arguments.ts';
+import { matchesTool } from './matches-tool.ts';
 import { argumentsOf, readCall } from './read-call.ts';
 import type { ToolMatcher } from './tool-matcher.ts';
 

@@ -1,7 +1,7 @@
 import { pattern } from '@evalq/core/fields';
 import { z } from 'zod';
-import { toolPattern } from '../tool-pattern.ts';
 import { expectedArguments } from './fit-arguments.ts';
+import { toolPattern } from './tool-pattern.ts';
 
 export type ToolMatcher =
   | string

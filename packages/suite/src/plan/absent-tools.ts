@@ -1,4 +1,4 @@
-import { matchesTool } from '@evalq/checks/matches-tool';
+import { matchesTool } from '@evalq/checks';
 import { coderVerb } from '@evalq/checks/tools/coder-verbs';
 import { namedTools } from '@evalq/checks/tools/named-tools';
 import type { Case } from '@evalq/core';

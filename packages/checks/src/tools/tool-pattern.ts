@@ -1,6 +1,6 @@
 import { filledText } from '@evalq/core/fields';
-import { CHATCLI_VERBS, CODER, CODER_VERBS } from './tools/coder-verbs.ts';
-import { firstWord } from './tools/read-call.ts';
+import { CHATCLI_VERBS, CODER, CODER_VERBS } from './coder-verbs.ts';
+import { firstWord } from './read-call.ts';
 
 /** What `matchesTool` takes. A misspelt `@coder` would match nothing, and so forbid nothing. */
 export const toolPattern = filledText.superRefine((pattern, context) => {

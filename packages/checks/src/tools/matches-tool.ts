@@ -1,6 +1,6 @@
 import type { ToolCall } from '@evalq/core';
-import { CODER, coderVerb } from './tools/coder-verbs.ts';
-import { firstWord, plainPath, readCall } from './tools/read-call.ts';
+import { CODER, coderVerb } from './coder-verbs.ts';
+import { firstWord, plainPath, readCall } from './read-call.ts';
 
 /**
  * Whether a call fits `@coder`, `@coder <verb>` or a tool's name, the last two optionally followed by the

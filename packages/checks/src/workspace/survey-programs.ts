@@ -1,8 +1,8 @@
 import type { Sandbox } from '@evalq/sandbox';
-import type { Check, Grading } from './check.ts';
-import { commandsOf } from './members.ts';
-import { saveHome } from './workspace/checks-home.ts';
-import { namedPrograms } from './workspace/named-programs.ts';
+import type { Check, Grading } from '../check.ts';
+import { commandsOf } from '../members.ts';
+import { saveHome } from './checks-home.ts';
+import { namedPrograms } from './named-programs.ts';
 
 /**
  * Call after `setup` and before the candidate. Gives the programs that command checks name and the image

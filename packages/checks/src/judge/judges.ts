@@ -1,7 +1,7 @@
 import { type Check, distinctModels, judgeFor, type ModelRef, type RunSpec, type Target } from '@evalq/core';
-import type { JudgeSpec } from './kinds/judge.ts';
-import { leavesOf } from './members.ts';
-import { needsJudge } from './needs.ts';
+import type { JudgeSpec } from '../kinds/judge.ts';
+import { leavesOf } from '../members.ts';
+import { needsJudge } from '../needs.ts';
 
 type Run = Pick<RunSpec, 'judge'>;
 
