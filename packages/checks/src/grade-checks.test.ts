@@ -39,6 +39,13 @@ it('gives a group its points whole or not at all, and says which member failed',
   ]);
 });
 
+it("keeps the metrics of a group's members apart", async () => {
+  const graders = { call: async ({ config }) => ({ result: { pass: true, metrics: config } }) };
+  const member = (f1, keys) => ({ script: { path: 'grade.py', config: { f1 } }, ...keys });
+  const { checks } = await grade({ all: [member(0.5), member(0.25, { name: 'strict' })] }, '', { graders });
+  expect(checks[0].metrics).toEqual({ 'script #1: f1': 0.5, 'strict: f1': 0.25 });
+});
+
 it("hands a group's ignore_case to the members that have none", async () => {
   expect(await verdict({ all: [{ any: [YES] }], ignore_case: true }, 'A')).toBe('pass');
   expect(await verdict({ all: [YES, { ...YES, ignore_case: false }], ignore_case: true }, 'A')).toBe('fail');

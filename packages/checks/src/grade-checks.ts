@@ -75,7 +75,9 @@ async function gradeLeaf(leaf: Check, grading: Grading, workspace: Workspace): P
   });
   if (typeof answer !== 'string') return fail(answer.missing);
   const judge = needsJudge(leaf) ? grading.openJudge?.(leaf) : undefined;
-  return kind.grade(spec, { ...grading, judge, workspace, answer, select, matching });
+  const { cutShort } = grading.evidence;
+  const isCut = !select && (cutShort === 'output_limit' || cutShort === 'filtered');
+  return kind.grade(spec, { ...grading, judge, workspace, answer, select, matching, isCut });
 }
 
 function groupOutcome(
@@ -92,7 +94,20 @@ function groupOutcome(
     return explains ? `${checkLabel(member, index + 1, false)}: ${outcome.detail}` : [];
   });
   const failedSamples = outcomes.reduce((sum, outcome) => sum + (outcome.failedSamples ?? 0), 0);
-  return { passed, doubt, failedSamples, detail: lines.join('\n') };
+  // Named by position, since a label can differ from row to row and two members can have the same metric.
+  const metrics = members.flatMap((member, index) =>
+    Object.entries(outcomes[index]?.metrics ?? {}).map(([name, value]) => [
+      `${checkLabel(member, index + 1, true)}: ${name}`,
+      value,
+    ]),
+  );
+  return {
+    passed,
+    doubt,
+    failedSamples,
+    detail: lines.join('\n'),
+    ...(metrics.length > 0 && { metrics: Object.fromEntries(metrics) }),
+  };
 }
 
 function resultOf(check: Check, position: number, outcome: CheckOutcome, redact: boolean): CheckResult {

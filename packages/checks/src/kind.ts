@@ -14,6 +14,8 @@ export interface CheckContext
   answer: string;
   select?: Selector;
   matching: Matching;
+  /** The answer ends where the output limit or a filter cut it, and no `select` picked a part of it. */
+  isCut: boolean;
 }
 
 /** The keys beside a check's kind that only some kinds take. */

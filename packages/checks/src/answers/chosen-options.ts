@@ -9,15 +9,26 @@ const OTHERS_HEADING =
 /**
  * The options that an answer commits to, as capital letters: one, or none, or several where it hedges.
  * `letters` are those that can be options. `texts` are the options themselves, where they are known.
+ * An answer that was cut may have named an option only to weigh it, so it must state its choice or open with it.
  */
-export function chosenOptions(answer: string, letters: string, texts: readonly string[] = []): string[] {
+export function chosenOptions(
+  answer: string,
+  letters: string,
+  texts: readonly string[] = [],
+  isCut = false,
+): string[] {
   const text = withoutOptionTexts(withoutMarkup(answer), letters, texts);
   const mentions = mentionsIn(text, letters);
   const having = (role: Role) => mentions.filter((mention) => mention.role === role);
   const stated = (['final', 'answer', 'endorsed'] as const).map((role) =>
     sinceCorrection(having(role), text),
   );
-  const chosen = [...stated, namedAsChoice(having('named'), text)].find((found) => found.length > 0);
+  const named = having('named');
+  const mayBeWeighing =
+    isCut && /\p{L}/u.test(text.slice(0, named[0]?.start).replace(/^\W*(?:option|choice)\b/i, ''));
+  const chosen = [...stated, mayBeWeighing ? [] : namedAsChoice(named, text)].find(
+    (found) => found.length > 0,
+  );
   if (!chosen) return optionsQuoted(text, letters, texts);
   const doubts = having('doubt').filter(({ start }) => start > (chosen.at(-1)?.start ?? 0));
   return [...new Set([...chosen, ...doubts].flatMap((mention) => mention.letters))];

@@ -3,7 +3,8 @@ import { plainText } from '../text/typography.ts';
 
 /** A short heading before a label, as in "Sentiment:" or "The final answer is:". */
 const HEADING = /^[^:]{1,40}:/;
-const DECORATION = /^[\s*`"'#>([{]+|[\s*`"'.!)\]}。]+$/g;
+const OPENING_MARKS = /^[\s*`"'#>([{]+/;
+const CLOSING_MARKS = /[\s*`"'.!)\]}。]+$/;
 const NEGATION =
   /(?:\b(?:not|no|non|never|neither|nor|nothing|than)|n't)(?: (?:an?|the|very|really|quite|at all|about))*[\s*`"'-]*$/;
 /** A longer line is prose, whatever decorates it. */
@@ -19,20 +20,25 @@ export function labelKey(text: string): string {
 
 /**
  * The labels that an answer gives, in the order of `labels`. Lines that hold only a label decide. Without such a
- * line, every label counts that the text names as whole words and does not deny.
+ * line, every label counts that the text names as whole words and does not deny. An answer that was cut may
+ * have named a label only to weigh it, so its prose counts only if it opens with one.
  */
-export function givenLabels(answer: string, labels: readonly string[]): string[] {
+export function givenLabels(answer: string, labels: readonly string[], isCut: boolean): string[] {
   const keys = labels.map(labelKey);
   const alone = answer.split('\n').flatMap((line) => {
     if (line.length > LONGEST_LINE) return [];
     const whole = labelKey(line);
     const readings = [whole, whole.replace(HEADING, '')].flatMap((part) => [
       part,
-      part.replace(DECORATION, ''),
+      part.replace(OPENING_MARKS, '').replace(CLOSING_MARKS, ''),
     ]);
     return readings.find((reading) => keys.includes(reading)) ?? [];
   });
-  const given = new Set(alone.length > 0 ? alone : mentions(labelKey(answer), keys));
+  const prose = labelKey(answer);
+  const named = alone.length > 0 ? [] : mentions(prose, keys);
+  const opensWith = (key = '') =>
+    [prose, prose.replace(HEADING, '')].some((text) => text.replace(OPENING_MARKS, '').startsWith(key));
+  const given = new Set(alone.length > 0 ? alone : isCut && !opensWith(named[0]) ? [] : named);
   return labels.filter((_, index) => given.has(keys[index] ?? ''));
 }
 

@@ -158,3 +158,15 @@ it('takes a letter or a position, and says what it read', async () => {
   expect(await detail({ choice: 'B' }, 'C')).toBe('expected B, but the answer chooses C');
   expect(await detail({ choice: 'B' }, 'B or C')).toBe('the answer hedges over B, C');
 });
+
+it.each([
+  ['B', 'pass'],
+  ['**B.** Mars, because it', 'pass'],
+  ['Option B is what', 'pass'],
+  ['Venus is too hot. The answer is B, since', 'pass'],
+  ['Let us take them in turn. First (B), which says', 'fail'],
+  ['We will weigh each.\nB) Mars has a thin', 'fail'],
+])('takes from the cut reply %j only a choice that it states or opens with', async (final, expected) => {
+  expect(await verdict({ choice: 'B' }, final)).toBe('pass');
+  expect(await verdict({ choice: 'B' }, { final, cutShort: 'output_limit' })).toBe(expected);
+});

@@ -54,11 +54,12 @@ export const choice = defineKind({
   schema,
   options: () => ['select'],
   subject: ({ letter }) => letter,
-  grade({ letter, options }, { answer }) {
+  grade({ letter, options }, { answer, isCut }) {
     const count =
       options?.length ?? (ALPHABET.indexOf(letter) < USUAL_OPTIONS ? USUAL_OPTIONS : ALPHABET.length);
-    const chosen = chosenOptions(answer, ALPHABET.slice(0, count), options);
-    if (chosen.length === 0) return fail(`no option is chosen in the answer ${show(answer)}`);
+    const chosen = chosenOptions(answer, ALPHABET.slice(0, count), options, isCut);
+    if (chosen.length === 0)
+      return fail(`no option is chosen in the ${isCut ? 'cut ' : ''}answer ${show(answer)}`);
     if (chosen.length > 1) return fail(`the answer hedges over ${chosen.join(', ')}`);
     return chosen[0] === letter ? pass() : fail(`expected ${letter}, but the answer chooses ${chosen[0]}`);
   },

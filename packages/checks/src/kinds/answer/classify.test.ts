@@ -34,3 +34,14 @@ test('the expected label must be among the labels, which must differ', () => {
   expect(() => spec('neutral', MOODS)).toThrow('not among the labels');
   expect(() => spec('a', ['a', 'A'])).toThrow('twice');
 });
+
+test.each([
+  ['Positive', ['positive']],
+  ['**Positive**, since the writer', ['positive']],
+  ['Sentiment: positive. The writer', ['positive']],
+  ['At first the tone is positive, but', []],
+])('the cut reply %j gives %j', async (final, predicted) => {
+  const check = { classify: { expected: 'positive', labels: MOODS } };
+  expect((await grade(check, final)).status).toBe('pass');
+  expect((await grade(check, { final, cutShort: 'output_limit' })).checks[0].predicted).toEqual(predicted);
+});

@@ -29,10 +29,10 @@ export const classify = defineKind({
   schema,
   options: () => ['select'],
   subject: ({ expected }) => expected,
-  grade({ expected, labels }, { answer }) {
-    const predicted = givenLabels(answer, labels);
+  grade({ expected, labels }, { answer, isCut }) {
+    const predicted = givenLabels(answer, labels, isCut);
     if (predicted.length === 0)
-      return { ...fail(`no label is given in the answer ${show(answer)}`), predicted };
+      return { ...fail(`no label is given in the ${isCut ? 'cut ' : ''}answer ${show(answer)}`), predicted };
     const isRight = predicted.length === 1 && predicted[0] === expected;
     const outcome = isRight
       ? pass()

@@ -39,10 +39,9 @@ export const number = defineKind({
     .describe("The answer's last number equals the last number in this value."),
   options: () => ['select'],
   subject: describeNumber,
-  grade(spec, { answer, select, evidence: { cutShort } }) {
+  grade(spec, { answer, isCut }) {
     const found = lastNumber(answer);
-    const isCut = cutShort === 'output_limit' || cutShort === 'filtered';
-    if (isCut && !select && !found?.boxed) return fail('the reply was cut off, so it has no final number');
+    if (isCut && !found?.boxed) return fail('the reply was cut off, so it has no final number');
     if (!found) return fail(`no number in the answer ${show(answer)}`);
     const given = clip(found.text, 80);
     if (found.alternative)
