@@ -41,6 +41,19 @@ it('asks another judge again', async () => {
   expect((await play(fields, { stored, run, judge: scriptedModel('{"score": 0}') })).status).toBe('fail');
 });
 
+it('grades a check of the answer again after an upgrade, and asks no judge', async () => {
+  const fields = { checks: [{ contains: 'done' }, rubric('Is kind.')] };
+  const before = { evalq_version: '1.0.0' };
+  const stored = storedOf(
+    await play(fields, { run: before, model: scriptedModel('done'), judge: passing() }),
+  );
+  stored.grading.outcomes[0].passed = false;
+  const judge = passing();
+  expect((await play(fields, { stored, run: before, judge })).status).toBe('fail');
+  expect((await play(fields, { stored, run: { evalq_version: '1.0.1' }, judge })).status).toBe('pass');
+  expect(judge.requests).toEqual([]);
+});
+
 it('keeps what was graded before the cap stopped the judge', async () => {
   const fields = { mode: 'coder', checks: [{ file_absent: 'a' }, rubric('One.'), rubric('Two.')] };
   const stopping = scriptedModel('{"score": 1}', new TrialSkipped('budget'));

@@ -22,7 +22,11 @@ export interface GradedCheck {
  * A fingerprint for each check that is not a group, and one for all of them as they are grouped. Beside the
  * check itself, each covers what else decides its outcome: the judge, or the workspace and the grade files.
  */
-export function fingerprintChecks(run: Pick<RunSpec, 'judge' | 'run_id'>, testCase: Case, target: Target) {
+export function fingerprintChecks(
+  run: Pick<RunSpec, 'judge' | 'run_id' | 'evalq_version'>,
+  testCase: Case,
+  target: Target,
+) {
   const checks = new Map<Check, GradedCheck>();
   const repeats = new Map<string, number>();
   for (const [index, check] of testCase.checks.entries()) {
@@ -38,6 +42,10 @@ export function fingerprintChecks(run: Pick<RunSpec, 'judge' | 'run_id'>, testCa
         ],
         // What a function of the library does cannot be known, so no other run takes its outcome.
         ...scriptsOf([leaf]).map(({ code }) => !code && run.run_id),
+        // An upgrade may have corrected a check, so those that cost nothing are graded again after one.
+        ...(testCase.steps || needsJudge(leaf) || needsWorkspace(leaf) || leaf.kind === 'script'
+          ? []
+          : [run.evalq_version]),
       ]);
       // The same command can stand twice, and give two outcomes.
       const repeat = repeats.get(own) ?? 0;
