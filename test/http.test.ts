@@ -180,3 +180,21 @@ test('an agent gets a secret that its worker lists, and nothing stored holds it'
   expect(code, stdout + stderr).toBe(0);
   expect(JSON.stringify([scene.files(), stdout, stderr])).not.toContain(BOT_TOKEN);
 });
+
+test('a context path that no reply has is warned of', async ({ scene }) => {
+  const base_url = await serve(({ text }) => ({ answer: 'ok', ...(text === 'cited' && { sources: ['a'] }) }));
+  const bot = (context) => ({
+    api: 'http',
+    base_url,
+    body: { text: '{{prompt}}' },
+    answer: 'answer',
+    context,
+  });
+  scene.configure({ providers: { right: bot('sources'), typo: bot('soruces') } });
+  const cases = ['cited', 'bare'].map((id) => ({ id, prompt: id, checks: [{ equals: 'ok' }] }));
+  scene.write('suites/s.yaml', { cases });
+
+  const { stdout } = await scene.evalq('run', '--model', 'right/v1', '--model', 'typo/v1');
+
+  expect(stdout.match(/\S+(?=: no reply had a value at its context path)/g)).toEqual(['typo/v1']);
+});

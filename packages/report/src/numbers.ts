@@ -1,4 +1,5 @@
 import { fromUsd, toUsd } from '@evalq/core';
+import type { Summary } from './report.ts';
 
 /** Far above the rounding error of a sum of shares, far below any threshold that a user would set. */
 export const EPSILON = 1e-9;
@@ -30,6 +31,15 @@ export function costOf<T>(items: readonly T[], usd: (item: T) => number | null):
     sum += fromUsd(cost);
   }
   return toUsd(sum);
+}
+
+/** What the candidate, the judge and the simulated user cost together. */
+export function wholeCost({
+  cost_usd,
+  judge_cost_usd,
+  user_cost_usd = 0,
+}: Pick<Summary, `${'' | 'judge_' | 'user_'}cost_usd`>): number | null {
+  return costOf([cost_usd, judge_cost_usd, user_cost_usd], (usd) => usd);
 }
 
 /** Removes floating-point error, so that 14 points never read 13.999999999999998. */

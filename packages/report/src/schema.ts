@@ -107,6 +107,7 @@ export const trialReport = z.object({
     .string()
     .optional()
     .describe("The image's WORKDIR, where the candidate could not write"),
+  lacks_context: mark.describe('The service has a context path, and no reply had a value there'),
   self_reported: mark.describe("Turns, tokens and cost are an unmetered agent's own claim"),
   sandbox: z.enum(['docker', 'process', 'none']),
   kept: z.object({ name: z.string(), host: z.string() }).optional().describe('What --keep left, and where'),

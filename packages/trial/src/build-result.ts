@@ -52,6 +52,11 @@ export function buildResult(
   const isOpen = input.case.run_as === 'root' || input.case.keep_processes;
   if (isOpen && phase !== 'setup' && canChangeWorkspace(input.case, input.target))
     result.grading_exposed = true;
+  if (
+    input.target.service?.has_context &&
+    !evidence.messages.some((message) => 'context' in message && message.context !== undefined)
+  )
+    result.lacks_context = true;
   if (evidence.cut_short) result.cut_short = evidence.cut_short;
   if (evidence.truncated) result.truncated = true;
   if (claimed) result.self_reported = true;

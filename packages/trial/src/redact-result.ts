@@ -9,6 +9,7 @@ const RESULT_FIELDS = [
   'skip_reason',
   'cut_short',
   'grading_exposed',
+  'lacks_context',
   'duration_ms',
   'cost',
   'judge_cost',

@@ -20,6 +20,8 @@ export interface ServiceInfo {
   placeholders: Placeholder[];
   /** Of its body and of how its replies are read. */
   fingerprint: string;
+  /** It has a `context` path. */
+  hasContext?: true;
 }
 
 export const FIELD_PATTERN = /\{\{([^{}\n]+)\}\}/g;

@@ -234,7 +234,9 @@ const targetBase = z.object({
   /** Replaces a case's first prompt: fixed texts, `prompt` and the fields of its row. */
   prompt: z.array(z.union([z.string(), z.object({ field: z.string(), optional: z.boolean() })])).optional(),
   /** Set where its model is an HTTP service: the row's fields that it is sent, and a hash of how it is asked. */
-  service: z.object({ fields: strings, fingerprint: z.string() }).optional(),
+  service: z
+    .object({ fields: strings, fingerprint: z.string(), has_context: z.literal(true).optional() })
+    .optional(),
   temperature: z.number().optional(),
   max_output_tokens: count.optional(),
   params: jsonObject.optional(),

@@ -46,6 +46,8 @@ export const resultSchema = z.object({
   grading_exposed: mark,
   /** The image's WORKDIR, where the candidate neither started nor could write. */
   unwritable_workdir: z.string().optional(),
+  /** The service has a `context` path, and no reply had a value there. */
+  lacks_context: mark,
   /** The candidate's own time. */
   duration_ms: z.number(),
   cost: money,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { applyGate } from '../gate/apply-gate.ts';
+import { applyGate, compareReports } from '../gate/apply-gate.ts';
 import { reportSchema } from '../schema.ts';
 import { aRecord, aReport, aRun, times } from '../testing/runs.ts';
 import { buildReport } from './build-report.ts';
@@ -117,6 +117,17 @@ describe('a cost that is not known is null, never zero', () => {
       unpriced: ['scripted/judge'],
       summary: { cost_usd: 0.001, judge_cost_usd: null },
     });
+  });
+
+  test('for a simulated user, whose cost is also part of a comparison', () => {
+    const played = (model) =>
+      aReport(['p'], { each: () => ({ simulated_user: { model } }), record: () => ({ user_cost: 2e6 }) });
+    expect(played('scripted/user')).toMatchObject({
+      unpriced: ['scripted/user'],
+      summary: { user_cost_usd: null },
+    });
+    const { comparison } = compareReports(played('scripted/a'), played('scripted/user'), {});
+    expect(comparison).toMatchObject({ cost_before: 0.003, cost_after: null });
   });
 
   test('but a judge that is never called costs nothing', () => {

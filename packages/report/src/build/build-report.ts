@@ -190,12 +190,12 @@ function unpricedModels(manifest: Manifest, targets: readonly TargetReport[]): s
   for (const [index, target] of manifest.targets.entries()) {
     const summary = targets[index]?.summary;
     if (summary?.cost_usd === null) names.add(target.model ? modelName(target.model) : target.name);
-    if (summary?.judge_cost_usd !== null) continue;
-    for (const judge of judgesOfTarget(manifest, target))
-      if (lacksPrice(manifest, judge)) names.add(modelName(judge));
-    if (summary?.user_cost_usd !== null) continue;
-    for (const user of manifest.cases.flatMap((definition) => userFor(definition, target) ?? []))
-      if (lacksPrice(manifest, user)) names.add(modelName(user));
+    const judges = summary?.judge_cost_usd === null ? judgesOfTarget(manifest, target) : [];
+    const users =
+      summary?.user_cost_usd === null
+        ? manifest.cases.flatMap((definition) => userFor(definition, target) ?? [])
+        : [];
+    for (const model of [...judges, ...users]) if (lacksPrice(manifest, model)) names.add(modelName(model));
   }
   return [...names];
 }

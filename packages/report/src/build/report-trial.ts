@@ -47,6 +47,7 @@ export function reportTrial(n: number, record: DetailedRecord, view: TrialView):
   if (record.cut_short) trial.cut_short = record.cut_short;
   if (record.self_reported) trial.self_reported = true;
   if (record.grading_exposed) trial.grading_exposed = true;
+  if (record.lacks_context) trial.lacks_context = true;
   if (record.kept) trial.kept = record.kept;
   // Workers have redacted already; the report does not rely on that.
   if (view.redact) return trial;

@@ -1,5 +1,5 @@
 import { type Case, fromUsd, type Manifest, type RunOutcome, toUsd } from '@evalq/core';
-import { sumOf } from '../numbers.ts';
+import { sumOf, wholeCost } from '../numbers.ts';
 import type { Report, TargetReport } from '../report.ts';
 
 export function wasLeftOut({ stage = 0 }: Case, outcome: RunOutcome): boolean {
@@ -16,10 +16,10 @@ export function savingsOf(
   if (stop_reason !== 'decided' || !stop_early) return undefined;
   const leftOut = cases.filter((testCase) => wasLeftOut(testCase, outcome));
   const trials = sumOf(leftOut, (testCase) => testCase.trials);
-  const saved = sumOf(targets, ({ summary }) => {
-    const cost = (summary.cost_usd ?? Number.NaN) + (summary.judge_cost_usd ?? Number.NaN);
-    return (cost * trials) / summary.trials;
-  });
+  const saved = sumOf(
+    targets,
+    ({ summary }) => ((wholeCost(summary) ?? Number.NaN) * trials) / summary.trials,
+  );
   return {
     stage,
     stages: stop_early.shares.length,

@@ -19,6 +19,9 @@ export function baselineFigures(
     error,
     candidate_error,
     transcript,
+    diff,
+    artifacts,
+    logs,
     tool_calls,
     checks,
     ...trial

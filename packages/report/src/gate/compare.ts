@@ -1,7 +1,7 @@
 import { caseKey, type GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isDecided, isFullyCounted } from '../build/verdict.ts';
-import { costOf, meanOf, roundOff } from '../numbers.ts';
+import { costOf, meanOf, roundOff, wholeCost } from '../numbers.ts';
 import { rateChanges } from '../rates/rate-changes.ts';
 import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from '../report.ts';
 import { type CasePair, differences } from '../stats/differences.ts';
@@ -103,11 +103,15 @@ function pairedRates(pairs: readonly CasePair[]): PairedRates {
     pass_rate_after: meanOf(pairs, ({ after }) => Number(passed(after))),
     score_before: meanOf(pairs, ({ before }) => before.mean_score ?? 0),
     score_after: meanOf(pairs, ({ after }) => after.mean_score ?? 0),
-    cost_before: costOf(pairs, ({ before }) => wholeCost(before)),
-    cost_after: costOf(pairs, ({ after }) => wholeCost(after)),
+    cost_before: costOf(pairs, ({ before }) => caseCost(before)),
+    cost_after: costOf(pairs, ({ after }) => caseCost(after)),
   };
 }
 
-function wholeCost({ cost_usd, judge_cost_usd }: CaseReport): number | null {
-  return cost_usd === null || judge_cost_usd === null ? null : cost_usd + judge_cost_usd;
+function caseCost({ cost_usd, judge_cost_usd, trials }: CaseReport): number | null {
+  return wholeCost({
+    cost_usd,
+    judge_cost_usd,
+    user_cost_usd: costOf(trials, ({ user_cost_usd = 0 }) => user_cost_usd),
+  });
 }

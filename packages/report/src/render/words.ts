@@ -142,6 +142,16 @@ function unfinishedNotice(id: string, resumable: boolean): string {
   return `The run never finished, and what its unrecorded trials spent is not included. ${advice}`;
 }
 
+function neverHadContext({ cases }: Report, target: string): boolean {
+  const has = (lacks: boolean) =>
+    cases.some(
+      (result) =>
+        result.target === target &&
+        result.trials.some((trial) => trial.checks.length > 0 && Boolean(trial.lacks_context) === lacks),
+    );
+  return has(true) && !has(false);
+}
+
 /** What a reader must know before trusting the figures. */
 export function notices(report: Report): string[] {
   const { summary, budget, stop_reason, unpriced } = report;
@@ -176,6 +186,12 @@ export function notices(report: Report): string[] {
       `In ${plural(exposed, 'trial')} the candidate could have touched its grading: it ran as root, or its processes stayed alive.`,
     unwritable.length > 0 &&
       `${someOf(unwritable, 3)}: the image's WORKDIR is not the workspace, and the candidate cannot write there. If the task is in it, set workdir: image.`,
+    ...report.targets
+      .filter(({ name }) => neverHadContext(report, name))
+      .map(
+        ({ name }) =>
+          `${name}: no reply had a value at its context path, so judges and graders saw no context. Check the path in evalq.yaml.`,
+      ),
     report.process_sandbox && 'Trials ran in the process sandbox, with no isolation.',
     report.with_memory && 'Agents ran with their memory, so the run is not hermetic.',
     report.redacted && 'Redacted: prompts, answers and details are left out.',

@@ -22,7 +22,7 @@ export function withServices(manifest: Manifest, apiOf: ApiOf): Manifest {
     const api = target.model && apiOf(target.model);
     if (typeof api !== 'object') return target;
     const fields = api.placeholders.filter(isRowField).map(({ field }) => field);
-    return { ...target, service: { fields, fingerprint: api.fingerprint } };
+    return { ...target, service: { fields, fingerprint: api.fingerprint, has_context: api.hasContext } };
   });
   return { ...manifest, targets };
 }

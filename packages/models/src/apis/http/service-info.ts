@@ -6,5 +6,9 @@ export function serviceInfo(provider: Provider | undefined): ServiceInfo | undef
   if (!provider?.http) return undefined;
   const { headers, ...shape } = provider.http;
   const inHeaders = placeholdersOf(headers).filter(({ field }) => field !== 'key');
-  return { placeholders: [...placeholdersOf(shape.body), ...inHeaders], fingerprint: fingerprintOf(shape) };
+  return {
+    placeholders: [...placeholdersOf(shape.body), ...inHeaders],
+    fingerprint: fingerprintOf(shape),
+    ...(shape.context !== undefined && { hasContext: true }),
+  };
 }
