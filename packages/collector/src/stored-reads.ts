@@ -1,6 +1,6 @@
 import { awaitsJudge, UsageError } from '@evalq/core';
 import type { ChunkedPayload } from '@evalq/queue';
-import type { Cursor } from '@evalq/store/read-records';
+import type { Cursor } from '@evalq/store/read-lines';
 import { RunReader, type TrialIdentity } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';

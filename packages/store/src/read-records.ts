@@ -1,55 +1,33 @@
-import { createReadStream } from 'node:fs';
 import { refuseNewerFormat, type TrialRecord } from '@evalq/core';
 import { type RecordV1, upgradeRecord } from '@evalq/core/format-1';
-
-const NEWLINE = 0x0a;
+import { type Cursor, type LineRange, readLines } from './read-lines.ts';
 
 /** A record's `key` is within this many bytes of the start of its line. */
 const HEAD_BYTES = 8192;
 
-/** A place in records.jsonl, between two lines. */
-export interface Cursor {
+/** Of a line in its file, in bytes. */
+export interface Place {
   offset: number;
-  line: number;
+  length: number;
 }
 
-export const START: Cursor = { offset: 0, line: 0 };
-
-interface Reading {
-  from?: Cursor;
-  /** Stop at the first line that ends after about this many bytes. */
-  maxBytes?: number;
+interface Reading extends LineRange {
   /** Pass over, without parsing them, the lines whose key cannot end with this. */
   keyEnding?: string;
 }
 
 /** Hands over the whole lines of records.jsonl, in order and in format 2, and gives the place after the last. */
-export async function readRecords(
+export function readRecords(
   path: string,
-  take: (record: TrialRecord) => void,
-  { from = START, maxBytes = Number.POSITIVE_INFINITY, keyEnding }: Reading = {},
+  take: (record: TrialRecord, place: Place) => void,
+  { keyEnding, ...range }: Reading = {},
 ): Promise<Cursor> {
   const sought = keyEnding && JSON.stringify(keyEnding).slice(1);
-  let { offset, line } = from;
-  let unfinished: Buffer[] = [];
-  const chunks: AsyncIterable<Buffer> = createReadStream(path, { start: offset, highWaterMark: 1 << 20 });
-  for await (const chunk of chunks) {
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
-      const last = chunk.subarray(start, end);
-      const bytes = unfinished.length > 0 ? Buffer.concat([...unfinished, last]) : last;
-      line++;
-      if (!sought || bytes.subarray(0, HEAD_BYTES).includes(sought)) {
-        take(parseRecord(bytes, offset, `${path}:${line}`));
-      }
-      offset += bytes.length + 1;
-      start = end + 1;
-      unfinished = [];
-    }
-    if (offset - from.offset >= maxBytes) break;
-    unfinished.push(chunk.subarray(start));
-  }
-  return { offset, line };
+  const takeLine = (bytes: Buffer, offset: number, line: number) => {
+    if (sought && !bytes.subarray(0, HEAD_BYTES).includes(sought)) return;
+    take(parseRecord(bytes, offset, `${path}:${line}`), { offset, length: bytes.length });
+  };
+  return readLines(path, takeLine, range);
 }
 
 function parseRecord(bytes: Buffer, offset: number, where: string): TrialRecord {
@@ -67,7 +45,7 @@ function parseRecord(bytes: Buffer, offset: number, where: string): TrialRecord 
 }
 
 /** A record of format 1 holds its own evidence, so its place in records.jsonl stands in for a hash. */
-export function placeInRecords(hash: string): { offset: number; length: number } | undefined {
+export function placeInRecords(hash: string): Place | undefined {
   const [, offset, length] = /^line:(\d+):(\d+)$/.exec(hash) ?? [];
   return offset === undefined ? undefined : { offset: Number(offset), length: Number(length) };
 }

@@ -8,7 +8,7 @@ import {
 } from '@evalq/core';
 import { decodeContents } from '@evalq/core/contents';
 import { RecordSet } from '@evalq/report';
-import { START } from './read-records.ts';
+import { START } from './read-lines.ts';
 import type { RunSource } from './run-source.ts';
 
 export type TrialIdentity = Pick<TrialRecord, 'key' | 'target' | 'n'>;

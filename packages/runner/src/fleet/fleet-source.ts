@@ -1,5 +1,5 @@
 import type { Case, RunSpec, TrialRecord } from '@evalq/core';
-import type { Cursor } from '@evalq/store/read-records';
+import type { Cursor } from '@evalq/store/read-lines';
 import type { RunSource } from '@evalq/store/run-source';
 import { sendRequest } from './fleet-results.ts';
 import type { Fleet } from './with-fleet.ts';
