@@ -8,7 +8,8 @@ export function evalNeeds(args, env) {
   if (has('--help', '-h', '--dry-run')) return { redis: false, engine: false };
 
   const onFleet = has('--redis') || Boolean(setting('EVALQ_REDIS_URL', env));
-  const embedded = command === 'run' || (command === 'resume' && !onFleet) || has('--prove');
+  const embedded =
+    command === 'run' || (['resume', 'regrade'].includes(command) && !onFleet) || has('--prove');
   const inProcess = words.some((word, index) => word === '--sandbox' && words[index + 1] === 'process');
   return { redis: embedded, engine: (embedded || command === 'worker') && !inProcess };
 }

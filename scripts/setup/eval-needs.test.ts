@@ -12,6 +12,7 @@ test.each([
   ['help run', false, false],
   ['resume id', true, true],
   ['resume id --redis=redis://fleet', false, false],
+  ['regrade latest', true, true],
   ['worker', false, true],
   ['worker --sandbox process', false, false],
   ['validate run', false, false],

@@ -1,11 +1,11 @@
 import type { Context, RunEvent } from '@evalq/runner/context';
 import { interruption } from './interruption.ts';
-import { Progress } from './output/progress.ts';
+import { describeProgress, Progress } from './output/progress.ts';
 import { isLive, say, warn } from './output/terminal.ts';
 
 /** Gives the runner this process: its events go to stderr, and Ctrl+C cancels. `--quiet` hides only progress. */
-export function terminalContext({ quiet }: { quiet?: boolean } = {}): Context {
-  const progress = new Progress();
+export function terminalContext({ quiet }: { quiet?: boolean } = {}, describe = describeProgress): Context {
+  const progress = new Progress(describe);
   const emit = (event: RunEvent) => {
     switch (event.type) {
       case 'progress':

@@ -7,7 +7,9 @@ import type { RunFlags } from './flags/types.ts';
 import { print, printLine, terminalOptions } from './output/terminal.ts';
 
 export async function prove(paths: string[], flags: RunFlags & { quiet?: boolean }): Promise<number> {
-  const { proof, report, sentinels } = await proveSuites(paths, flags, terminalContext(flags));
+  // Half of a proof's trials are meant to fail, so its progress gives no verdicts.
+  const context = terminalContext(flags, ({ done, total }) => `${done}/${total} trials`);
+  const { proof, report, sentinels } = await proveSuites(paths, flags, context);
   const text = renderProof(proof, terminalOptions());
   leakCheck(sentinels)(text, 'the proof');
   await print(text);

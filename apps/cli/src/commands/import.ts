@@ -1,4 +1,4 @@
-import { plural, printable } from '@evalq/core';
+import { plural } from '@evalq/core';
 import { importPromptfoo } from '@evalq/suite/promptfoo/import-promptfoo';
 import { EXIT } from '../exit-codes.ts';
 import { printLine } from '../output/terminal.ts';
@@ -26,6 +26,6 @@ export async function promptfoo(file: string, flags: { out?: string; force?: boo
       : []),
     ...section('Next:', [run.filter(Boolean).join(' ')]),
   ];
-  for (const line of lines) await printLine(printable(line));
+  for (const line of lines) await printLine(line);
   return EXIT.ok;
 }

@@ -182,7 +182,7 @@ export const exporting = () => [
   new Option('--format <kind>', "messages: chats for training; atif: Harbor's trajectories")
     .choices(EXPORT_FORMATS)
     .makeOptionMandatory(),
-  option('--out <path>', 'the file to write; for atif, a directory').makeOptionMandatory(),
+  option('--out <path>', 'the file to write; for atif and artifacts, a directory').makeOptionMandatory(),
   repeatable(
     '--status <status>',
     'only the trials that ended so: pass, fail, error or skipped; repeatable',

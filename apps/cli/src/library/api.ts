@@ -168,7 +168,7 @@ export interface ResumeOptions
 
 export interface ExportOptions {
   format: 'csv' | 'jsonl' | 'messages' | 'atif' | 'artifacts';
-  /** A file; for `atif`, a directory. */
+  /** A file; for `atif` and `artifacts`, a directory. */
   out: string;
   status?: readonly ('pass' | 'fail' | 'error' | 'skipped')[];
   target?: string | readonly string[];

@@ -5,7 +5,7 @@ import { isLive, say, showInPlace } from './terminal.ts';
 const PLAIN_LINE_EVERY_MS = 5000;
 const MAX_CAUSE_CHARS = 50;
 
-function describeProgress(status: RunView): string {
+export function describeProgress(status: RunView): string {
   const counts = (['pass', 'fail', 'error', 'skipped', 'running'] as const)
     .filter((name) => status[name] > 0 || name === 'pass' || name === 'fail')
     .map((name) => `${status[name]} ${name}`);
@@ -21,8 +21,10 @@ export class Progress {
   private lastLine = '';
   private lastAt = Number.NEGATIVE_INFINITY;
 
+  constructor(private readonly describe: typeof describeProgress) {}
+
   update(status: RunView): void {
-    const line = describeProgress(status);
+    const line = this.describe(status);
     const isLast = status.state === 'finished';
     if (!this.introduced) say(`Run ${status.id}`);
     this.introduced = true;

@@ -1,4 +1,4 @@
-import { printable } from '@evalq/core';
+import { loggable, printable } from '@evalq/core';
 
 const CLEAR_LINE = '\r\x1b[K';
 
@@ -8,9 +8,7 @@ export function isLive(stream: NodeJS.WriteStream): boolean {
 
 /** A line on stderr, over the progress line if one is showing. */
 export function say(text: string): void {
-  // GitHub Actions obeys "##[command]" anywhere in a line of a job's log.
-  const line = printable(text).replaceAll('##[', '##\\[');
-  process.stderr.write(`${isLive(process.stderr) ? CLEAR_LINE : ''}${line}\n`);
+  process.stderr.write(`${isLive(process.stderr) ? CLEAR_LINE : ''}${loggable(text)}\n`);
 }
 
 export function warn(text: string): void {
@@ -33,7 +31,7 @@ export function print(text: string): Promise<void> {
 }
 
 export function printLine(text: string): Promise<void> {
-  return print(`${printable(text)}\n`);
+  return print(`${loggable(text)}\n`);
 }
 
 /** JSON leaves these as they are, and a terminal would obey them. */

@@ -30,6 +30,11 @@ export function printable(text: string): string {
     );
 }
 
+/** `printable`, and free of the commands that GitHub Actions, Azure Pipelines and TeamCity obey anywhere in a job's log. */
+export function loggable(text: string): string {
+  return printable(text).replace(/##(vso|teamcity)?\[/g, '##$1\\[');
+}
+
 export function formatCount(count: number): string {
   return count.toLocaleString('en-US');
 }

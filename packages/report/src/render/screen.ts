@@ -1,4 +1,4 @@
-import { clip, formatCount, printable } from '@evalq/core';
+import { clip, formatCount, loggable } from '@evalq/core';
 import type { CaseStatus } from '../report.ts';
 
 export interface TerminalOptions {
@@ -19,7 +19,7 @@ export const STATUS_STYLES: Record<CaseStatus, Style> = {
   skipped: 'dim',
 };
 
-/** Collects terminal output. All text goes through `printable` here, so no caller can forget to. */
+/** Collects terminal output. All text goes through `loggable` here, so no caller can forget to. */
 export class Screen {
   readonly width: number;
   readonly #color: boolean;
@@ -82,8 +82,5 @@ export class Screen {
 }
 
 function oneLine(text: string): string {
-  // GitHub Actions, Azure Pipelines and TeamCity obey "##…[command]" anywhere in a line of a job's log.
-  return printable(text)
-    .replaceAll('\n', '\\n')
-    .replace(/##(vso|teamcity)?\[/g, '##$1\\[');
+  return loggable(text).replaceAll('\n', '\\n');
 }
