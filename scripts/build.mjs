@@ -3,6 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { bundleViewer } from './bundle-viewer.mjs';
 import { inlineLua } from './inline-lua.mjs';
 import { libraryTypes } from './library-types.mjs';
 import { sourceStamp, stampFile } from './setup/bundle.mjs';
@@ -62,8 +63,13 @@ function removeOldChunks(current) {
 
 async function buildDist() {
   const stamp = sourceStamp();
-  const [{ outputFiles, metafile }, types] = await Promise.all([bundle(), libraryTypes(root)]);
-  mkdirSync(chunks, { recursive: true });
+  const [{ outputFiles, metafile }, viewer, types] = await Promise.all([
+    bundle(),
+    bundleViewer(root),
+    libraryTypes(root),
+  ]);
+  for (const directory of [chunks, join(dist, 'viewer')]) mkdirSync(directory, { recursive: true });
+  for (const { path, contents } of viewer.outputFiles) replaceFile(path, contents);
   // Chunks first: an entry must never name one that is not there yet.
   for (const { path, contents } of outputFiles.filter(({ path }) => dirname(path) === chunks))
     replaceFile(path, contents);
@@ -71,7 +77,8 @@ async function buildDist() {
     if (path === join(dist, 'index.js')) replaceFile(path, text);
     else replaceFile(path, text.startsWith('#!') ? text : `#!/usr/bin/env node\n${text}`, 0o755);
   for (const [name, text] of Object.entries(types)) replaceFile(join(dist, name), text);
-  replaceFile(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicenses(metafile, root));
+  const outputs = { ...metafile.outputs, ...viewer.metafile.outputs };
+  replaceFile(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyLicenses({ outputs }, root));
   replaceFile(stampFile, stamp);
   removeOldChunks(new Set(outputFiles.map(({ path }) => path)));
 }

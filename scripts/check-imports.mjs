@@ -13,6 +13,7 @@ const LAYERS = [
   ['trial', 'store'],
   ['worker', 'collector'],
   ['runner'],
+  ['viewer'],
 ];
 
 const IMPORT = /(?:^(?:import|export|\})[^'\n]* from |^import |\bimport\()'([^']+)'/gm;

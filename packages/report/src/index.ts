@@ -21,4 +21,4 @@ export { renderJunit } from './render/junit.ts';
 export { renderMarkdown } from './render/markdown.ts';
 export { renderProof } from './render/proof.ts';
 export { renderComparison, renderTerminal } from './render/terminal.ts';
-export type { CaseReport, GatedReport, Report, TrialReport } from './report.ts';
+export type * from './report.ts';

@@ -29,7 +29,7 @@ export function failureCauses(cases: readonly CaseReport[]): FailureCause[] {
 }
 
 /** By what makes two causes the same. */
-function causesOf(trial: TrialReport, rated: readonly RatedCheck[]): Map<string, string> {
+export function causesOf(trial: TrialReport, rated: readonly RatedCheck[]): Map<string, string> {
   if (trial.status === 'error') {
     const line = clip(trial.error?.split('\n', 1)[0] ?? '', 200);
     const cause = line ? `candidate error: ${line}` : 'candidate error';

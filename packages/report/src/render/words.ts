@@ -14,6 +14,7 @@ import { cost, decimal, percent, percentRange, points, pValue, signedPoints } fr
 import { EPSILON, ratio } from '../numbers.ts';
 import type {
   CaseChange,
+  CaseReport,
   Difference,
   Estimate,
   GateResult,
@@ -54,7 +55,7 @@ export function whyCutShort({ cut_short, final, transcript }: TrialReport): stri
 
 const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
 
-export function runFacts({ run_id, suites, schedule, duration_ms, judge, regraded_from }: Report): string {
+export function runFacts({ run_id, suites, schedule, duration_ms, judge, regraded_from }: RunHead): string {
   const facts = [
     run_id && `run ${run_id}`,
     regraded_from && `regraded from ${regraded_from}`,
@@ -107,7 +108,7 @@ export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
   return cost_usd !== null && cost_per_pass_usd === null ? 'n/a' : cost(cost_per_pass_usd);
 }
 
-export function spend({ budget, summary, unpriced, regraded_from, reused_from }: Report): string {
+export function spend({ budget, summary, unpriced, regraded_from, reused_from }: RunHead): string {
   const spent = `${budget.lower_bound ? 'at least ' : ''}${formatUsd(budget.spent_usd)}`;
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
@@ -128,7 +129,7 @@ export function spend({ budget, summary, unpriced, regraded_from, reused_from }:
   return `${unpriced.length > 0 ? known : `Spent ${spent}`}${cap}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}`;
 }
 
-function savingsNotice({ stopped_early, seed }: Report): string | undefined {
+function savingsNotice({ stopped_early, seed }: RunHead): string | undefined {
   if (!stopped_early) return undefined;
   const { stage, stages, cases_not_run, trials_not_run, saved_usd } = stopped_early;
   const saved = saved_usd ? `, which saved about ${formatUsd(saved_usd)}` : '';
@@ -142,7 +143,7 @@ function unfinishedNotice(id: string, resumable: boolean): string {
   return `The run never finished, and what its unrecorded trials spent is not included. ${advice}`;
 }
 
-function neverHadContext({ cases }: Report, target: string): boolean {
+function neverHadContext({ cases }: { cases: readonly NoticeCase[] }, target: string): boolean {
   const has = (lacks: boolean) =>
     cases.some(
       (result) =>
@@ -152,8 +153,18 @@ function neverHadContext({ cases }: Report, target: string): boolean {
   return has(true) && !has(false);
 }
 
+export interface NoticeCase extends Pick<CaseReport, 'suite' | 'id' | 'target'> {
+  trials: Pick<
+    TrialReport,
+    'grading_exposed' | 'unwritable_workdir' | 'self_reported' | 'lacks_context' | 'checks'
+  >[];
+}
+
+/** What the sentences about a whole run read. */
+type RunHead = Omit<Report, 'cases' | 'comparison'>;
+
 /** What a reader must know before trusting the figures. */
-export function notices(report: Report): string[] {
+export function notices(report: RunHead & { cases: readonly NoticeCase[] }): string[] {
   const { summary, budget, stop_reason, unpriced } = report;
   const uncounted = summary.planned_trials - summary.counted_trials;
   let exposed = 0;
@@ -232,7 +243,7 @@ export function change({ key, target, before, after, changed }: CaseChange): str
 
 export function gateVerdict(
   { exit_code, failures }: GateResult,
-  { stop_reason, unfinished }: Report,
+  { stop_reason, unfinished }: Pick<Report, 'stop_reason' | 'unfinished'>,
 ): string {
   // A cancelled run exits 130, whatever its gate says.
   const exit = stop_reason === 'cancelled' || unfinished ? '' : ` (exit ${exit_code})`;

@@ -1,0 +1,223 @@
+import { caseKey, clip, excerpt, isCounted, plural, someOf } from '@evalq/core';
+import type { CaseReport, Report, TrialReport } from '@evalq/report';
+import { causesOf } from '@evalq/report/rates/failure-causes';
+import { ratedChecksOf } from '@evalq/report/rates/rated-checks';
+import { type NoticeCase, notices, trialError } from '@evalq/report/render/words';
+import { markOf } from './marks.ts';
+import type { CaseRow, Cause, Cell, RunOverview, RunState } from './source.ts';
+
+/** All that the lists of a run are made from. It is plain JSON, of a few hundred bytes a case. */
+export interface RunIndex {
+  overview: RunOverview;
+  rows: IndexedRow[];
+  causes: IndexedCause[];
+}
+
+export interface IndexedRow extends CaseRow {
+  cells: IndexedCell[];
+}
+
+export interface IndexedCell extends Cell {
+  judge_cost_usd?: number | null;
+  /** Places in the index's `causes`. */
+  causes?: number[];
+  /** What a search looks at, in lower case. */
+  text?: string;
+}
+
+export interface IndexedCause extends Pick<Cause, 'name' | 'counted'> {
+  targets: (Pick<Cause, 'trials' | 'cases' | 'examples'> & { name: string })[];
+}
+
+export interface IndexOptions {
+  state?: RunState;
+  baseline?: string;
+  /** The characters of answers and errors to keep for searching, over all trials. */
+  searchChars?: number;
+}
+
+const SEARCH_CHARS = 16_000_000;
+const EXAMPLES = 3;
+const EXAMPLE_CHARS = 400;
+
+/** Of checks, and of tags, for each target. */
+const MOST_RATES = 200;
+
+/** `cases` is read once, so it need never be held whole. */
+export function indexRun(
+  { cases, ...head }: Omit<Report, 'cases'> & { cases: Iterable<CaseReport> },
+  options?: IndexOptions,
+): RunIndex {
+  const indexer = new RunIndexer(head, options);
+  for (const result of cases) indexer.add(result);
+  return indexer.finish();
+}
+
+export class RunIndexer {
+  private readonly rows = new Map<string, IndexedRow>();
+  private readonly causes: IndexedCause[] = [];
+  private readonly causePlaces = new Map<string, number>();
+  private readonly changes = new Map<string, Cell['change']>();
+  private readonly noticeCases: NoticeCase[] = [];
+  private readonly kindsSeen = new Set<string>();
+  private readonly charsPerTrial: number;
+  private isTextCut = false;
+
+  constructor(
+    private readonly head: Omit<Report, 'cases'>,
+    private readonly options: IndexOptions = {},
+  ) {
+    const { regressions = [], fixes = [] } = head.comparison ?? {};
+    for (const { key, target } of regressions) this.changes.set(`${key}\n${target}`, 'regressed');
+    for (const { key, target } of fixes) this.changes.set(`${key}\n${target}`, 'fixed');
+    this.charsPerTrial = Math.floor((options.searchChars ?? SEARCH_CHARS) / (head.summary.trials || 1));
+  }
+
+  add(result: CaseReport): void {
+    const { suite, id, target, description, tags, group, fingerprint, trials } = result;
+    const key = caseKey(result);
+    const cell: IndexedCell = {
+      target,
+      status: result.status,
+      marks: trials.map(markOf).join(''),
+      score: result.mean_score,
+      cost_usd: result.cost_usd,
+      judge_cost_usd: result.judge_cost_usd === 0 ? undefined : result.judge_cost_usd,
+      skip_reason: result.skip_reason,
+      change: this.changes.get(`${key}\n${target}`),
+      causes: this.addCauses(key, result),
+      text: this.searchText(trials),
+    };
+    const row = this.rows.get(key);
+    if (row) row.cells.push(cell);
+    else {
+      const about = { description, tags: tags?.length ? tags : undefined, group, fingerprint };
+      this.rows.set(key, { key, ...about, cells: [cell] });
+    }
+    const notable = trials.filter((trial) => this.isNotable(trial, target));
+    if (notable.length > 0) this.noticeCases.push({ suite, id, target, trials: notable.map(noticeFields) });
+  }
+
+  /** Notices count some kinds of trial, and of the others ask only whether there is one. */
+  private isNotable(trial: TrialReport, target: string): boolean {
+    const kind = [target, trial.self_reported, trial.lacks_context, trial.checks.length > 0].join('\n');
+    const isFirst = !this.kindsSeen.has(kind);
+    this.kindsSeen.add(kind);
+    return isFirst || Boolean(trial.grading_exposed || trial.unwritable_workdir);
+  }
+
+  finish(): RunIndex {
+    const { comparison, ...head } = this.head;
+    const state = this.options.state ?? (head.unfinished ? 'interrupted' : 'finished');
+    const targets = head.targets.map((target) => ({
+      ...target,
+      checks: mainRates(target.checks),
+      tags: mainRates(target.tags),
+    }));
+    const overview: RunOverview = {
+      ...head,
+      targets,
+      state,
+      baseline: this.options.baseline,
+      comparison: comparison && {
+        baseline_run_id: comparison.baseline_run_id,
+        baseline_target: comparison.baseline_target,
+        targets: comparison.targets,
+        added: someOf(comparison.added, 20),
+        removed: someOf(comparison.removed, 20),
+      },
+      case_count: this.rows.size,
+      notices: this.notices(state),
+      rates_left_out: rateCount(head.targets) - rateCount(targets),
+      searched_chars: this.isTextCut ? this.charsPerTrial : undefined,
+    };
+    return { overview, rows: [...this.rows.values()], causes: this.causes };
+  }
+
+  private notices(state: RunState): string[] {
+    const { head } = this;
+    // In a run that is going, trials without a result are no cause for a warning.
+    const going = state === 'running' && {
+      unfinished: undefined,
+      summary: { ...head.summary, planned_trials: head.summary.counted_trials },
+    };
+    const outages = this.causes
+      .filter(({ counted }) => !counted)
+      .map(({ name, targets }) => ({ name, trials: targets.reduce((sum, { trials }) => sum + trials, 0) }))
+      .sort((a, b) => b.trials - a.trials);
+    return [
+      ...notices({ ...head, ...going, cases: this.noticeCases }),
+      ...outages.slice(0, 3).map(({ name, trials }) => `${plural(trials, 'trial')}: ${name}`),
+      ...(head.gate?.warnings ?? []),
+    ];
+  }
+
+  private searchText(trials: readonly TrialReport[]): string | undefined {
+    if (this.charsPerTrial === 0) return undefined;
+    const texts = trials.map(({ final, error, checks }) => {
+      const details = checks.map(({ passed, detail }) => !passed && detail);
+      const text = [final, error, ...details].filter(Boolean).join('\n');
+      this.isTextCut ||= text.length > this.charsPerTrial;
+      return excerpt(text, this.charsPerTrial);
+    });
+    return [...new Set(texts)].join('\n').toLowerCase() || undefined;
+  }
+
+  private addCauses(key: string, result: CaseReport): number[] | undefined {
+    const places: number[] = [];
+    for (const trial of result.trials) {
+      if (trial.status === 'pass' || trial.status === 'skipped') continue;
+      for (const [identity, name, detail] of explain(trial, result)) {
+        const place = this.causePlaces.get(identity) ?? this.causes.length;
+        this.causePlaces.set(identity, place);
+        const cause = this.causes[place] ?? { name, counted: isCounted(trial), targets: [] };
+        this.causes[place] = cause;
+        const tally = tallyOf(cause, result.target);
+        tally.trials++;
+        if (places.includes(place)) continue;
+        places.push(place);
+        if (++tally.cases > EXAMPLES) continue;
+        const example = detail && structuredClone(clip(detail, EXAMPLE_CHARS));
+        tally.examples.push({ key, target: result.target, n: trial.n, detail: example });
+      }
+    }
+    return places.length > 0 ? [...places] : undefined;
+  }
+}
+
+/** For each cause of a trial's failure: what makes two of them the same, its name, and this trial's detail. */
+function explain(trial: TrialReport, result: CaseReport): [string, string, string | undefined][] {
+  if (!isCounted(trial)) {
+    const name = clip(trialError(trial).split('\n', 1)[0] ?? '', 300);
+    // An HTTP status tells two outages apart; other numbers are times, sizes and ids.
+    return [[name.replace(/(?<!HTTP \d*)\d+/g, '0'), name, trial.error]];
+  }
+  const rated = ratedChecksOf(result);
+  return [...causesOf(trial, rated)].map(([identity, name]) => {
+    const check = trial.checks.find((own, index) => !own.passed && (rated[index] ?? own).label === name);
+    return [identity, name, check?.detail ?? trial.error];
+  });
+}
+
+function noticeFields(trial: TrialReport): NoticeCase['trials'][number] {
+  const { grading_exposed, unwritable_workdir, self_reported, lacks_context, checks } = trial;
+  return { grading_exposed, unwritable_workdir, self_reported, lacks_context, checks: checks.slice(0, 1) };
+}
+
+function tallyOf({ targets }: IndexedCause, name: string): IndexedCause['targets'][number] {
+  const found = targets.find((target) => target.name === name);
+  if (found) return found;
+  const tally = { name, trials: 0, cases: 0, examples: [] };
+  targets.push(tally);
+  return tally;
+}
+
+/** Those with the most cases, in their own order. */
+function mainRates<Rate extends { cases: number }>(rates: Rate[] = []): Rate[] {
+  const kept = new Set(rates.toSorted((a, b) => b.cases - a.cases).slice(0, MOST_RATES));
+  return rates.filter((rate) => kept.has(rate));
+}
+
+function rateCount(targets: Report['targets']): number {
+  return targets.reduce((sum, { checks = [], tags = [] }) => sum + checks.length + tags.length, 0);
+}

@@ -1,0 +1,207 @@
+import type { Evidence } from '@evalq/core';
+import type {
+  CaseReport,
+  CaseStatus,
+  Comparison,
+  Difference,
+  GateResult,
+  HistoryEntry,
+  PairedRates,
+  Report,
+  TrialReport,
+} from '@evalq/report';
+
+/**
+ * All that the application reads. `evalq view` answers over HTTP, and a single file from the data inside it.
+ * Each method takes one JSON argument and gives JSON. What does not exist is an error whose message says so.
+ */
+export interface Source {
+  /** Changes whenever an answer about the run could or, without a run, the list of runs. It is polled. */
+  version(query: { run?: string }): Promise<string>;
+  /** Newest first. */
+  runs(query: Paging & { search?: string }): Promise<Page<RunRow>>;
+  history(query: { subject?: string }): Promise<History>;
+  run(query: { run: string }): Promise<RunOverview>;
+  /** Null unless the run is going. It is polled while it is. */
+  progress(query: { run: string }): Promise<Progress | null>;
+  cases(query: CaseQuery): Promise<CasePage>;
+  case(query: { run: string; key: string }): Promise<CaseRow>;
+  /** Commonest first. */
+  causes(query: Paging & { run: string; target?: string }): Promise<Page<Cause>>;
+  compare(query: CompareQuery): Promise<SideBySide>;
+  /** The case in the latest runs that have it, newest first. */
+  caseHistory(query: { key: string }): Promise<CaseInRun[]>;
+  trial(query: TrialAddress & { run: string }): Promise<Trial>;
+}
+
+export interface Paging {
+  offset?: number;
+  limit?: number;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  offset: number;
+  total: number;
+}
+
+export type RunState = 'running' | 'finished' | 'interrupted';
+
+/** `targets` may be empty for a run that has not finished. */
+export interface RunRow extends HistoryEntry {
+  state: RunState;
+  labels?: Record<string, string>;
+  gate?: GateResult;
+  /** Why the run cannot be read. */
+  problem?: string;
+}
+
+export interface History {
+  /** The schedules and sets of suites that have finished runs, the latest to have run first. */
+  subjects: { name: string; runs: number }[];
+  subject?: string;
+  /** The subject's latest finished runs, oldest first. */
+  runs: RunRow[];
+}
+
+/** A report without its lists of cases. */
+export interface RunOverview extends Omit<Report, 'cases' | 'comparison'> {
+  state: RunState;
+  /** The id under which the source has the run that this one was compared with. */
+  baseline?: string;
+  /** `added` and `removed` name the first few cases. */
+  comparison?: Pick<Comparison, 'baseline_run_id' | 'baseline_target' | 'targets'> & {
+    added: string;
+    removed: string;
+  };
+  case_count: number;
+  /** What a reader must know before trusting the figures. */
+  notices: string[];
+  /** The checks and tags that are not in `targets`, since there are too many. */
+  rates_left_out: number;
+  /** Where some answer is searched only in part: the characters that are, in each trial. */
+  searched_chars?: number;
+}
+
+export interface Progress {
+  total: number;
+  done: number;
+  queued: number;
+  pass: number;
+  fail: number;
+  error: number;
+  stopping: boolean;
+  max_cost_usd: number | null;
+  spent_usd: number;
+  reserved_usd: number;
+  notices: string[];
+  workers: { id: string; host: string; concurrency: number; busy: number; draining?: boolean }[];
+  /** Oldest first. `running` counts them all, where this holds only the first. */
+  trials: RunningTrial[];
+  running: number;
+}
+
+export interface TrialAddress {
+  key: string;
+  target: string;
+  n: number;
+}
+
+export interface CaseRow extends Pick<CaseReport, 'description' | 'tags' | 'group' | 'fingerprint'> {
+  key: string;
+  cells: Cell[];
+}
+
+/** A case on one target. */
+export interface Cell {
+  target: string;
+  status: CaseStatus;
+  /** A letter for each trial: passed, failed, the candidate's error, x for another error, skipped. */
+  marks: string;
+  score: number | null;
+  cost_usd: number | null;
+  skip_reason?: string;
+  /** Against the run's baseline. */
+  change?: 'regressed' | 'fixed';
+}
+
+export type CaseFilter = 'all' | 'failed' | 'flaky' | 'regressed' | 'fixed' | 'unfinished';
+
+export interface CaseQuery extends Paging {
+  run: string;
+  filter?: CaseFilter;
+  search?: string;
+  /** The filter, the search and the cause then look only at this target's results. */
+  target?: string;
+  /** A `Cause`'s name. */
+  cause?: string;
+}
+
+export interface CasePage extends Page<CaseRow> {
+  /** How many cases each filter would leave. */
+  counts: Record<CaseFilter, number>;
+}
+
+export interface Cause {
+  name: string;
+  /** False for an error that says nothing about the candidate, such as an outage. */
+  counted: boolean;
+  trials: number;
+  cases: number;
+  targets: { name: string; trials: number }[];
+  examples: (TrialAddress & { detail?: string })[];
+}
+
+export interface Side {
+  run: string;
+  target: string;
+}
+
+export type ChangeFilter = 'different' | 'regressed' | 'fixed' | 'redefined' | 'added' | 'removed' | 'all';
+
+export interface CompareQuery extends Paging {
+  before: Side;
+  after: Side;
+  filter?: ChangeFilter;
+  search?: string;
+}
+
+export interface CasePairRow {
+  key: string;
+  before?: Cell;
+  after?: Cell;
+  change?: Cell['change'];
+  /** The case's own definition changed. */
+  redefined: boolean;
+}
+
+export interface SideBySide extends Page<CasePairRow>, PairedRates {
+  difference: Difference | null;
+  counts: Record<ChangeFilter, number>;
+}
+
+export interface CaseInRun extends Pick<RunRow, 'run_id' | 'started_at' | 'labels'> {
+  row: CaseRow;
+}
+
+export interface Trial {
+  /** Absent while the trial has no record. */
+  result?: TrialReport;
+  running?: RunningTrial;
+  /** Of a running trial, what it has done so far. A redacted run has none. */
+  evidence?: TrialEvidence;
+  /** What each of the result's checks printed. */
+  outputs?: (string | null | undefined)[];
+  /** What is missing here, and how to see it. */
+  note?: string;
+}
+
+export type TrialEvidence = Pick<Evidence, 'messages'> &
+  Partial<Pick<Evidence, 'final' | 'diff' | 'artifacts' | 'logs' | 'truncated'>>;
+
+export interface RunningTrial extends TrialAddress {
+  worker: string;
+  phase: string;
+  age_ms: number;
+  step?: string;
+}
