@@ -14,6 +14,7 @@ export * from './secrets.ts';
 export * from './trial/evidence.ts';
 export * from './trial/message.ts';
 export * from './trial/record.ts';
+export type * from './trial/running-trial.ts';
 export * from './trial/split-reasoning.ts';
 export * from './trial/transcript.ts';
 export * from './values/duration.ts';

@@ -4,6 +4,7 @@ export * from './fleet/chunked-payload.ts';
 export * from './fleet/fence.ts';
 export * from './fleet/presence.ts';
 export * from './fleet/requests.ts';
+export * from './fleet/running-trials.ts';
 export * from './jobs/enqueue.ts';
 export * from './jobs/lane-queue.ts';
 export * from './ledger/admit.ts';

@@ -1,3 +1,5 @@
+import type { RunningTrial, TrialSoFar } from '@evalq/core';
+import type { TrialQuery } from '@evalq/queue';
 import type { Results, Transcripts } from '@evalq/store/read-results';
 import type { RunReader } from '@evalq/store/run-reader';
 import type { RunEvent } from './context.ts';
@@ -11,11 +13,19 @@ export interface Resumed {
   keys: string[];
 }
 
+export type TrialFilter = Omit<TrialQuery, 'run'>;
+
 /** One run, whether it is in the data directory or on a fleet. */
 export interface RunHandle {
   readonly id: string;
   isGoing(): Promise<boolean>;
   status(): Promise<RunView>;
+  /** Asked of the workers, the oldest first. A frozen worker holds the answer up for some seconds. */
+  runningTrials(filter?: TrialFilter): Promise<RunningTrial[]>;
+  /** As `runningTrials`, each with its messages so far. */
+  trialsSoFar(filter: TrialFilter): Promise<TrialSoFar[]>;
+  /** Ends running trials, which are then skipped, and gives them. The run goes on. */
+  cancelTrials(filter: TrialFilter): Promise<RunningTrial[]>;
   /** Passes the run's events to `listener`, and resolves when the run has ended. */
   events(listener: (event: RunEvent) => void): Promise<void>;
   /** What is stored so far, before any gate. */

@@ -12,6 +12,8 @@ export type EventName = 'runs' | 'idle' | 'requests' | `turn:${string}` | `parce
 export interface Events {
   /** Gives the function that stops listening. */
   on(name: EventName, listener: () => void): () => void;
+  /** Listens to a channel of its own, whose messages carry data. Gives the function that stops listening. */
+  subscribe(channel: string, listener: (message: string) => void): Promise<() => void>;
   close(): void;
 }
 
@@ -19,14 +21,23 @@ export async function listenToEvents(redis: Redis): Promise<Events> {
   const emitter = new EventEmitter().setMaxListeners(0);
   const subscriber = redis.duplicate();
   subscriber.on('error', () => {});
-  subscriber.on('message', (_channel, names: string) => {
-    for (const name of names.split(' ')) emitter.emit(name);
+  subscriber.on('message', (channel: string, message: string) => {
+    if (channel !== keys.events) emitter.emit(channel, message);
+    else for (const name of message.split(' ')) emitter.emit(name);
   });
   await subscriber.subscribe(keys.events);
   return {
     on(name, listener) {
       emitter.on(name, listener);
       return () => emitter.off(name, listener);
+    },
+    async subscribe(channel, listener) {
+      emitter.on(channel, listener);
+      await subscriber.subscribe(channel);
+      return () => {
+        emitter.off(channel, listener);
+        subscriber.unsubscribe(channel).catch(() => {});
+      };
     },
     close: () => subscriber.disconnect(),
   };

@@ -3,6 +3,8 @@ export const PREFIX = 'evalq:';
 
 export const keys = {
   events: `${PREFIX}events`,
+  /** A channel, like `events`. */
+  trialRequests: `${PREFIX}trial-requests`,
   bull: `${PREFIX}bull`,
   activeRuns: `${PREFIX}runs`,
   workers: `${PREFIX}workers`,

@@ -1,6 +1,16 @@
 import { raisedCap } from '@evalq/collector';
-import { type Money, UsageError } from '@evalq/core';
-import { type Redis, type RunStatus, raiseCap, readPlan, readStatus, stopRun } from '@evalq/queue';
+import { type Money, type RunningTrial, type TrialSoFar, UsageError } from '@evalq/core';
+import {
+  cancelRunningTrials,
+  listRunningTrials,
+  type Redis,
+  type RunStatus,
+  raiseCap,
+  readPlan,
+  readStatus,
+  readTrialsSoFar,
+  stopRun,
+} from '@evalq/queue';
 import type { Results, Transcripts } from '@evalq/store/read-results';
 import { RunReader } from '@evalq/store/run-reader';
 import type { Context } from '../context.ts';
@@ -8,7 +18,7 @@ import { afterSpending } from '../errors.ts';
 import { gateResults, readBaseline } from '../gate.ts';
 import { nothingToResume } from '../nothing-to-resume.ts';
 import type { ResumeOptions } from '../options.ts';
-import type { Resumed, RunHandle } from '../run-handle.ts';
+import type { Resumed, RunHandle, TrialFilter } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
 import { findBlockers } from './blockers.ts';
 import { fleetResults, sendRequest } from './fleet-results.ts';
@@ -31,6 +41,18 @@ export class FleetRun implements RunHandle {
   async status(): Promise<RunView> {
     const live = await readStatus(this.fleet.redis, this.id);
     return live ? viewWithBlockers(this.fleet.redis, live) : storedRunView(await this.results(false));
+  }
+
+  runningTrials(filter?: TrialFilter): Promise<RunningTrial[]> {
+    return listRunningTrials(this.fleet, { ...filter, run: this.id });
+  }
+
+  trialsSoFar(filter: TrialFilter): Promise<TrialSoFar[]> {
+    return readTrialsSoFar(this.fleet, { ...filter, run: this.id });
+  }
+
+  cancelTrials(filter: TrialFilter): Promise<RunningTrial[]> {
+    return cancelRunningTrials(this.fleet, { ...filter, run: this.id });
   }
 
   events(emit: Context['emit']): Promise<void> {

@@ -1,10 +1,12 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunningTrial, TrialSoFar } from '@evalq/core';
 import { type Results, readResults, type Transcripts } from '@evalq/store/read-results';
 import { RunReader } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import type { Context } from '../context.ts';
 import type { ResumeOptions } from '../options.ts';
-import type { Resumed, RunHandle } from '../run-handle.ts';
+import type { Resumed, RunHandle, TrialFilter } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
 import type { RunDirectory } from './run-directory.ts';
 
@@ -36,6 +38,18 @@ export class LocalRun implements RunHandle {
     return storedRunView(await this.results(false));
   }
 
+  runningTrials(filter?: TrialFilter): Promise<RunningTrial[]> {
+    return this.askOwner((run) => run.runningTrials(filter));
+  }
+
+  trialsSoFar(filter: TrialFilter): Promise<TrialSoFar[]> {
+    return this.askOwner((run) => run.trialsSoFar(filter));
+  }
+
+  cancelTrials(filter: TrialFilter): Promise<RunningTrial[]> {
+    return this.askOwner((run) => run.cancelTrials(filter));
+  }
+
   async events(emit: Context['emit']): Promise<void> {
     if (this.directory.owner) emit({ type: 'elsewhere', id: this.id });
     while (this.directory.owner) await sleep(200);
@@ -57,5 +71,22 @@ export class LocalRun implements RunHandle {
 
   async resume(options: ResumeOptions): Promise<Resumed> {
     return (await import('./resume-locally.ts')).resumeLocally(this.directory, options, this.context);
+  }
+
+  /** Asks through the private Redis of the process that runs it. Empty where that is out of reach, or ends meanwhile. */
+  private async askOwner<Trial>(ask: (run: RunHandle) => Promise<Trial[]>): Promise<Trial[]> {
+    const address = this.directory.owner?.address;
+    if (!address) return [];
+    const [{ withFleet }, { FleetRun }] = await Promise.all([
+      import('../fleet/with-fleet.ts'),
+      import('../fleet/fleet-run.ts'),
+    ]);
+    return withFleet(address, this.context, (fleet) => {
+      const ended = new Promise<Trial[]>((resolve) => fleet.redis.once('close', () => resolve([])));
+      return Promise.race([ask(new FleetRun(fleet, this.id, this.context)), ended]);
+    }).catch((error) => {
+      if (existsSync(address.replace(/\?.*/, ''))) throw error;
+      return [];
+    });
   }
 }
