@@ -1,5 +1,5 @@
 import { fromUsd, toUsd } from '@evalq/core';
-import type { Summary } from './report.ts';
+import type { CaseReport, Summary } from './report.ts';
 
 /** Far above the rounding error of a sum of shares, far below any threshold that a user would set. */
 export const EPSILON = 1e-9;
@@ -40,6 +40,14 @@ export function wholeCost({
   user_cost_usd = 0,
 }: Pick<Summary, `${'' | 'judge_' | 'user_'}cost_usd`>): number | null {
   return costOf([cost_usd, judge_cost_usd, user_cost_usd], (usd) => usd);
+}
+
+export function caseCost({ cost_usd, judge_cost_usd, trials }: CaseReport): number | null {
+  return wholeCost({
+    cost_usd,
+    judge_cost_usd,
+    user_cost_usd: costOf(trials, ({ user_cost_usd = 0 }) => user_cost_usd),
+  });
 }
 
 /** Removes floating-point error, so that 14 points never read 13.999999999999998. */

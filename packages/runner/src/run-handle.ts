@@ -30,8 +30,8 @@ export interface RunHandle {
   events(listener: (event: RunEvent) => void): Promise<void>;
   /** What is stored so far, before any gate. */
   results(transcripts: Transcripts): Promise<Results>;
-  /** Its manifest, and its trials with their evidence. */
-  reader(): RunReader;
+  /** Its manifest, and its trials with their evidence; or those of another run that is stored beside it. */
+  reader(id?: string): RunReader;
   /** False if the run was not going. */
   cancel(): Promise<boolean>;
   /** Runs the trials that do not count yet, and resolves when the run has ended again. */

@@ -1,7 +1,7 @@
 import { caseKey, type GateSettings } from '@evalq/core';
 import { casesByTarget } from '../build/report-targets.ts';
 import { isDecided, isFullyCounted } from '../build/verdict.ts';
-import { costOf, meanOf, roundOff, wholeCost } from '../numbers.ts';
+import { caseCost, costOf, meanOf, roundOff } from '../numbers.ts';
 import { rateChanges } from '../rates/rate-changes.ts';
 import type { CaseChange, CaseReport, Comparison, PairedRates, Report } from '../report.ts';
 import { type CasePair, differences } from '../stats/differences.ts';
@@ -106,12 +106,4 @@ function pairedRates(pairs: readonly CasePair[]): PairedRates {
     cost_before: costOf(pairs, ({ before }) => caseCost(before)),
     cost_after: costOf(pairs, ({ after }) => caseCost(after)),
   };
-}
-
-function caseCost({ cost_usd, judge_cost_usd, trials }: CaseReport): number | null {
-  return wholeCost({
-    cost_usd,
-    judge_cost_usd,
-    user_cost_usd: costOf(trials, ({ user_cost_usd = 0 }) => user_cost_usd),
-  });
 }

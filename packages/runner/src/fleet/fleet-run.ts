@@ -63,8 +63,8 @@ export class FleetRun implements RunHandle {
     return fleetResults(this.fleet, this.id, transcripts);
   }
 
-  reader(): RunReader {
-    return new RunReader(fleetSource(this.fleet, this.id));
+  reader(id = this.id): RunReader {
+    return new RunReader(fleetSource(this.fleet, id));
   }
 
   async cancel(): Promise<boolean> {

@@ -4,6 +4,7 @@ import type { RunningTrial, TrialSoFar } from '@evalq/core';
 import { type Results, readResults, type Transcripts } from '@evalq/store/read-results';
 import { RunReader } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
+import { StoredRun } from '@evalq/store/stored-run';
 import type { Context } from '../context.ts';
 import type { ResumeOptions } from '../options.ts';
 import type { Resumed, RunHandle, TrialFilter } from '../run-handle.ts';
@@ -59,8 +60,8 @@ export class LocalRun implements RunHandle {
     return readResults(this.directory.stored, transcripts);
   }
 
-  reader(): RunReader {
-    return new RunReader(new DiskSource(this.directory.stored));
+  reader(id = this.id): RunReader {
+    return new RunReader(new DiskSource(new StoredRun(this.directory.stored.dataDir, id)));
   }
 
   async cancel(): Promise<boolean> {

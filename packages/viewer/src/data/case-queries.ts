@@ -76,6 +76,6 @@ function publicRow(row: IndexedRow): CaseRow {
   return { ...row, cells: row.cells.map(publicCell) };
 }
 
-export function publicCell({ text, causes, judge_cost_usd, ...cell }: IndexedCell): Cell {
+export function publicCell({ text, causes, whole_cost_usd, ...cell }: IndexedCell): Cell {
   return cell;
 }

@@ -77,7 +77,7 @@ function cellReader({ overview }: RunIndex, target: string) {
   return ({ cells }: IndexedRow) => cells.find((cell) => cell.target === target);
 }
 
-export function changeOf(before: IndexedCell, after: IndexedCell): CasePairRow['change'] {
+function changeOf(before: IndexedCell, after: IndexedCell): CasePairRow['change'] {
   if (!isDecided(before) || !isDecided(after) || passed(before) === passed(after)) return undefined;
   return passed(after) ? 'fixed' : 'regressed';
 }
@@ -95,8 +95,7 @@ function pairedFigures(pairs: readonly Matched[]) {
       isFullyCounted(pair.before) &&
       isFullyCounted(pair.after),
   );
-  const wholeCost = ({ cost_usd, judge_cost_usd = 0 }: IndexedCell) =>
-    cost_usd === null || judge_cost_usd === null ? null : cost_usd + judge_cost_usd;
+  const wholeCost = ({ cost_usd, whole_cost_usd = cost_usd }: IndexedCell) => whole_cost_usd;
   // Most cases of a large run have the same few outcomes.
   const known = new Map<string, Outcomes>();
   const outcomesOf = (cell: IndexedCell, group?: string) => {

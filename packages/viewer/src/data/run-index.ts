@@ -1,5 +1,6 @@
 import { caseKey, clip, excerpt, isCounted, plural, someOf } from '@evalq/core';
 import type { CaseReport, Report, TrialReport } from '@evalq/report';
+import { caseCost } from '@evalq/report/numbers';
 import { causesOf } from '@evalq/report/rates/failure-causes';
 import { ratedChecksOf } from '@evalq/report/rates/rated-checks';
 import { type NoticeCase, notices, trialError } from '@evalq/report/render/words';
@@ -18,7 +19,8 @@ export interface IndexedRow extends CaseRow {
 }
 
 export interface IndexedCell extends Cell {
-  judge_cost_usd?: number | null;
+  /** With the judge and the simulated user, where that is more than `cost_usd`. */
+  whole_cost_usd?: number | null;
   /** Places in the index's `causes`. */
   causes?: number[];
   /** What a search looks at, in lower case. */
@@ -76,13 +78,14 @@ export class RunIndexer {
   add(result: CaseReport): void {
     const { suite, id, target, description, tags, group, fingerprint, trials } = result;
     const key = caseKey(result);
+    const whole = caseCost(result);
     const cell: IndexedCell = {
       target,
       status: result.status,
       marks: trials.map(markOf).join(''),
       score: result.mean_score,
       cost_usd: result.cost_usd,
-      judge_cost_usd: result.judge_cost_usd === 0 ? undefined : result.judge_cost_usd,
+      whole_cost_usd: whole === result.cost_usd ? undefined : whole,
       skip_reason: result.skip_reason,
       change: this.changes.get(`${key}\n${target}`),
       causes: this.addCauses(key, result),

@@ -1,4 +1,4 @@
-import type { Evidence } from '@evalq/core';
+import type { Evidence, RunningTrial } from '@evalq/core';
 import type {
   CaseReport,
   CaseStatus,
@@ -198,10 +198,3 @@ export interface Trial {
 
 export type TrialEvidence = Pick<Evidence, 'messages'> &
   Partial<Pick<Evidence, 'final' | 'diff' | 'artifacts' | 'logs' | 'truncated'>>;
-
-export interface RunningTrial extends TrialAddress {
-  worker: string;
-  phase: string;
-  age_ms: number;
-  step?: string;
-}
