@@ -6,6 +6,7 @@ export * from './read-command-line.ts';
 export * from './run/fingerprint.ts';
 export * from './run/manifest.ts';
 export * from './run/model-ref.ts';
+export * from './run/notify.ts';
 export * from './run/price.ts';
 export * from './run/service.ts';
 export type * from './run/submission.ts';

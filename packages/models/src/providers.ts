@@ -141,7 +141,7 @@ function parseBaseUrl(text: string, where: string): URL {
   return url;
 }
 
-function proxyFor({ hostname, protocol }: URL, env: Environment): Provider['proxy'] {
+export function proxyFor({ hostname, protocol }: URL, env: Environment): Provider['proxy'] {
   const either = (name: string) => read(env, name) ?? read(env, name.toUpperCase());
   const url = either(protocol === 'https:' ? 'https_proxy' : 'http_proxy');
   if (!url || LOOPBACK_HOST.test(hostname)) return undefined;

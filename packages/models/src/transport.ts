@@ -33,7 +33,7 @@ export async function loadHttpClient() {
 }
 
 /** Kept-alive connections to one provider. They follow no redirect and repeat no request. */
-export async function connect({ baseUrl, proxy }: Provider): Promise<Dispatcher> {
+export async function connect({ baseUrl, proxy }: Pick<Provider, 'baseUrl' | 'proxy'>): Promise<Dispatcher> {
   const { EnvHttpProxyAgent, Pool } = await loadHttpClient();
   // `post` keeps the time limit, over the whole request.
   const options = { headersTimeout: 0, bodyTimeout: 0 };

@@ -1,8 +1,8 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '@evalq/core';
+import { findOwner, type Owner, type ProcessLock, takeLock } from '@evalq/store/process-lock';
 import { StoredRun } from '@evalq/store/stored-run';
-import { findOwner, lockRun, type Owner, type RunLock } from './run-lock.ts';
 
 /** A run in the data directory. One that `evalq run` made has `private/`: its locks, and its Redis's files. */
 export class RunDirectory {
@@ -35,11 +35,11 @@ export class RunDirectory {
     return findOwner(this.directory);
   }
 
-  lock(onLost: () => void): RunLock {
+  lock(onLost: () => void): ProcessLock {
     const { id, dataDirName } = this;
-    let lock: RunLock | undefined;
+    let lock: ProcessLock | undefined;
     try {
-      lock = lockRun(this.directory, onLost);
+      lock = takeLock(this.directory, onLost);
     } catch (error) {
       throw new UsageError(
         `cannot store runs in ${dataDirName}: ${messageOf(error)}. Give another --data-dir.`,

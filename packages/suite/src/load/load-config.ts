@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { ProviderSettings, Rates, Target } from '@evalq/core';
+import type { NotifySettings, ProviderSettings, Rates, Target } from '@evalq/core';
 import { warnOfTarget } from '../lint/case-warnings.ts';
 import { plainModelName, providerName } from '../model-names.ts';
 import { suggest } from '../nearest.ts';
@@ -26,6 +26,7 @@ export interface Config {
   targets: Record<string, ConfiguredTarget>;
   /** The variables that this machine may hand to agents. */
   agent_secrets?: string[];
+  notify?: NotifySettings[];
   /** What a target says and evalq will not do. */
   warnings?: string[];
 }
@@ -58,7 +59,7 @@ export async function loadConfig(path: string | undefined, cwd: string): Promise
     }
     return Object.fromEntries(entries);
   };
-  const { judge, agent_secrets, default_targets = [] } = written;
+  const { judge, agent_secrets, notify, default_targets = [] } = written;
   const targets = Object.fromEntries(
     Object.entries(written.targets ?? {}).map(([name, target]) => {
       const node =
@@ -87,6 +88,7 @@ export async function loadConfig(path: string | undefined, cwd: string): Promise
     prices,
     judge,
     agent_secrets,
+    notify,
     default_targets,
     targets,
     warnings,

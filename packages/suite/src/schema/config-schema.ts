@@ -1,4 +1,4 @@
-import { APIS } from '@evalq/core';
+import { APIS, NOTIFY_FORMATS, NOTIFY_WHEN } from '@evalq/core';
 import { absolutePath, duration, text } from '@evalq/core/fields';
 import { z } from 'zod';
 import { presets } from '../presets/index.ts';
@@ -157,6 +157,20 @@ const targetName = oneLine.refine(
   'is the name of a built-in target; choose another',
 );
 
+const webhook = z.strictObject({
+  url_env: text
+    .regex(
+      /^[A-Za-z_]\w*$/,
+      'must be the name of the variable that holds the address, never the address itself',
+    )
+    .describe("The variable that holds the webhook's address, where the notice is sent from."),
+  format: z
+    .enum(NOTIFY_FORMATS)
+    .default('slack')
+    .describe("A message for Slack, or the run's figures as JSON."),
+  when: z.enum(NOTIFY_WHEN).default('gate_failed').describe('Which finished runs get a notice.'),
+});
+
 export const configSchema = z
   .strictObject({
     providers: z
@@ -169,6 +183,7 @@ export const configSchema = z
     agent_secrets: z
       .array(variableName)
       .describe("Read by workers: the variables that a target's secrets may ask for."),
+    notify: z.array(webhook).describe('Read by the collector and by `run`: where to report a finished run.'),
     default_targets: z.array(oneLine).describe('What runs when no --model or --target is given.'),
     targets: z.record(targetName, target).describe('Named candidates, for --target.'),
   })

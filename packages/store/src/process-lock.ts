@@ -13,7 +13,7 @@ import {
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 
-// Two processes on one run would each spend its cap, so a process locks the run first. A lock is a link,
+// A lock that ends with its process: on a run, whose cap two processes would each spend, and on pruning. It is a link,
 // `claim-<n>`, whose text names its owner. Of two processes that find lock n dead, only one can make n + 1.
 // Beside it, `.address` says where the owner's Redis listens, `.cancel` asks it to stop, and `.done` ends it.
 
@@ -26,20 +26,20 @@ export interface Owner {
   cancel(): void;
 }
 
-export interface RunLock {
+export interface ProcessLock {
   publish(address: string): void;
   /** Aborts at `evalq cancel`. */
   cancelled: AbortSignal;
   release(): void;
 }
 
-/** The process that serves the run now, if one does. */
+/** The process that holds the lock now, if one does. */
 export function findOwner(directory: string): Owner | undefined {
   return ownerOf(lockPath(directory, lastLock(directory)));
 }
 
-/** Undefined where another process has the run. `onLost` is called if this one was taken for dead. */
-export function lockRun(directory: string, onLost: () => void): RunLock | undefined {
+/** Undefined where another process holds it. `onLost` is called if this one was taken for dead. */
+export function takeLock(directory: string, onLost: () => void): ProcessLock | undefined {
   const last = lastLock(directory);
   if (ownerOf(lockPath(directory, last))) return undefined;
   const path = lockPath(directory, last + 1);
