@@ -10,6 +10,7 @@ import { sourceStamp, stampFile } from './setup/bundle.mjs';
 import { withLock } from './setup/lock.mjs';
 import { root } from './setup/paths.mjs';
 import { thirdPartyLicenses } from './third-party-licenses.mjs';
+import { shareHiddenClasses, trimLibraries } from './tune-bundle.mjs';
 
 const ENTRY_POINTS = {
   evalq: 'apps/cli/src/main.ts',
@@ -39,7 +40,7 @@ function bundle() {
     target: 'node20.19',
     // Optional native speed-ups; their callers fall back to JavaScript.
     external: ['*.node', 'cpu-features', 'msgpackr-extract'],
-    plugins: [inlineLua],
+    plugins: [inlineLua, trimLibraries, shareHiddenClasses],
     banner: { js: COMMON_JS_NAMES },
     legalComments: 'none',
     metafile: true,
