@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { messageOf, UsageError } from '@evalq/core';
 import { loadEnvFiles } from '@evalq/runner/env-files';
 import { EXIT } from './exit-codes.ts';
@@ -16,8 +15,6 @@ async function main(): Promise<number> {
   return runProgram(process.argv.slice(2));
 }
 
-// Where memory is plentiful, V8 lets a heap grow to four times what is in use before it collects.
-setFlagsFromString('--heap-growing-percent=30');
 // Node's own exit code for a crash is 1, which would read as a failed gate.
 process.on('uncaughtException', (error) => {
   explain(error);

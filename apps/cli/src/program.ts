@@ -5,6 +5,7 @@ import packageJson from '../../../package.json' with { type: 'json' };
 import { COMMANDS, type CommandEntry } from './command-table.ts';
 import { EXIT } from './exit-codes.ts';
 import { where } from './flags/options.ts';
+import { limitHeapGrowth } from './heap-growth.ts';
 import { printLine, say } from './output/terminal.ts';
 
 /** Parses the arguments, runs the command that they name, and gives its exit code. */
@@ -47,6 +48,7 @@ function addCommand(program: Command, entry: CommandEntry, finish: (exitCode: nu
       redisIsExplicit: program.getOptionValueSource('redis') === 'cli',
     };
     const action = await load();
+    limitHeapGrowth();
     finish(
       await action(...([...command.processedArgs, flags] as never[])).catch((error) =>
         unstarted(error, flags),

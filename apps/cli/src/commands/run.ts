@@ -3,6 +3,7 @@ import { refuseRedis, runLocally } from '@evalq/runner/local/run-locally';
 import { prepareRun } from '@evalq/runner/prepare/prepare-run';
 import { terminalContext } from '../context.ts';
 import type { OutputFlags, RunFlags } from '../flags/types.ts';
+import { easeHeapLimitWhileSmall } from '../heap-growth.ts';
 import { dryRun } from '../output/dry-run.ts';
 import { Reporter } from '../output/reporter.ts';
 
@@ -12,6 +13,7 @@ export async function run(suites: string[], flags: RunFlags & OutputFlags): Prom
   const prepared = await prepareRun(suites, flags, context);
   if (flags.dryRun) return dryRun(prepared, context, flags.json);
   const reporter = new Reporter(flags);
+  easeHeapLimitWhileSmall();
   const finished = await runLocally(prepared, flags, context);
   return reporter.report(finished, prepared.project.keys).catch(afterSpending);
 }

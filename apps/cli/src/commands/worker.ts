@@ -7,6 +7,7 @@ import { loadProject } from '@evalq/runner/project';
 import { startWorker, type Worker } from '@evalq/worker';
 import { terminalContext } from '../context.ts';
 import type { ServiceFlags } from '../flags/types.ts';
+import { easeHeapLimitWhileSmall } from '../heap-growth.ts';
 import type { Metric } from '../service/endpoints.ts';
 import { runService } from '../service/run-service.ts';
 
@@ -32,6 +33,7 @@ export async function worker(flags: Flags): Promise<number> {
   return runService({ name: 'worker', flags, keys, graceMs: flags.grace }, async (fleet) => {
     // Now, or every worker of a fleet would load it at once as a run begins.
     await loadHttpClient();
+    easeHeapLimitWhileSmall();
     const started = await startWorker(fleet, settings);
     return {
       facts: {
