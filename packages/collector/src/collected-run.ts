@@ -21,6 +21,7 @@ import {
   unfinishedJobs,
   writePayload,
 } from '@evalq/queue';
+import type { Results } from '@evalq/store/read-results';
 import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
@@ -35,6 +36,8 @@ export interface CollectorServices {
   retentionMs?: number;
   /** A run that this very process submits, which a large run then need not hold twice. */
   own?: Submission;
+  /** Given a run's results once they are on disk, which spares this very process from building them again. */
+  onResults?(results: Results): void;
 }
 
 export interface LeaderServices extends CollectorServices {
@@ -142,6 +145,7 @@ export class CollectedRun {
     const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
     const results = await finishRun(this.writer, submission, status);
     await this.writer.close();
+    if (results) this.services.onResults?.(results);
     if (results && retentionMs) {
       await writePayload(redis, fence, fence.run, packResults(results), keepSeconds);
       // That copy only saves a request to the collector, which is not worth a full Redis.

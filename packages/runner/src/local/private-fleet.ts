@@ -2,6 +2,7 @@ import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
 import { activeRunIds, expireLeases, forgetServices, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
+import type { Results } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { type Fleet, withFleet } from '../fleet/with-fleet.ts';
 import type { RunDirectory } from './run-directory.ts';
@@ -10,6 +11,8 @@ export interface PrivateFleet extends Fleet {
   log: Log;
   /** Aborts with the context's signal, or at `evalq cancel`. */
   cancelled: AbortSignal;
+  /** Those that the collector made when it last finished the run. */
+  results(): Results | undefined;
 }
 
 /** In one process, the services' logs become the run's events. */
@@ -43,13 +46,17 @@ export async function withPrivateFleet<Result>(
     const { redis } = fleet;
     // Whoever held them is dead, or this process could not have locked the run.
     await Promise.all([forgetServices(redis), expireLeases(redis, run.id)]);
+    let results: Results | undefined;
+    const onResults = (made: Results) => {
+      results = made;
+    };
     const collector = await startCollector(
-      { ...fleet, log, dataDir: run.dataDir, own },
+      { ...fleet, log, dataDir: run.dataDir, own, onResults },
       { schedules: false },
     );
     holdsRun = true;
     try {
-      return await use({ ...fleet, log, cancelled });
+      return await use({ ...fleet, log, cancelled, results: () => results });
     } finally {
       await collector.stop();
       holdsRun = (await activeRunIds(redis)).length > 0;

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
+import type { Results, Transcripts } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { afterSpending, RunCancelled } from '../errors.ts';
 import { followRun } from '../fleet/follow-run.ts';
@@ -40,12 +41,30 @@ export async function runLocally(
     );
   }
   const work = { submission, readBlob: blobReader(blobs), project, options };
-  await withPrivateFleet(directory, submission, context, (fleet) => {
+  const results = await withPrivateFleet(directory, submission, context, async (fleet) => {
     const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true });
-    return withPrivateWorker(fleet, work, context, () =>
+    await withPrivateWorker(fleet, work, context, () =>
       startRun(fleet, submission, blobs, follow).catch(afterSpending),
     );
+    return fleet.results();
   });
   if (!directory.stored.exists) throw new RunCancelled('The run was cancelled before it began.');
-  return new LocalRun(directory, context);
+  return new JustFinishedRun(directory, context, results);
+}
+
+/** Answers the first call for its results from memory. Later ones read the disk, as the run may have been resumed. */
+class JustFinishedRun extends LocalRun {
+  constructor(
+    directory: RunDirectory,
+    context: Context,
+    private fresh: Results | undefined,
+  ) {
+    super(directory, context);
+  }
+
+  override async results(transcripts: Transcripts): Promise<Results> {
+    const { fresh } = this;
+    this.fresh = undefined;
+    return fresh && transcripts === false ? fresh : super.results(transcripts);
+  }
 }
