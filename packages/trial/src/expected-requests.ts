@@ -1,6 +1,7 @@
 import { judgeRequest, viewOf } from '@evalq/checks';
 import { judgeOf } from '@evalq/checks/judges';
 import { leavesOf } from '@evalq/checks/members';
+import { needsJudge } from '@evalq/checks/needs';
 import {
   type Case,
   type Check,
@@ -69,6 +70,7 @@ export function mostRequests(testCase: Case, target: Target): number {
 }
 
 function judgeRequests(testCase: Case): { leaf: Check; request: ModelRequest }[] {
+  if (!testCase.checks.some(needsJudge)) return [];
   const prompts = testCase.prompt.map((text) => ({ role: 'user', text }) as const);
   const messages = [...givenMessages(testCase), ...prompts];
   const figures = { turns: 0, cost: 0, unconfirmed: 0, duration_ms: 0 };

@@ -18,19 +18,18 @@ export interface Slot<Lane extends LaneInView = LaneInView> {
  */
 export function chooseLane<Lane extends LaneInView>(
   lanes: readonly Lane[],
-  slots: Iterable<Slot>,
+  slots: ReadonlySet<Slot> | readonly Slot[],
   concurrency: number,
   now: number,
 ): Lane | undefined {
-  const held = new Map<object | string, number>();
-  const heldBy = (holder: object | string) => held.get(holder) ?? 0;
   let busy = 0;
-  for (const { lane, lent } of slots) {
-    held.set(lane.run, heldBy(lane.run) + 1).set(lane.provider, heldBy(lane.provider) + 1);
-    if (!lent) busy++;
-  }
+  for (const { lent } of slots) if (!lent) busy++;
   if (busy >= concurrency) return undefined;
 
+  const held = new Map<object | string, number>();
+  const heldBy = (holder: object | string) => held.get(holder) ?? 0;
+  for (const { lane } of slots)
+    held.set(lane.run, heldBy(lane.run) + 1).set(lane.provider, heldBy(lane.provider) + 1);
   const competing = new Set(lanes.filter(({ pace }) => pace.hasWork(now)).map(({ provider }) => provider));
   const shareOf = (provider: string) =>
     Math.ceil(concurrency / (competing.size + (competing.has(provider) ? 0 : 1)));

@@ -22,6 +22,7 @@ const DELIMITERS: Delimiters[] = [
 
 const pattern = (tag: string) => tag.replace(/[|[\]]/g, '\\$&');
 const TAG = DELIMITERS.flatMap(({ open, close }) => [open, close].map(pattern)).join('|');
+const HAS_TAG = new RegExp(TAG, 'i');
 
 /** How much text on each side of a tag is read to tell a use from a mention. */
 const CONTEXT = 200;
@@ -42,6 +43,7 @@ export interface SplitReply {
  * and a reply with no reasoning comes back unchanged.
  */
 export function splitReasoning(reply: string): SplitReply {
+  if (!HAS_TAG.test(reply)) return { text: reply };
   const answer: string[] = [];
   const thoughts: string[] = [];
   const mentioned = new Set<Delimiters>();

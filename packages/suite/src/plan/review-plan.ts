@@ -117,7 +117,8 @@ export function reviewPlan(cases: readonly Case[], run: Reviewed): string[] {
     for (const target of run.targets) {
       for (const testCase of cases) {
         for (const rule of rules) {
-          for (const finding of [rule(testCase, target, run) || []].flat())
+          const said = rule(testCase, target, run) || [];
+          for (const finding of typeof said === 'string' ? [said] : said)
             found.set(finding, (found.get(finding) ?? new Set<Case>()).add(testCase));
         }
       }
