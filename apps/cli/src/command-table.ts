@@ -98,7 +98,7 @@ export const COMMANDS: CommandEntry[] = [
   },
   {
     usage: 'status [id]',
-    summary: "show workers, queue depth and spend, or one run's progress",
+    summary: "show workers, queue depth and spend, or one run's progress and running trials",
     example: 'evalq status --redis redis://127.0.0.1:6379',
     options: () => [options.json('the status')],
     load: async () => (await import('./commands/status.ts')).status,
@@ -114,6 +114,7 @@ export const COMMANDS: CommandEntry[] = [
     usage: 'cancel <id>',
     summary: 'stop a run; what it recorded stays',
     example: 'evalq cancel 20270131-020000-3fa9c2',
+    options: () => [option('--trial <case>', "end only this case's running trials; the run goes on")],
     load: async () => (await import('./commands/cancel.ts')).cancel,
   },
   {

@@ -42,6 +42,8 @@ export interface Grading {
   row?: Record<string, unknown>;
   /** Gives the outcome of a check that need not run again, and is told of each new one as it comes. */
   outcomes?: { get(leaf: Check): CheckOutcome | undefined; set(leaf: Check, outcome: CheckOutcome): void };
+  /** Told as each check begins. */
+  onCheck?(leaf: Check): void;
   /** Label checks by name, else kind and position, and give no detail. */
   redact: boolean;
   signal: AbortSignal;

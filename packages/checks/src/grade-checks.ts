@@ -36,6 +36,7 @@ export async function gradeChecks(checks: readonly Check[], grading: Grading): P
   };
   const grade = async (leaf: Check) => {
     grading.signal.throwIfAborted();
+    grading.onCheck?.(leaf);
     const fresh = await gradeLeaf(leaf, grading, workspace);
     if (graded.has(leaf)) return;
     graded.set(leaf, fresh);

@@ -3,7 +3,7 @@ import { serviceModel } from './apis/http/service-model.ts';
 import { Endpoint } from './endpoint.ts';
 import { TrialGateway } from './gateway/trial-gateway.ts';
 import { MeteredSender } from './metered-sender.ts';
-import type { Meter, Model, ModelRequest } from './model.ts';
+import type { Meter, Model, ModelRequest, RequestObserver } from './model.ts';
 import type { Provider } from './providers.ts';
 import { requestBody, reservedParams, unboundedParams } from './request-body.ts';
 import { chooseApi } from './services/openai.ts';
@@ -13,6 +13,7 @@ export interface ModelSettings {
   price: Price | undefined;
   capped: boolean;
   meter: Meter;
+  observe?: RequestObserver;
   caseTimeoutMs: number;
   /** The case's dataset row, whose fields a service's body may name. */
   row?: Record<string, unknown>;
@@ -39,7 +40,7 @@ export function createModels(
 
   return {
     open(settings) {
-      const { ref, capped, meter, caseTimeoutMs } = settings;
+      const { ref, capped, meter, observe, caseTimeoutMs } = settings;
       const endpoint = usableEndpoint(endpoints, settings);
       const { provider } = endpoint;
       const price = usablePrice(provider, settings);
@@ -50,6 +51,7 @@ export function createModels(
         price,
         capped,
         meter,
+        observe,
         timeoutMs,
         firstBackOffMs,
         scrub,

@@ -2,7 +2,7 @@ import type { Api, ModelRef, Money, Price } from '@evalq/core';
 import type { Endpoint } from './endpoint.ts';
 import type { RequestFailure } from './failure/read-failure.ts';
 import type { Json } from './json.ts';
-import type { Meter, Reply, ReplyUsage } from './model.ts';
+import type { Meter, Reply, ReplyUsage, RequestObserver } from './model.ts';
 import type { HttpResult } from './transport.ts';
 
 export const NO_TOKENS = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, reasoningTokens: 0 };
@@ -13,6 +13,7 @@ export interface SenderSettings {
   price: Price | undefined;
   capped: boolean;
   meter: Meter;
+  observe?: RequestObserver;
   timeoutMs: number;
   firstBackOffMs: number;
   scrub(text: string): string;

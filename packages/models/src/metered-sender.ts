@@ -4,7 +4,7 @@ import { type ModelCall, NO_TOKENS, type SenderSettings, type StreamReader } fro
 import { acceptedLimitField, RequestFailure, readFailure, wasRejected } from './failure/read-failure.ts';
 import { backOff } from './failure/retry-delay.ts';
 import { type Json, object } from './json.ts';
-import type { ProviderHealth, Reply, Settlement, Tally } from './model.ts';
+import type { ObservedRequest, ProviderHealth, Reply, Settlement, Tally } from './model.ts';
 import { modelExchange } from './model-exchange.ts';
 import type { LimitField } from './providers.ts';
 import type { HttpResult } from './transport.ts';
@@ -45,12 +45,21 @@ export class MeteredSender {
 
   /** Rejects with a `RequestFailure`, or with what the meter or a signal gave. */
   async send(call: SendOptions): Promise<SendResult> {
+    const observed = this.settings.observe?.();
+    try {
+      return await this.#sendWithRetries(call, observed);
+    } finally {
+      observed?.end();
+    }
+  }
+
+  async #sendWithRetries(call: SendOptions, observed: ObservedRequest | undefined): Promise<SendResult> {
     const { endpoint, firstBackOffMs } = this.settings;
     let fields = endpoint.limitFields;
     const tries: Tries = { failed: 0, excused: 0 };
     for (;;) {
       const stream = call.openStream?.();
-      const result = await this.#tryOnce(call, fields, stream, tries);
+      const result = await this.#tryOnce(call, fields, stream, tries, observed);
       if (!(result instanceof RequestFailure)) {
         // Only a success proves that the dropped field was what the server objected to.
         if (fields.length === 1) endpoint.limitFields = fields;
@@ -69,6 +78,7 @@ export class MeteredSender {
         throw result;
       }
       const delay = backOff(retry, firstBackOffMs, result.response.retryAfterMs);
+      observed?.waiting('retry', result.message);
       await sleep(delay, undefined, { signal: call.signal }).catch(() => call.signal.throwIfAborted());
     }
   }
@@ -78,6 +88,7 @@ export class MeteredSender {
     fields: readonly LimitField[],
     stream: StreamReader | undefined,
     tries: Tries,
+    observed: ObservedRequest | undefined,
   ): Promise<SendResult | RequestFailure> {
     const { ref, endpoint, meter, timeoutMs, scrub } = this.settings;
     const { provider } = endpoint;
@@ -89,7 +100,7 @@ export class MeteredSender {
     const post = await endpoint.open(call.api, ref.model);
     call.signal.throwIfAborted();
     const reservation = await meter.reserve(
-      { model: ref, amount, tokens, limits: provider.limits, retry: tries.failed },
+      { model: ref, amount, tokens, limits: provider.limits, retry: tries.failed, onWait: observed?.waiting },
       call.signal,
     );
 
@@ -98,6 +109,7 @@ export class MeteredSender {
     try {
       call.signal.throwIfAborted();
       call.onSent?.();
+      observed?.sent();
       const signal = call.flightSignal ?? call.signal;
       const startedAt = Date.now();
       const clock = performance.now();
@@ -120,7 +132,12 @@ export class MeteredSender {
 
       if (read) health = { up: true };
       const usage = billed ?? { ...NO_TOKENS, cost: settlement.cost };
-      if (read && !unusable)
+      const failed = !read || unusable !== undefined;
+      if (!(outcome.error && signal.aborted)) {
+        const { inputTokens, outputTokens } = usage;
+        observed?.tried({ status: outcome.status, failed, ms: ownMs, inputTokens, outputTokens });
+      }
+      if (!failed)
         return {
           reply: { ...read, ownMs, usage },
           status: outcome.status,

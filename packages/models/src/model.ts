@@ -8,6 +8,7 @@ import type {
   Message as StoredMessage,
   AssistantMessage as StoredReply,
   TrialFault,
+  WaitReason,
 } from '@evalq/core';
 
 export interface ToolDefinition {
@@ -99,7 +100,30 @@ export interface ReservationRequest {
   limits: ProviderLimits;
   /** How many tries of this request have failed. */
   retry: number;
+  /** Told each time that the request is made to wait. */
+  onWait?(reason: WaitReason): void;
 }
+
+/** One try of a request that got a reply or failed. One that was aborted is not among them. */
+export interface RequestTry {
+  /** 0 where no reply began. */
+  status: number;
+  failed: boolean;
+  ms: number;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+/** Follows one request through its waits and tries. */
+export interface ObservedRequest {
+  waiting(reason: WaitReason, cause?: string): void;
+  sent(): void;
+  tried(outcome: RequestTry): void;
+  end(): void;
+}
+
+/** Called as each request begins. */
+export type RequestObserver = () => ObservedRequest;
 
 export interface Meter {
   /**
@@ -119,7 +143,7 @@ export interface AgentTurn {
 }
 
 export interface GatewayObserver {
-  /** A request has arrived. SendOptions the result when it ends, with the time that is the candidate's own. */
+  /** A request has arrived. Call the result when it ends, with the time that is the candidate's own. */
   requestStarted(): (ownMs: number) => void;
   turnCompleted(exchange: AgentTurn): void;
 }

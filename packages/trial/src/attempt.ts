@@ -20,6 +20,11 @@ export class Attempt {
     readonly signal: AbortSignal,
   ) {}
 
+  enter(phase: Phase): void {
+    this.phase = phase;
+    this.services.progress.enter(phase);
+  }
+
   /** Opens each model once for each role that it plays. */
   openModel(role: Role, ref: ModelRef | undefined): Model | undefined {
     if (!ref) return undefined;
@@ -46,6 +51,7 @@ export class Attempt {
   }
 
   async openSandbox(): Promise<Sandbox> {
+    this.services.progress.enter('setup', 'starting its sandbox');
     this.sandbox = await openSandbox(this.input, this.services, this.signal);
     return this.sandbox;
   }
@@ -56,11 +62,14 @@ export class Attempt {
     try {
       this.signal.throwIfAborted();
       ending = await steps();
+      // A step that was interrupted may have returned as if it had failed.
+      this.signal.throwIfAborted();
     } catch (error) {
       // Whatever fails while a trial is being stopped fails because of that.
       this.hitBug = !this.signal.aborted && !(error instanceof TrialFault);
       ending = blame(this.signal.aborted ? this.signal.reason : error, this.phase);
     }
+    this.services.progress.enter('finishing');
     const closed = await this.sandbox?.close();
     if (this.signal.reason instanceof AttemptAbandoned) throw this.signal.reason;
     return { ...ending, ...closed };

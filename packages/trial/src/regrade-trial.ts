@@ -21,6 +21,7 @@ export async function regradeTrial(
   if (!evidence || !grading || input.case.steps) return { result: carried, ...contents };
 
   const attempt = new Attempt(input, services, signal);
+  services.progress.follow(evidence.messages);
   const grader = new Grader(attempt);
   const keptJudgeCost = grader.adopt(grading, isCounted(record));
   const ending = await attempt.run(async () => {
@@ -35,9 +36,9 @@ export async function regradeTrial(
       throw new TrialFault('setup', `a changed check needs the workspace, which was not kept: ${why}`);
     }
     const workspace = grader.needsWorkspace
-      ? await restoreWorkspace(await attempt.openSandbox(), input.case, snapshot, services.readBlob)
+      ? await restoreWorkspace(await attempt.openSandbox(), input.case, snapshot, services)
       : undefined;
-    attempt.phase = 'grading';
+    attempt.enter('grading');
     return grader.grade(evidence, workspace);
   });
 

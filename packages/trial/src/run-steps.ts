@@ -22,7 +22,7 @@ export async function runSteps(
   const endings: Ending[] = [];
   for (const [index, step] of steps.entries()) {
     const testCase = caseOfStep(whole, step, index);
-    attempt.phase = 'setup';
+    attempt.enter('setup');
     try {
       await prepareStep(attempt, testCase, steps[index - 1]);
     } catch (error) {
@@ -36,7 +36,7 @@ export async function runSteps(
     endings.push(ending);
     if (ending.status === 'error' || !meetsMinimum(step, ending, grader.metricsOf(testCase.checks))) break;
   }
-  attempt.phase = 'grading';
+  attempt.enter('grading');
   return combine(endings, whole);
 }
 
@@ -58,8 +58,8 @@ function caseOfStep({ steps = [], ...whole }: Case, step: Step, index: number): 
 async function prepareStep({ sandbox, services }: Attempt, testCase: Case, previous?: Step): Promise<void> {
   if (!sandbox) return;
   if (previous) await removeGradeFiles(sandbox, previous, testCase.setup_timeout_ms);
-  await runSetup(sandbox, testCase, services.readBlob);
-  await waitUntilReady(sandbox, testCase);
+  await runSetup(sandbox, testCase, services);
+  await waitUntilReady(sandbox, testCase, services.progress);
   await checkUsers(sandbox, testCase);
 }
 

@@ -35,12 +35,12 @@ export async function runTrial(
     const secrets = new AgentSecrets(target, services.secrets);
     const otherModels = allowedModels(target).flatMap((ref) => attempt.openModel('candidate', ref) ?? []);
     const sandbox = needsSandbox(run, testCase, target) ? await attempt.openSandbox() : undefined;
-    const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services.readBlob));
+    const workspace = sandbox && (await prepareWorkspace(sandbox, testCase, services));
     await grader.verifyScripts(workspace);
     const collectFiles = sandbox && (await trackFiles(sandbox, input));
 
     const play = async (played: Case, recorder: EvidenceRecorder) => {
-      const { readBlob, functions } = services;
+      const { readBlob, functions, progress } = services;
       const system = await systemPrompt(played, target, sandbox);
       const context = {
         ...input,
@@ -54,13 +54,14 @@ export async function runTrial(
         readBlob,
         secrets,
         functions,
+        progress,
         signal,
       };
       const evidence = await runCandidate(context).finally(async () => {
         files = secrets.hideInFiles(await collectFiles?.());
       });
 
-      attempt.phase = 'grading';
+      attempt.enter('grading');
       if (sandbox) snapshot = secrets.hideInSnapshot(await sealWorkspace(sandbox, context, readBlob));
       return grader.grade({ ...evidence, ...files }, workspace, played.checks);
     };

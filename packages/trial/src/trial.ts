@@ -3,6 +3,7 @@ import type { Case, ModelRef, RunSpec, Target, TrialRecord, TrialResult } from '
 import type { TrialContents } from '@evalq/core/contents';
 import type { Model } from '@evalq/models';
 import type { ReadBlob, SandboxEngine } from '@evalq/sandbox';
+import type { TrialProgress } from './progress.ts';
 import type { Role } from './trial-models.ts';
 
 export interface TrialInput {
@@ -29,6 +30,8 @@ export interface TrialServices {
   graders?: Graders;
   /** The library's targets that are functions, by name. */
   functions?: ReadonlyMap<string, TargetFunction>;
+  /** Is kept up to date with what the trial is doing. */
+  progress: TrialProgress;
   openModel(ref: ModelRef, role: Role): Model;
 }
 

@@ -9,7 +9,10 @@ import {
 } from '@evalq/core';
 
 /** The evidence as it is if it fits. Otherwise its longest texts lose their middles, its largest images go, and it is marked. */
-export function truncateEvidence(evidence: Evidence, maxChars = MAX_EVIDENCE_CHARS): Evidence {
+export function truncateEvidence<Part extends Pick<Evidence, 'messages' | 'final'>>(
+  evidence: Part,
+  maxChars = MAX_EVIDENCE_CHARS,
+): Part & Pick<Evidence, 'truncated'> {
   const lengths: number[] = [];
   const measure = (text: string) => {
     lengths.push(text.length);

@@ -4,6 +4,7 @@ import { type Log, messageOf, repeat, type TrialStatus, Wakeup } from '@evalq/co
 import { createModels, type Provider } from '@evalq/models';
 import {
   announceWorker,
+  answerTrialRequests,
   deploymentId,
   type Events,
   fetchBlob,
@@ -14,6 +15,8 @@ import { cachedBlobs } from './blob-cache.ts';
 import { capabilitiesOf, type OfferedSecrets } from './capabilities-of.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
+import { answerTrialRequest } from './live/answer-trial-request.ts';
+import { type ModelStats, RequestStats } from './live/request-stats.ts';
 import { orphanReaper } from './orphan-reaper.ts';
 import { RunWatch } from './run-watch.ts';
 import type { Functions } from './trial-job.ts';
@@ -31,7 +34,12 @@ export interface WorkerSettings extends EngineSettings {
 export interface Worker {
   readonly id: string;
   readonly engines: Engines;
-  figures(): { busy: number; recorded: Record<TrialStatus, number> };
+  figures(): {
+    busy: number;
+    recorded: Record<TrialStatus, number>;
+    oldestTrialMs: number;
+    models: ModelStats[];
+  };
   /** Takes no more trials, gives those under way `graceMs` to finish (or until `hurry`), hands the rest back. */
   stop(graceMs: number, hurry?: AbortSignal): Promise<void>;
 }
@@ -50,6 +58,7 @@ export async function startWorker(
     engines,
     lockTimeoutMs,
     models: createModels(providers),
+    requestStats: new RequestStats(),
     secrets,
     readBlob: cachedBlobs((hash) => fetchBlob(redis, events, hash)),
     functions: settings.functions,
@@ -73,6 +82,11 @@ export async function startWorker(
   };
   const renewLeases = async () => void (await Promise.all([...dispatcher.jobs].map((job) => job.renew())));
   const report = (error: unknown) => log.error({ worker: id }, messageOf(error));
+  const stopAnswering = await answerTrialRequests(
+    { redis, events },
+    (request) => answerTrialRequest(request, dispatcher.jobs, { worker: id, host: hostname() }),
+    report,
+  );
   await announce();
   const looking = repeat(() => watch.look(), 1000, report);
   const stopListening = events.on('runs', looking.notify);
@@ -86,7 +100,12 @@ export async function startWorker(
   return {
     id,
     engines,
-    figures: () => ({ busy: dispatcher.busy, recorded: dispatcher.recorded }),
+    figures: () => ({
+      busy: dispatcher.busy,
+      recorded: dispatcher.recorded,
+      oldestTrialMs: Math.max(0, ...[...dispatcher.jobs].map(({ ageMs }) => ageMs)),
+      models: services.requestStats.all,
+    }),
     async stop(graceMs, hurry) {
       draining = true;
       watch.takeNoMore();
@@ -96,6 +115,7 @@ export async function startWorker(
       watch.handBackAll();
       await dispatcher.idle();
       stopListening();
+      stopAnswering();
       await Promise.all(loops.map((loop) => loop.stop()));
       await Promise.all([watch.close(), engines.close(), services.models.close()]);
       await withdrawWorker(redis, id);

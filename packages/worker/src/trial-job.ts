@@ -13,6 +13,7 @@ import {
   type Target,
   TrialFault,
   type TrialResult,
+  TrialSkipped,
   toUsd,
 } from '@evalq/core';
 import type { Models } from '@evalq/models';
@@ -30,12 +31,14 @@ import {
   trialId,
 } from '@evalq/queue';
 import type { ReadBlob } from '@evalq/sandbox';
-import { regradeTrial, runTrial, type TargetFunction, type TrialServices } from '@evalq/trial';
+import { regradeTrial, runTrial, type TargetFunction, TrialProgress, type TrialServices } from '@evalq/trial';
 import { trialModels } from '@evalq/trial/trial-models';
 import type { OfferedSecrets } from './capabilities-of.ts';
 import type { Slot } from './choose-lane.ts';
 import type { Engines } from './engines.ts';
 import { fetchStoredTrial } from './fetch-stored-trial.ts';
+import { observeRequests } from './live/observe-requests.ts';
+import type { RequestStats } from './live/request-stats.ts';
 import type { ServedLane } from './served-run.ts';
 import { SlotLoan } from './slot-loan.ts';
 import { withholdKeys } from './withhold-keys.ts';
@@ -52,6 +55,7 @@ export interface WorkerServices {
   redis: Redis;
   events: Events;
   models: Models;
+  requestStats: RequestStats;
   secrets?: OfferedSecrets;
   engines: Engines;
   readBlob: ReadBlob;
@@ -67,8 +71,10 @@ const MAX_RETRIES = 3;
 
 /** One admitted attempt at a trial, from its start to its record. */
 export class TrialJob {
+  readonly testCase: Case;
+  readonly progress = new TrialProgress();
+  private readonly startedAt = performance.now();
   private readonly controller = new AbortController();
-  private readonly testCase: Case;
   private readonly target: Target;
   private readonly loan: SlotLoan;
   private readonly meter: AttemptMeter;
@@ -105,6 +111,21 @@ export class TrialJob {
       redact: run.spec.redact,
       onError: (error) => log.error(this.ids, `could not settle a request: ${messageOf(error)}`),
     });
+  }
+
+  get identity() {
+    return { key: caseKey(this.testCase), target: this.target.name, n: this.attempt.trial.n };
+  }
+
+  get ageMs(): number {
+    return Math.round(performance.now() - this.startedAt);
+  }
+
+  /** Ends this trial alone, as skipped. False if it has its result, or is being ended already. */
+  cancel(): boolean {
+    if (this.controller.signal.aborted || this.progress.current.phase === 'finishing') return false;
+    this.abort(new TrialSkipped('cancelled'));
+    return true;
   }
 
   abort(reason: Error): void {
@@ -157,6 +178,7 @@ export class TrialJob {
   async conclude(result: TrialResult | undefined): Promise<boolean> {
     const { redis, engines, log } = this.services;
     const { run, sandbox } = this.slot.lane;
+    this.progress.enter('finishing');
     // A run is reported only once its containers are gone, but its records do not wait for that.
     const removed = sandbox === 'docker' ? engines.whenRemoved() : undefined;
     const why = run.spec.redact || !result?.error ? {} : { error: run.scrub(result.error) };
@@ -193,14 +215,10 @@ export class TrialJob {
     return this.slot.lane.storedIds.has(trialId(this.attempt.trial));
   }
 
-  private get identity() {
-    return { key: caseKey(this.testCase), target: this.target.name, n: this.attempt.trial.n };
-  }
-
   private async runTrial({ run, sandbox }: ServedLane): Promise<TrialResult> {
     const { spec } = run;
-    const { testCase, target, meter } = this;
-    const { models, engines, readBlob, secrets } = this.services;
+    const { testCase, target, meter, progress } = this;
+    const { models, requestStats, engines, readBlob, secrets } = this.services;
     const { signal } = this.controller;
     const terms = {
       capped: spec.max_cost !== null,
@@ -215,7 +233,11 @@ export class TrialJob {
       functions: this.services.functions?.targets,
       readBlob,
       secrets,
-      openModel: (ref) => models.open({ ref, price: spec.prices[modelName(ref)], ...terms }),
+      progress,
+      openModel(ref, role) {
+        const observe = observeRequests(ref, role, progress, requestStats);
+        return models.open({ ref, price: spec.prices[modelName(ref)], observe, ...terms });
+      },
     };
     const output = this.isStored
       ? await regradeTrial(input, await fetchStoredTrial(this.services, run, this.identity), services, signal)

@@ -1,9 +1,10 @@
+import { detailedStatus } from '@evalq/runner/detailed-status';
 import type { WhereOptions } from '@evalq/runner/options';
 import { overview } from '@evalq/runner/overview';
 import { withRun } from '@evalq/runner/with-run';
 import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
-import { renderFleet, renderRuns } from '../output/status-view.ts';
+import { renderFleet, renderRunningTrials, renderRuns } from '../output/status-view.ts';
 import { print, printJson } from '../output/terminal.ts';
 
 export async function status(
@@ -14,8 +15,10 @@ export async function status(
     const view = await overview(flags, terminalContext());
     await (flags.json ? printJson(view) : print(renderFleet(view)));
   } else {
-    const view = await withRun(id, 'control', flags, terminalContext(), (run) => run.status());
-    await (flags.json ? printJson(view) : print(renderRuns([view])));
+    const view = await withRun(id, 'control', flags, terminalContext(), detailedStatus);
+    await (flags.json
+      ? printJson(view)
+      : print(renderRuns([view]) + renderRunningTrials(view.running_trials)));
   }
   return EXIT.ok;
 }

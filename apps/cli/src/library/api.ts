@@ -213,6 +213,34 @@ export interface RunStatus {
   notices: string[];
 }
 
+export interface RunningTrial {
+  /** `suite/id` */
+  key: string;
+  target: string;
+  n: number;
+  worker: string;
+  host: string;
+  phase:
+    | 'setup'
+    | 'provider'
+    | 'user'
+    | 'judge'
+    | 'command'
+    | 'tool'
+    | 'candidate'
+    | 'waiting'
+    | 'grading'
+    | 'finishing';
+  waiting_for?: 'cap' | 'rate_limit' | 'outage' | 'retry';
+  /** The `provider/model` that is being asked or waited for. */
+  model?: string;
+  age_ms: number;
+  /** How long it has been at its present step. */
+  step_ms: number;
+  /** The start of the running command or call, or else of the latest message. A redacted run has none. */
+  step?: string;
+}
+
 /** `elsewhere`: another process runs it without a fleet, and only that one gets its progress. */
 export type RunEvent =
   | { type: 'progress'; status: RunStatus }
@@ -223,7 +251,7 @@ export type RunEvent =
 /** A run in the data directory or on a fleet. It holds no connection between calls, so there is nothing to close. */
 export interface Run {
   readonly id: string;
-  status(): Promise<RunStatus>;
+  status(): Promise<RunStatus & { running_trials: RunningTrial[] }>;
   /** Passes the run's events to `listener`, and resolves when the run has ended. */
   events(listener: (event: RunEvent) => void): Promise<void>;
   /** Waits for the run to end, and gives its report, with these options over the run's own gate. */
@@ -232,6 +260,8 @@ export interface Run {
   export(options: ExportOptions): Promise<number>;
   /** False if the run was not going. */
   cancel(): Promise<boolean>;
+  /** Ends the running trials of the case with this id or `suite/id`, and gives them. Rejects if there is none. */
+  cancelTrial(name: string): Promise<RunningTrial[]>;
   /** Runs the trials that do not count yet. */
   resume(options?: ResumeOptions): Promise<Report>;
 }

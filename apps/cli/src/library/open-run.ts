@@ -1,4 +1,6 @@
+import { cancelCase } from '@evalq/runner/cancel-case';
 import type { Context } from '@evalq/runner/context';
+import { detailedStatus } from '@evalq/runner/detailed-status';
 import { afterSpending } from '@evalq/runner/errors';
 import { exportRun } from '@evalq/runner/export/export-run';
 import type { ExportOptions, GateOptions, ResumeOptions, WhereOptions } from '@evalq/runner/options';
@@ -27,9 +29,10 @@ export function runById(id: string, where: WhereOptions, context: Context): api.
   });
   return {
     id,
-    status: () => open('control', (run) => run.status()),
+    status: () => open('control', detailedStatus),
     events: (listener) => open('control', (run) => run.events(listener)),
     cancel: () => open('control', (run) => run.cancel()),
+    cancelTrial: (name) => open('control', (run) => cancelCase(run, String(name))),
 
     async results(options = {}) {
       const reporter = await reporterFor(parse<GateOptions & OutputFlags>('wait', options), context);

@@ -1,6 +1,9 @@
-import { formatUsd, plural } from '@evalq/core';
+import { clip, formatDuration, formatUsd, plural, type RunningTrial } from '@evalq/core';
+import { describePhase } from '@evalq/report/render/running-trial';
 import { Screen } from '@evalq/report/render/screen';
 import type { FleetView, RunView } from '@evalq/runner/run-view';
+
+const STEP_COLUMNS = 80;
 
 export function renderFleet({ workers, collector, queued, runs }: FleetView): string {
   const screen = new Screen();
@@ -14,6 +17,18 @@ export function renderFleet({ workers, collector, queued, runs }: FleetView): st
   screen.table(rows, 2);
   screen.line(`${plural(runs.length, 'unfinished run')}, ${plural(queued, 'trial')} queued`);
   return screen.toString() + (runs.length > 0 ? renderRuns(runs, 2) : '');
+}
+
+export function renderRunningTrials(trials: readonly RunningTrial[]): string {
+  if (trials.length === 0) return '';
+  const screen = new Screen();
+  const rows = trials.map((trial) => [
+    ...[trial.key, trial.target, String(trial.n), `${trial.worker}@${trial.host}`],
+    ...[formatDuration(trial.age_ms), describePhase(trial), formatDuration(trial.step_ms)],
+    clip(trial.step?.replace(/\s+/g, ' ') ?? '', STEP_COLUMNS),
+  ]);
+  screen.table([['case', 'target', 'trial', 'worker', 'age', 'phase', 'for', 'latest step'], ...rows], 0);
+  return `\n${screen}`;
 }
 
 export function renderRuns(runs: readonly RunView[], indent = 0): string {

@@ -6,10 +6,10 @@ import type { ListenAddress } from '../flags/values.ts';
 
 export interface Metric {
   name: string;
-  type: 'gauge' | 'counter';
+  type: 'gauge' | 'counter' | 'histogram';
   help: string;
-  /** Label values are evalq's own words and run ids, none of which needs escaping. */
-  samples: (readonly [value: number, labels?: Record<string, string>])[];
+  /** `suffix` is for a histogram's `_bucket`, `_sum` and `_count`. */
+  samples: (readonly [value: number, labels?: Record<string, string>, suffix?: string])[];
 }
 
 export interface Probes {
@@ -38,10 +38,14 @@ export async function serveEndpoints({ host, port }: ListenAddress, probes: Prob
   return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }
 
+function escapeLabel(text: string): string {
+  return text.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n');
+}
+
 function exposition({ name, type, help, samples }: Metric): string {
-  const lines = samples.map(([value, labels = {}]) => {
-    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${text}"`);
-    return `${name}${pairs.length > 0 ? `{${pairs.join()}}` : ''} ${value}\n`;
+  const lines = samples.map(([value, labels = {}, suffix = '']) => {
+    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escapeLabel(text)}"`);
+    return `${name}${suffix}${pairs.length > 0 ? `{${pairs.join()}}` : ''} ${value}\n`;
   });
   return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n${lines.join('')}`;
 }

@@ -58,7 +58,7 @@ export class AttemptMeter implements Meter {
   constructor(private readonly options: MeterOptions) {}
 
   async reserve(
-    { model, amount, tokens, limits, retry }: ReservationRequest,
+    { model, amount, tokens, limits, retry, onWait }: ReservationRequest,
     signal: AbortSignal,
   ): Promise<Reservation> {
     const { attempt, watch } = this.options;
@@ -79,7 +79,7 @@ export class AttemptMeter implements Meter {
     signal.throwIfAborted();
     watch.asked();
     this.open.add(request.id);
-    const grant = await this.untilGranted(request, signal).catch((error: unknown) => {
+    const grant = await this.untilGranted(request, signal, onWait).catch((error: unknown) => {
       this.settle(request, NOTHING);
       throw error;
     });
@@ -108,7 +108,11 @@ export class AttemptMeter implements Meter {
     return reason;
   }
 
-  private async untilGranted(request: LedgerRequest, signal: AbortSignal): Promise<Grant> {
+  private async untilGranted(
+    request: LedgerRequest,
+    signal: AbortSignal,
+    onWait: ReservationRequest['onWait'],
+  ): Promise<Grant> {
     const { redis, events, admittedAt, leaseMs, watch } = this.options;
     const turn = new Wakeup();
     const stopListening = events.on(`turn:${request.id}`, turn.notify);
@@ -123,6 +127,7 @@ export class AttemptMeter implements Meter {
         if (result.status === 'oversized') throw oversizedFault(request, result.left);
         if (result.status === 'lost') throw this.lose();
         watch.waiting(true);
+        onWait?.(result.reason);
         await turn.wait(result.ms, signal);
       }
     } finally {

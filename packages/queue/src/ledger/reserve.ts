@@ -1,4 +1,4 @@
-import type { Money, ProviderLimits, StopReason } from '@evalq/core';
+import type { Money, ProviderLimits, StopReason, WaitReason } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { script } from '../redis/script.ts';
 
@@ -30,7 +30,7 @@ export interface Grant {
 /** `lost`: the ledger, the attempt or this id is gone, so nothing may be sent. `oversized`: it cannot fit the cap, though others do. */
 export type ReserveResult =
   | Grant
-  | { status: 'wait'; ms: number }
+  | { status: 'wait'; ms: number; reason: WaitReason }
   | { status: 'stopped'; reason: StopReason }
   | { status: 'halted'; cause: string; model?: string }
   | { status: 'oversized'; left: Money }

@@ -13,7 +13,10 @@ export interface Turn {
 type ShownImage = NonNullable<NonNullable<TrialReport['transcript']>[number]['images']>[number];
 
 /** A trial's transcript as a reader sees it; without one, its answer. */
-export function conversationOf({ transcript = [], final }: TrialReport): Turn[] {
+export function conversationOf({
+  transcript = [],
+  final,
+}: Pick<TrialReport, 'transcript' | 'final'>): Turn[] {
   const turns = transcript.flatMap((entry): Turn | Turn[] => {
     const given = entry.given && 'given';
     const shown = entry.images && { images: entry.images };

@@ -5,7 +5,7 @@ import type { TrialInput, TrialServices } from '../trial.ts';
 import type { EvidenceRecorder } from './evidence-recorder.ts';
 
 /** What a candidate is given. It tells `recorder` what it does, and throws where it breaks. */
-export interface CandidateContext extends TrialInput, Pick<TrialServices, 'functions'> {
+export interface CandidateContext extends TrialInput, Pick<TrialServices, 'functions' | 'progress'> {
   system: string | undefined;
   sandbox: Sandbox | undefined;
   model: Model | undefined;

@@ -35,11 +35,13 @@ export class EvidenceRecorder {
   constructor(
     private readonly attempt: Attempt,
     private readonly timeoutMs = attempt.input.case.timeout_ms,
-  ) {}
+  ) {
+    attempt.services.progress.follow(this.messages);
+  }
 
   /** Setup is over: from here on, a fault can be the candidate's. */
   start(): void {
-    this.attempt.phase = 'candidate';
+    this.attempt.enter('candidate');
   }
 
   get hasStarted(): boolean {

@@ -1,4 +1,5 @@
 import { gradeChecks, needsWorkspace, viewOf } from '@evalq/checks';
+import { checkLabel } from '@evalq/checks/check-label';
 import { judgeOf } from '@evalq/checks/judges';
 import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import {
@@ -84,6 +85,7 @@ export class Grader {
       openJudge: (leaf) =>
         this.mayAskJudge ? attempt.openModel('judge', judgeOf(run, target, leaf)) : undefined,
       outcomes: { get: (leaf) => this.outcomes.get(leaf), set: (leaf, outcome) => this.keep(leaf, outcome) },
+      onCheck: (leaf) => attempt.services.progress.enter('grading', () => checkLabel(leaf, 0, false)),
       graders: attempt.services.graders,
       row: attempt.input.case.row,
       redact: run.redact,

@@ -1,12 +1,18 @@
 import { leavesOf } from '@evalq/checks/members';
 import { type Case, clip, formatDuration, isObject, TrialFault, tail } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
+import type { TrialProgress } from '../progress.ts';
 
 const RETRY = 'until /bin/sh -c "$1"; do sleep 0.2 2>/dev/null || sleep 1; done';
 const OUTPUT_BYTES = 4096;
 
-export async function waitUntilReady(sandbox: Sandbox, { ready = [], env }: Case): Promise<void> {
+export async function waitUntilReady(
+  sandbox: Sandbox,
+  { ready = [], env }: Case,
+  progress: TrialProgress,
+): Promise<void> {
   for (const { run, timeout_ms: timeoutMs } of ready) {
+    progress.enter('setup', `waiting until this succeeds: ${run}`);
     const argv = ['/bin/sh', '-c', `exec 2>&1; ${RETRY}`, 'sh', run];
     const { exitCode, timedOut, stdout } = await sandbox.run({
       argv,

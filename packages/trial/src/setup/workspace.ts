@@ -3,7 +3,7 @@ import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import { type Case, clip, formatDuration, TrialFault, tail } from '@evalq/core';
 import type { Archive, ReadBlob, Sandbox } from '@evalq/sandbox';
 import { canChangeWorkspace } from '../grading/fingerprints.ts';
-import type { TrialInput } from '../trial.ts';
+import type { TrialInput, TrialServices } from '../trial.ts';
 import { checkUsers, waitUntilReady } from './check-environment.ts';
 import { pinSetupPrograms } from './pin-setup-programs.ts';
 import { placeFiles, placeGradeFiles } from './place-files.ts';
@@ -13,23 +13,34 @@ const MAX_SNAPSHOT_BYTES = 64 << 20;
 /** The sandbox, with what its checks must know of it from before the candidate ran. */
 export type GradingWorkspace = Required<Pick<Grading, 'sandbox' | 'env' | 'missingPrograms'>>;
 
+type SetupServices = Pick<TrialServices, 'readBlob' | 'progress'>;
+
 export async function prepareWorkspace(
   sandbox: Sandbox,
   testCase: Case,
-  readBlob: ReadBlob,
+  services: SetupServices,
 ): Promise<GradingWorkspace> {
-  await waitUntilReady(sandbox, testCase);
-  await runSetup(sandbox, testCase, readBlob);
+  await waitUntilReady(sandbox, testCase, services.progress);
+  await runSetup(sandbox, testCase, services);
   if (testCase.network === 'setup') await sandbox.cutNetwork();
   await checkUsers(sandbox, testCase);
   const missingPrograms = await surveyPrograms(testCase.checks, sandbox, testCase.env);
   return { sandbox, missingPrograms, env: (await pinSetupPrograms(sandbox, testCase)) ?? {} };
 }
 
-export async function runSetup(sandbox: Sandbox, testCase: Case, readBlob: ReadBlob): Promise<void> {
+export async function runSetup(
+  sandbox: Sandbox,
+  testCase: Case,
+  { readBlob, progress }: SetupServices,
+): Promise<void> {
+  progress.enter('setup', 'placing its files');
   if (testCase.fixture) await sandbox.unpack('workspace', await readBlob(testCase.fixture));
   await placeFiles(sandbox, testCase.files);
-  for (const line of testCase.setup ?? []) await runSetupCommand(sandbox, line, testCase);
+  for (const line of testCase.setup ?? []) {
+    progress.enter('setup', line);
+    await runSetupCommand(sandbox, line, testCase);
+  }
+  progress.enter('setup');
 }
 
 /** In this order, so that nothing of the candidate's can see or change a grade file. Gives the snapshot, if any. */
@@ -61,12 +72,12 @@ export async function restoreWorkspace(
   sandbox: Sandbox,
   testCase: Case,
   snapshot: Buffer | undefined,
-  readBlob: ReadBlob,
+  services: SetupServices,
 ): Promise<GradingWorkspace> {
-  const workspace = await prepareWorkspace(sandbox, testCase, readBlob);
+  const workspace = await prepareWorkspace(sandbox, testCase, services);
   await sandbox.killProcesses();
   if (snapshot) await sandbox.restore(snapshot);
-  await placeGradeFiles(sandbox, testCase, readBlob);
+  await placeGradeFiles(sandbox, testCase, services.readBlob);
   return workspace;
 }
 

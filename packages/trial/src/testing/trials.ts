@@ -1,6 +1,7 @@
 import { viewOf } from '@evalq/checks';
 import { checkSchema } from '@evalq/checks/schema';
 import { processEngine } from '@evalq/sandbox/process';
+import { TrialProgress } from '../progress.ts';
 import { regradeTrial } from '../regrade-trial.ts';
 import { runTrial } from '../run-trial.ts';
 
@@ -86,6 +87,7 @@ export async function play(fields, options = {}) {
   const run = { run_id: 'test', sandbox: 'auto', keep: false, redact: false, prices: {}, ...options.run };
   const services = {
     engine,
+    progress: options.progress ?? new TrialProgress(),
     readBlob: async (hash) => blobs[hash],
     secrets: options.secrets,
     openModel: (_ref, role) => ({ candidate: model, judge, user: options.user })[role],

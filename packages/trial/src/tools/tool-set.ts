@@ -13,6 +13,7 @@ import type { CandidateContext } from '../candidates/context.ts';
 import { timeoutFault } from '../candidates/evidence-recorder.ts';
 import { checkToolNames } from '../mcp/check-tool-names.ts';
 import type { McpConnection } from '../mcp/connection.ts';
+import { callActivity } from '../progress.ts';
 import { patchFile, readFile, writeFile } from './file-tools.ts';
 import { policyRefusal } from './policy.ts';
 import { bashRunCommand, jailedRunCommand, runCommand } from './run-command.ts';
@@ -73,7 +74,8 @@ export class ToolSet {
   /** Runs one call under the policy, and records nothing. */
   async run(call: RequestedCall): Promise<ToolMessage & { duration_ms: number; timedOut?: boolean }> {
     const started = performance.now();
-    const { isError, exitCode, ...outcome } = withUsableImages(await this.dispatch(call));
+    const { end } = this.context.progress.begin(callActivity(call));
+    const { isError, exitCode, ...outcome } = withUsableImages(await this.dispatch(call).finally(end));
     return {
       role: 'tool',
       call_id: call.id,
@@ -105,6 +107,7 @@ export class ToolSet {
       throw new TrialFault('harness', 'MCP servers need a sandbox, and this trial has none');
     const { McpConnection } = await import('../mcp/connection.ts');
     for (const [name, server] of Object.entries(servers)) {
+      context.progress.enter('setup', `starting the MCP server ${name}`);
       const connection = new McpConnection(name, server, context.sandbox, context);
       this.servers.push(connection);
       this.all.push(...(await connection.open()));

@@ -51,18 +51,19 @@ for _, judge in ipairs(request.judges or {}) do
   local cause = call('HGET', run .. ':halts', judge.name)
   if cause then return refuse({status = 'halted', cause = cause, model = judge.name}) end
   if not mayStart(run, request.attempt, judge.provider, judge.name, true) then
-    return refuse({status = 'wait', ms = 500})
+    return refuse({status = 'wait', ms = 500, reason = 'outage'})
   end
 end
 
 local line = provider .. ':line'
+local WAIT_REASONS = {unfunded = 'cap', funded = 'rate_limit', paused = 'outage'}
 
 -- `why` it waits: 'unfunded' for money, 'funded' for the provider's capacity, 'paused' for the end of an outage.
 local function wait(ms, why)
   call('ZADD', line, 'NX', args.place, id)
   call('HSET', provider .. ':waiting', id, cjson.encode({run = request.run, model = request.model,
     amount = request.amount, tokens = request.tokens, retry = request.retry, lease = now + 3000, [why] = true}))
-  return {status = 'wait', ms = math.ceil(math.min(ms, 500))}
+  return {status = 'wait', ms = math.ceil(math.min(ms, 500)), reason = WAIT_REASONS[why]}
 end
 
 local breaker = openBreaker(run, request.provider, request.model)
