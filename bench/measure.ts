@@ -67,3 +67,10 @@ export function figure(what, measured, { value, least = 0, most = Number.POSITIV
   const goal = least > 0 ? `≥ ${least}` : `≤ ${most}`;
   return { what, measured, value: Number(value.toPrecision(3)), goal, met: value >= least && value <= most };
 }
+
+/** How many times a peer's rate evalq's is, from the seconds that each took for the same trials. */
+export function rateFigure(trials, what, peer, [ours, theirs], least) {
+  const rate = (seconds) => `${Number((trials / seconds).toPrecision(3))}/s`;
+  const title = `${trials.toLocaleString('en')} ${what}: times ${peer}'s rate`;
+  return figure(title, `evalq ${rate(ours)}, ${peer} ${rate(theirs)}`, { value: theirs / ours, least });
+}

@@ -1,10 +1,10 @@
-// Ruff on every Python file, and mypy on those that are not tests. With --write, Ruff mends what it can.
+// Ruff on every Python file, and mypy on those that are not tests or benchmarks. With --write, Ruff mends what it can.
 import { spawnSync } from 'node:child_process';
 import { basename, join } from 'node:path';
 import { root } from './setup/paths.mjs';
 import { run } from './setup/programs.mjs';
 
-const TEST_CODE = /(^|\/)(tests?|testing|fixtures)\//;
+const TEST_CODE = /(^|\/)(tests?|testing|fixtures|bench)\//;
 
 const [tools, flag] = process.argv.slice(2);
 const write = flag === '--write';

@@ -1,4 +1,12 @@
-import { alternate, figure, instantProvider, secondsOf, TERMS, writeChatSuite } from '../measure.ts';
+import {
+  alternate,
+  figure,
+  instantProvider,
+  rateFigure,
+  secondsOf,
+  TERMS,
+  writeChatSuite,
+} from '../measure.ts';
 import { promptfooFor } from '../promptfoo.ts';
 
 async function race(scene, trials, rounds) {
@@ -15,10 +23,8 @@ async function race(scene, trials, rounds) {
   return times;
 }
 
-export async function chat(scene) {
-  const [ours, theirs] = await race(scene, 2000, 3);
-  const measured = `evalq ${(2000 / ours).toFixed(0)}/s, promptfoo ${(2000 / theirs).toFixed(0)}/s`;
-  return [figure("2,000 chat trials: times promptfoo's rate", measured, { value: theirs / ours, least: 5 })];
+export async function chat(scene, { trials = 2000 }) {
+  return [rateFigure(trials, 'chat trials', 'promptfoo', await race(scene, trials, 3), 6)];
 }
 
 export async function startup(scene) {

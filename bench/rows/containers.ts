@@ -1,8 +1,9 @@
 import { connectClient } from '@evalq/sandbox/docker/client';
 import { BUSYBOX } from '../../test/support/docker.ts';
+import { AT_ONCE, coderProvider, DEBIAN, writeCoderSuite } from '../coder-trials.ts';
 import { alternate, figure, secondsOf, TERMS } from '../measure.ts';
 
-const [TRIALS, AT_ONCE, COMMANDS] = [100, 8, 10];
+const TRIALS = 100;
 
 async function bareEngine(docker, image) {
   const began = performance.now();
@@ -24,26 +25,12 @@ async function bareEngine(docker, image) {
 }
 
 export async function containers(scene) {
-  return [await race(scene, 'Debian', 'evalq-base:local'), await race(scene, 'busybox', BUSYBOX)];
+  await coderProvider(scene);
+  return [await race(scene, 'Debian', DEBIAN), await race(scene, 'busybox', BUSYBOX)];
 }
 
 async function race(scene, name, image) {
-  const step = (turn) => ({ calls: [{ name: 'run_command', args: { command: `echo ${turn} >> log.txt` } }] });
-  await scene.scripted(({ turn }) => (turn < COMMANDS ? step(turn) : 'done'), { keepRequests: false });
-  const checks = [
-    { file_contains: { path: 'log.txt', text: `${COMMANDS - 1}` } },
-    { command: { run: 'test -s in.txt' } },
-  ];
-  const task = {
-    id: 'steps',
-    mode: 'coder',
-    image,
-    prompt: 'Go.',
-    files: { 'in.txt': 'in' },
-    trials: TRIALS,
-    checks,
-  };
-  scene.write('suites/coder.yaml', { cases: [task] });
+  writeCoderSuite(scene, image, TRIALS);
   const { docker } = await connectClient(process.env);
 
   const [bare, ours] = await alternate(

@@ -93,6 +93,7 @@ export const TASKS = {
 
   async bench(env) {
     await ensureEverything(['base', 'busybox'], env);
+    await attempt(() => ensureCompose(env), 'Going on: the rows inspect and harbor will fail.');
     return [TSX, 'bench/main.ts'];
   },
 
@@ -107,6 +108,7 @@ export const TASKS = {
     const name = args.shift();
     if (!names.includes(name)) throw new SetupError(`Name a peer: ${names.join(', ')}.`);
     await ensureEverything(['base', 'busybox'], env);
+    if (name === 'harbor') await ensureCompose(env);
     return [TSX, `test/peers/${name}.ts`];
   },
 

@@ -1,13 +1,14 @@
-// `npm run peer -- harbor <harbor> <task directory>...`: Harbor and evalq give the tasks the same rewards, for the
+// `npm run peer -- harbor <task directory>...`: Harbor and evalq give the tasks the same rewards, for the
 // oracle and for doing nothing. It runs the tasks' own code as root, with the engine's network.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import { harborTrials, installHarbor } from '../support/harbor.ts';
 import { Scene } from '../support/scene.ts';
 
-const [harbor, ...tasks] = process.argv.slice(2).map((path) => resolve(path));
-assert.ok(tasks.length > 0, 'Name the `harbor` of `pip install harbor==0.25.0`, and then task directories.');
+const tasks = process.argv.slice(2).map((path) => resolve(path));
+assert.ok(tasks.length > 0, 'Name some task directories.');
+const harbor = await installHarbor();
 
 const AGENTS = { solution: 'oracle', nothing: 'nop' };
 const AT_ONCE = '2';
@@ -26,34 +27,14 @@ async function timed(title, work) {
   return result;
 }
 
-function harborRewards(scene) {
-  const rewards = {};
+async function harborRewards(scene) {
+  const all = {};
   for (const [target, agent] of Object.entries(AGENTS)) {
-    const args = [
-      'run',
-      '-p',
-      'tasks',
-      '-a',
-      agent,
-      '-n',
-      AT_ONCE,
-      '-o',
-      'jobs',
-      '--job-name',
-      target,
-      '--yes',
-    ];
-    const env = { ...scene.env, HARBOR_TELEMETRY: 'off' };
-    const { status, stderr } = spawnSync(harbor, args, { cwd: scene.directory, env, encoding: 'utf8' });
-    assert.equal(status, 0, stderr);
-    const entries = readdirSync(scene.path(`jobs/${target}`), { withFileTypes: true });
-    for (const { name } of entries.filter((entry) => entry.isDirectory())) {
-      const trial = scene.json(`jobs/${target}/${name}/result.json`);
-      rewards[`${basename(trial.task_id.path)} ${target}`] =
-        trial.verifier_result?.rewards ?? trial.exception_info?.exception_message.slice(-300);
-    }
+    const { code, stderr } = await harbor(scene, target, ['-p', 'tasks', '-a', agent, '-n', AT_ONCE]);
+    assert.equal(code, 0, stderr);
+    for (const { task, rewards } of harborTrials(scene, target)) all[`${task} ${target}`] = rewards;
   }
-  return rewards;
+  return all;
 }
 
 async function evalqRewards(scene) {

@@ -1,15 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
+import { cacheDirectory } from '../../scripts/setup/paths.mjs';
 import { Child } from './child.ts';
 
 const VERSION = '0.126.0';
 
-export const PROMPTFOO_HOME = join(
-  process.env.EVALQ_CACHE_DIR ?? join(homedir(), '.cache/evalq'),
-  `promptfoo-${VERSION}`,
-);
+export const PROMPTFOO_HOME = join(cacheDirectory(process.env), `promptfoo-${VERSION}`);
 const PROGRAM = join(PROMPTFOO_HOME, 'node_modules/.bin/promptfoo');
 const TO_STDERR = { stdio: ['ignore', 2, 2] };
 
