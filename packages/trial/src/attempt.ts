@@ -20,9 +20,9 @@ export class Attempt {
     readonly signal: AbortSignal,
   ) {}
 
-  enter(phase: Phase): void {
+  enter(phase: Phase, step?: string): void {
     this.phase = phase;
-    this.services.progress.enter(phase);
+    this.services.progress.enter(phase, step);
   }
 
   /** Opens each model once for each role that it plays. */

@@ -1,9 +1,8 @@
 import { judgesOf } from '@evalq/checks/judges';
 import { isCounted, modelName, TrialFault, type TrialRecord, type TrialResult } from '@evalq/core';
 import { Attempt } from './attempt.ts';
-import { canChangeWorkspace } from './grading/fingerprints.ts';
+import { gradeFromEvidence } from './grading/grade-again.ts';
 import { Grader } from './grading/grader.ts';
-import { restoreWorkspace } from './setup/workspace.ts';
 import type { StoredTrial, TrialInput, TrialOutput, TrialServices } from './trial.ts';
 
 /**
@@ -31,15 +30,11 @@ export async function regradeTrial(
         'its evidence was too large to store whole, so it cannot be graded again',
       );
     }
-    if (grader.needsWorkspace && !snapshot && canChangeWorkspace(input.case, input.target)) {
+    if (!grader.canFinishWith(snapshot)) {
       const why = record.snapshot_problem ?? 'the run had no --snapshot';
       throw new TrialFault('setup', `a changed check needs the workspace, which was not kept: ${why}`);
     }
-    const workspace = grader.needsWorkspace
-      ? await restoreWorkspace(await attempt.openSandbox(), input.case, snapshot, services)
-      : undefined;
-    attempt.enter('grading');
-    return grader.grade(evidence, workspace);
+    return gradeFromEvidence(attempt, grader, evidence, snapshot);
   });
 
   const { error, error_source, skip_reason, unpriced, ...figures } = carried;

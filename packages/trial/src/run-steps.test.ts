@@ -84,3 +84,9 @@ test.each([
 ])('%j is refused', async (keys, message) => {
   expect(await refusal(caseOf(keys))).toContain(message);
 });
+
+test("an agent's record of one step is not taken for the next step's", async () => {
+  const script = `[ -f a ] && echo two || { touch a; echo '{"final": "one", "cost_usd": 1}' > "$EVALQ_RECORD"; }`;
+  const result = await run({ steps: [FIRST, SECOND] }, { target: agentTarget(script) });
+  expect(result).toMatchObject({ final: 'two', cost: 1e9 });
+});

@@ -39,6 +39,8 @@ export interface TrialOutput extends TrialContents {
   result: TrialResult;
   /** Its `harness` error is an exception in evalq, which another attempt would meet again. */
   hitBug?: boolean;
+  /** Its grading failed and was retried already. The answer is good, and must not be bought again. */
+  keepsAnswer?: boolean;
 }
 
 export interface StoredTrial extends TrialContents {

@@ -242,7 +242,7 @@ export class TrialJob {
     const output = this.isStored
       ? await regradeTrial(input, await fetchStoredTrial(this.services, run, this.identity), services, signal)
       : await runTrial(input, services, signal);
-    const { result, hitBug, ...contents } = withholdKeys(output, run.holdsKey);
+    const { result, hitBug, keepsAnswer, ...contents } = withholdKeys(output, run.holdsKey);
     try {
       this.contents = await compressContents(run, contents);
     } catch (cause) {
@@ -250,7 +250,7 @@ export class TrialJob {
       return { ...result, status: 'error', error_source: 'harness', error };
     }
     // What cost nothing may as well be tried again.
-    this.mayRetry = !hitBug || !hasUsedModel(result);
+    this.mayRetry = !keepsAnswer && (!hitBug || !hasUsedModel(result));
     return result;
   }
 

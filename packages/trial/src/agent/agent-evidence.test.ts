@@ -1,5 +1,7 @@
 import { viewOf } from '@evalq/checks';
 import { expect, test } from 'vitest';
+import { EvidenceRecorder } from '../candidates/evidence-recorder.ts';
+import { TrialProgress } from '../progress.ts';
 import { agentTarget, play, scriptedModel } from '../testing/trials.ts';
 
 const writing = (record) =>
@@ -55,4 +57,12 @@ test('an agent has its secret, and neither the judge nor anything stored does', 
   expect(diff.patch).not.toContain('binary');
   expect(artifacts).toMatchObject({ files: [{ path: 'text' }], omitted: [{ path: 'binary' }] });
   expect(JSON.stringify([result, judge.requests])).not.toContain(secret);
+});
+
+test("another model's reply does not say whether the answer was cut short", async () => {
+  const recorder = new EvidenceRecorder({ services: { progress: new TrialProgress() } }, 1000);
+  const reply = (cutShort) => scriptedModel({ text: 'x', cutShort }).complete({});
+  recorder.addReply(await reply(undefined));
+  recorder.addReply(await reply('output_limit'), true);
+  expect(recorder.cutShort).toBeUndefined();
 });

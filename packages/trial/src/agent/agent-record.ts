@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { asText, fromUsd, isShallow, type Message, messageOf, splitReasoning, TrialFault } from '@evalq/core';
 import type { Directory, Sandbox } from '@evalq/sandbox';
 import { limitFault } from '../blame.ts';
@@ -47,6 +48,11 @@ export async function readRecord(
     return limitFault(`${record} has over ${issue.maximum} entries in ${issue.path.join('.')}`);
   }
   return issue ? fault(`is not valid: ${issue.path.join('.') || 'the top level'}: ${issue.message}`) : data;
+}
+
+/** So that the next step's agent is not credited with it. */
+export async function removeRecord(sandbox: Sandbox, homePath: string, timeoutMs: number): Promise<void> {
+  await sandbox.run({ argv: ['/bin/rm', '-rf', '--', posix.join(homePath, RECORD_FILE)], timeoutMs });
 }
 
 /**

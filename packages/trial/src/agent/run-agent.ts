@@ -12,7 +12,7 @@ import { WAITING_ALLOWANCE_MS } from '../setup/open-sandbox.ts';
 import type { ToolSet } from '../tools/tool-set.ts';
 import { AgentClock } from './agent-clock.ts';
 import { type AgentHome, findAgentHome, placeHomeFiles } from './agent-home.ts';
-import { applyRecord, MAX_AGENT_BYTES, readRecord } from './agent-record.ts';
+import { applyRecord, MAX_AGENT_BYTES, readRecord, removeRecord } from './agent-record.ts';
 import { type Access, planLaunch } from './plan-launch.ts';
 import { lastOwnReply, watchTraffic } from './watch-traffic.ts';
 
@@ -58,6 +58,7 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
   );
   await sandbox.killProcesses();
   const record = await readRecord(sandbox, home.directory, agent.record_env);
+  if (record && context.isStep) await removeRecord(sandbox, home.path, testCase.setup_timeout_ms);
   const claims = record instanceof TrialFault ? undefined : secrets.hide(record);
   const answerContext = claims && applyRecord(recorder, claims);
   if (proxy) recordServedCalls(recorder.messages, secrets.hide(proxy.served));

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { clip, isObject, splitReasoning, TrialFault } from '@evalq/core';
+import { clip, isObject, messageOf, splitReasoning, TrialFault } from '@evalq/core';
 import { unlessAborted } from '@evalq/sandbox';
 import type { CandidateContext } from './context.ts';
 import { timeoutFault } from './evidence-recorder.ts';
@@ -51,9 +51,17 @@ function readReply(returned: unknown, name: string) {
     const shown = clip(inspect(returned), 200);
     throw new TrialFault('setup', `the function ${name} returned ${shown}, not text or {answer, context}`);
   }
-  // A copy, in the form in which it is stored and a regrade will see it.
-  return {
-    ...splitReasoning(answer),
-    ...(context !== undefined && { context: JSON.parse(JSON.stringify(context)) }),
-  };
+  return { ...splitReasoning(answer), ...(context !== undefined && { context: asStored(context, name) }) };
+}
+
+/** A copy, in the form in which a regrade will see it. */
+function asStored(context: unknown, name: string): unknown {
+  try {
+    return JSON.parse(JSON.stringify(context));
+  } catch (error) {
+    throw new TrialFault(
+      'setup',
+      `the function ${name} returned a context that is not JSON: ${messageOf(error)}`,
+    );
+  }
 }

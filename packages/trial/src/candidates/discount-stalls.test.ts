@@ -41,7 +41,7 @@ it.each([
   ['a setup command', { setup: ['sleep 600'], setup_timeout_ms: 300 }, { model: scriptedModel('done') }],
   [
     'a check',
-    { checks: [{ command: { run: 'sleep 600', timeout: '300ms' } }] },
+    { mode: 'coder', checks: [{ command: { run: 'sleep 600', timeout: '300ms' } }] },
     { model: scriptedModel('done') },
   ],
 ])('ends as a stall where %s times out during one', async (_what, fields, options) => {

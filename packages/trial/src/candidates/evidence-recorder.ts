@@ -57,7 +57,8 @@ export class EvidenceRecorder {
     byOtherModel = false,
   ): void {
     this.turns = (this.turns ?? 0) + 1;
-    this.cutShort = cutShort;
+    // Another model's reply, such as a title, is not the answer.
+    if (!byOtherModel) this.cutShort = cutShort;
     this.add({
       role: 'assistant',
       text,

@@ -15,7 +15,7 @@ import {
 import type { Attempt } from '../attempt.ts';
 import type { Ending } from '../blame.ts';
 import type { GradingWorkspace } from '../setup/workspace.ts';
-import { fingerprintChecks, type GradedCheck } from './fingerprints.ts';
+import { canChangeWorkspace, fingerprintChecks, type GradedCheck } from './fingerprints.ts';
 
 const MAX_OUTPUT_CHARS = 64_000;
 
@@ -52,6 +52,12 @@ export class Grader {
   /** Whether a file or command check has no outcome yet. */
   get needsWorkspace(): boolean {
     return [...this.checks.keys()].some((leaf) => needsWorkspace(leaf) && !this.outcomes.has(leaf));
+  }
+
+  /** Whether the checks that are left can run once the trial's own sandbox is gone. */
+  canFinishWith(snapshot: Buffer | undefined): boolean {
+    const { case: testCase, target } = this.attempt.input;
+    return !this.needsWorkspace || snapshot !== undefined || !canChangeWorkspace(testCase, target);
   }
 
   /** Whether a script broke that could only run again on a snapshot. */
@@ -100,6 +106,10 @@ export class Grader {
   /** Undefined where the candidate did not finish, or the workspace went before its checks had run. */
   grading(): StoredGrading | undefined {
     if (!this.started || (this.needsWorkspace && !this.attempt.input.case.steps)) return undefined;
+    return this.gradingSoFar();
+  }
+
+  gradingSoFar(): StoredGrading {
     const outcomes = [...this.checks.keys()].flatMap((leaf) => this.outcomes.get(leaf) ?? []);
     return { schema: FORMAT, fingerprint: this.fingerprint, outcomes };
   }

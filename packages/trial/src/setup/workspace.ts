@@ -1,7 +1,7 @@
 import { type Grading, surveyPrograms } from '@evalq/checks';
 import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import { type Case, clip, formatDuration, TrialFault, tail } from '@evalq/core';
-import type { Archive, ReadBlob, Sandbox } from '@evalq/sandbox';
+import type { Archive, Sandbox } from '@evalq/sandbox';
 import { canChangeWorkspace } from '../grading/fingerprints.ts';
 import type { TrialInput, TrialServices } from '../trial.ts';
 import { checkUsers, waitUntilReady } from './check-environment.ts';
@@ -43,19 +43,7 @@ export async function runSetup(
   progress.enter('setup');
 }
 
-/** In this order, so that nothing of the candidate's can see or change a grade file. Gives the snapshot, if any. */
-export async function sealWorkspace(
-  sandbox: Sandbox,
-  input: TrialInput,
-  readBlob: ReadBlob,
-): Promise<Archive | undefined> {
-  await sandbox.killProcesses();
-  const snapshot = await takeSnapshot(sandbox, input);
-  await placeGradeFiles(sandbox, input.case, readBlob);
-  return snapshot;
-}
-
-async function takeSnapshot(
+export async function takeSnapshot(
   sandbox: Sandbox,
   { run, case: testCase, target }: TrialInput,
 ): Promise<Archive | undefined> {

@@ -90,6 +90,7 @@ export async function play(fields, options = {}) {
     progress: options.progress ?? new TrialProgress(),
     readBlob: async (hash) => blobs[hash],
     secrets: options.secrets,
+    functions: options.functions,
     openModel: (_ref, role) => ({ candidate: model, judge, user: options.user })[role],
   };
   try {

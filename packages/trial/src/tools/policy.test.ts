@@ -37,6 +37,7 @@ it.each([
   'if true; then rm a; fi',
   'for f in a; do rm $f; done',
   'sh -c "true; rm a"',
+  'bash -ce "rm a"',
   'eval "rm a"',
   'f() { rm a; }; f',
   'echo $(true)#; rm a',

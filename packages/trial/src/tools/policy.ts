@@ -77,7 +77,7 @@ function unwrap(words: string[], depth: number): string[][] {
 
   if (program === 'eval') return [command, ...commandsIn(rest.join(' '), depth - 1)];
   if (SHELLS.has(program)) {
-    const flag = rest.findIndex((word) => /^-[a-z]*c$/.test(word));
+    const flag = rest.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word));
     return flag < 0 ? [command] : [command, ...commandsIn(rest[flag + 1] ?? '', depth - 1)];
   }
   const inner = WRAPPERS.has(program) ? rest.findIndex((word) => !/^[-\d]/.test(word)) : -1;
