@@ -1,5 +1,5 @@
 import { FORMAT } from './format.ts';
-import type { ErrorSource, SkipReason } from './trial/record.ts';
+import type { ErrorSource, StopReason } from './trial/record.ts';
 
 /** The user can mend this: a flag, a suite, a configuration or a service that is down. Exit 2. */
 export class UsageError extends Error {
@@ -23,7 +23,7 @@ export class TrialFault extends Error {
 export class TrialSkipped extends Error {
   override name = 'TrialSkipped';
 
-  constructor(readonly reason: SkipReason) {
+  constructor(readonly reason: StopReason) {
     super(`skipped: ${reason}`);
   }
 }

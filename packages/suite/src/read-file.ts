@@ -1,4 +1,5 @@
 import { readFileSync, type Stats, statSync } from 'node:fs';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { messageOf, UsageError } from '@evalq/core';
 import { formatBytes } from './limits.ts';
 
@@ -6,6 +7,14 @@ import { formatBytes } from './limits.ts';
 export interface NamedPath {
   path: string;
   name: string;
+}
+
+/** A path that is relative to the directory of `file`. */
+export function beside(written: string, file: NamedPath): NamedPath {
+  return {
+    path: resolve(dirname(file.path), written),
+    name: isAbsolute(written) ? written : join(dirname(file.name), written),
+  };
 }
 
 /** Runs a file operation, and words its failure for the user. */

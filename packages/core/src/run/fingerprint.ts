@@ -36,7 +36,7 @@ const WORKSPACE: readonly (keyof Case)[] = [
   'network',
 ];
 
-/** Added after `WORKSPACE`. They count only where they are set, so that stored fingerprints still match. */
+/** These count only where they are set, so that the fingerprints of runs without them still match. */
 const ENVIRONMENT: readonly (keyof Case)[] = [
   'run_as',
   'user',
@@ -68,7 +68,7 @@ export function inputFingerprint(testCase: Case, target: Target): string {
     target.kind === 'agent' ||
     testCase.mode === 'coder' ||
     typeof testCase.system === 'object' ||
-    testCase.mcp !== undefined;
+    (testCase.mcp ?? testCase.skills) !== undefined;
   const seen = {
     ...withTargetPrompt(testCase, target),
     image: candidateImage(testCase),

@@ -19,8 +19,6 @@ export type CutShort = NonNullable<TrialResult['cut_short']>;
  */
 export type StopReason = NonNullable<TrialResult['skip_reason']>;
 
-export type SkipReason = StopReason;
-
 /** How much of the answer a record holds. */
 export const FINAL_EXCERPT_CHARS = 2000;
 

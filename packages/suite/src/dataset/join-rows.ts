@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, join } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { formatPlace } from '../place.ts';
-import { type NamedPath, onFile } from '../read-file.ts';
+import { beside, type NamedPath, onFile } from '../read-file.ts';
 import { DATASET_ENDINGS } from './read-dataset.ts';
 import { fieldOf, type Row, textOf } from './row.ts';
 
@@ -10,10 +10,7 @@ import { fieldOf, type Row, textOf } from './row.ts';
 export function findJoinedFile(written: string, dataset: NamedPath): NamedPath {
   const inFolder = join(written, basename(dataset.path));
   const withEndings = DATASET_ENDINGS.flatMap((ending) => [written + ending, `${written}${ending}.gz`]);
-  const files = [written, inFolder, ...withEndings].map((candidate) => ({
-    path: resolve(dirname(dataset.path), candidate),
-    name: isAbsolute(candidate) ? candidate : join(dirname(dataset.name), candidate),
-  }));
+  const files = [written, inFolder, ...withEndings].map((candidate) => beside(candidate, dataset));
   const found = files.find(({ path, name }) =>
     onFile(name, () => statSync(path, { throwIfNoEntry: false })?.isFile()),
   );

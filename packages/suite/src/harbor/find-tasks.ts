@@ -9,18 +9,26 @@ const TASK_PARTS = [TASK_FILE, 'instruction.md', 'environment', 'task.yaml'];
 
 const has = ({ path }: NamedPath, part: string) => existsSync(join(path, part));
 
+const looksLikeTask = (directory: NamedPath) => TASK_PARTS.some((part) => has(directory, part));
+
 /** The task directories that a path stands for, in name order. None where it is not in Harbor's layout. */
 export function findTasks(given: NamedPath): NamedPath[] {
   const { path, name } = given;
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return basename(path) === TASK_FILE && existsSync(path)
-      ? [{ path: dirname(path), name: dirname(name) }]
-      : [];
+  if (basename(path) === TASK_FILE && existsSync(path)) return [{ path: dirname(path), name: dirname(name) }];
   if (has(given, TASK_FILE)) return [given];
-  const tasks = onFile(name, () => readdirSync(path))
+  const tasks = childrenOf(given).filter(looksLikeTask);
+  return tasks.some((task) => has(task, TASK_FILE)) ? tasks : [];
+}
+
+/** The directories beside the tasks that hold tasks of their own, which `findTasks` does not give. */
+export function findNestedSets(given: NamedPath): NamedPath[] {
+  return childrenOf(given).filter((child) => !looksLikeTask(child) && findTasks(child).length > 0);
+}
+
+function childrenOf({ path, name }: NamedPath): NamedPath[] {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return onFile(name, () => readdirSync(path))
     .filter((entry) => !entry.startsWith('.'))
     .sort()
-    .map((entry) => ({ path: join(path, entry), name: join(name, entry) }))
-    .filter((child) => TASK_PARTS.some((part) => has(child, part)));
-  return tasks.some((task) => has(task, TASK_FILE)) ? tasks : [];
+    .map((entry) => ({ path: join(path, entry), name: join(name, entry) }));
 }

@@ -278,3 +278,20 @@ test('files that are too many to keep in memory are read again, and must not hav
   mkdirSync(join(root, 'set/a/environment/more'));
   expect(await refusal(context.read())).toContain('changed while they were being read');
 });
+
+test('tasks and services that would be left out are pointed out', async () => {
+  const root = project({
+    ...taskFiles({ 'environment/compose.yaml': 'services: {}' }),
+    ...taskFiles({}, 'more/b'),
+  });
+  expect((await loadSuites(['set'], root)).warnings).toEqual([
+    expect.stringMatching(/^set\/more: its tasks lie a level deeper/),
+    expect.stringMatching(/^set\/a: environment\/compose.yaml is not read/),
+  ]);
+  expect((await loadSuites(['set', 'set/more'], root)).warnings).toHaveLength(1);
+});
+
+test('two MCP servers of one name are refused', async () => {
+  const server = '[[environment.mcp_servers]]\nname = "a"\ntransport = "stdio"\ncommand = "serve"\n';
+  expect((await loadTask({ 'task.toml': server + server })).skip).toContain('two servers have one name');
+});

@@ -1,6 +1,6 @@
 import { absolutePath, environment, userName } from '@evalq/core/fields';
 import { z } from 'zod';
-import { size } from '../schema/fields.ts';
+import { headers, size } from '../schema/fields.ts';
 import { harmless, NO_GPU, unsupported } from './schema-parts.ts';
 
 /** Harbor takes "600" for 600. */
@@ -76,7 +76,7 @@ const mcpServer = z.strictObject({
   url: z.string().optional(),
   command: z.string().optional(),
   args: z.array(z.string()).default([]),
-  headers: z.record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[ -~]*$/)).default({}),
+  headers: headers.default({}),
 });
 
 const environmentTable = z

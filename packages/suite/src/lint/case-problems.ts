@@ -3,6 +3,7 @@ import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
 import { reachOf, suggestPattern } from '../load/tool-names.ts';
 import { suggest } from '../nearest.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
+import { isInsideTrial } from '../schema/mcp-schema.ts';
 
 interface Mistake {
   path: PropertyKey[];
@@ -12,7 +13,38 @@ interface Mistake {
 /** A key taken from `defaults` is meant for the cases that it fits, so only a case's own can be out of place. */
 type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<Mistake>;
 
+/** For the keys that a step has too. */
+const STEP_RULES: Rule[] = [
+  function* gradeFilesRule({ grade_files = {}, run_as, workdir = '/workspace' }) {
+    if (run_as === 'root' || workdir === 'image') return;
+    const places = [workdir, '/tmp', '/var/tmp'].map((place) => posix.join(place, '/'));
+    for (const path of Object.keys(grade_files).filter(posix.isAbsolute)) {
+      if (!places.some((place) => posix.join(posix.dirname(path), '/').startsWith(place)))
+        yield {
+          path: ['grade_files', path],
+          message: `only root can write ${path}; set run_as: root, or use a relative path`,
+        };
+    }
+  },
+
+  function* solutionRule({ solution, tools = [], mcp, mode }) {
+    if (solution?.script !== undefined && mode !== 'coder')
+      yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
+    for (const [index, { tool }] of solution?.steps.entries() ?? []) {
+      const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
+      if (known.includes(tool) || reachOf(tool, { mcp }) === 'mcp') continue;
+      const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
+      yield {
+        path: ['solution', 'steps', index],
+        message: `the solution calls ${tool}, which is not one of its tools; ${advice}`,
+      };
+    }
+  },
+];
+
 const RULES: Rule[] = [
+  ...STEP_RULES,
+
   function* checksRule({ checks = [] }) {
     if (checks.length === 0) {
       yield {
@@ -59,11 +91,9 @@ const RULES: Rule[] = [
     }
   },
 
-  function* mcpRule({ mcp = {}, services = {} }) {
-    const named = Object.entries(services).flatMap(([name, { aliases = [] }]) => [name, ...aliases]);
-    const hosts = ['localhost', '127.0.0.1', 'main', ...named].map((host) => host.toLowerCase());
+  function* mcpRule({ mcp = {}, services }) {
     for (const [name, { url }] of Object.entries(mcp)) {
-      if (url === undefined || hosts.includes(new URL(url).hostname)) continue;
+      if (url === undefined || isInsideTrial(url, services)) continue;
       yield {
         path: ['mcp', name, 'url'],
         message: `an MCP server runs inside the trial, so the host of its url must be localhost or one of the case's services`,
@@ -101,7 +131,7 @@ const RULES: Rule[] = [
   },
 
   function* environmentRule(written, isOwn) {
-    const { run_as, user, shell, allow_commands, ready, ready_timeout, solution, mode } = written;
+    const { run_as, user, shell, allow_commands, ready, ready_timeout } = written;
     if (user !== undefined && run_as !== 'root')
       yield {
         path: ['user'],
@@ -111,41 +141,26 @@ const RULES: Rule[] = [
       yield { path: ['shell'], message: 'allow_commands runs no shell; leave out one of the two' };
     if (ready_timeout && !ready && isOwn('ready_timeout'))
       yield { path: ['ready_timeout'], message: 'ready_timeout is for a ready command; add one' };
-    if (solution?.script !== undefined && mode !== 'coder')
-      yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
   },
 
-  function* gradeFilesRule({ grade_files = {}, run_as, workdir = '/workspace' }) {
-    if (run_as === 'root' || workdir === 'image') return;
-    const places = [workdir, '/tmp', '/var/tmp'].map((place) => posix.join(place, '/'));
-    for (const path of Object.keys(grade_files).filter(posix.isAbsolute)) {
-      if (!places.some((place) => posix.join(posix.dirname(path), '/').startsWith(place)))
-        yield {
-          path: ['grade_files', path],
-          message: `only root can write ${path}; set run_as: root, or use a relative path`,
-        };
-    }
-  },
-
-  function* stepsRule({ steps, step_score }, isOwn) {
+  function* stepsRule(written, isOwn) {
+    const { steps, step_score } = written;
     if (step_score && !steps) yield { path: ['step_score'], message: 'step_score is for steps; add some' };
     for (const key of steps ? ['prompt', 'solution'].filter(isOwn) : [])
       yield { path: [key], message: `each step has its own ${key}; move this one into a step` };
-    for (const [index, { name, checks }] of steps?.entries() ?? []) {
+    for (const [index, { name, checks, solution, grade_files }] of steps?.entries() ?? []) {
+      const at = ['steps', index];
+      if (steps?.findIndex((other) => other.name === name) !== index)
+        yield { path: at, message: `two steps have one name, ${name}; rename one` };
       if (checks.every(({ gate }) => gate === false))
-        yield { path: ['steps', index], message: `the step ${name} has no check that decides; add one` };
-    }
-  },
-
-  function* solutionRule({ solution, tools = [], mcp, mode }) {
-    for (const [index, { tool }] of solution?.steps.entries() ?? []) {
-      const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
-      if (known.includes(tool) || reachOf(tool, { mcp }) === 'mcp') continue;
-      const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
-      yield {
-        path: ['solution', 'steps', index],
-        message: `the solution calls ${tool}, which is not one of its tools; ${advice}`,
-      };
+        yield {
+          path: at,
+          message: `the step ${name} has no check that decides (after any \`when\`); add one`,
+        };
+      for (const rule of STEP_RULES) {
+        for (const { path, message } of rule({ ...written, solution, grade_files }, isOwn))
+          yield { path: [...at, ...path], message };
+      }
     }
   },
 ];

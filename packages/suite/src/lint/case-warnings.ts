@@ -1,15 +1,23 @@
 import { fieldOf, type Row } from '../dataset/row.ts';
 import type { Place } from '../place.ts';
 import type { Warnings } from '../problems.ts';
-import { childOf, descendantsOf, type MapNode, type Node, type ScalarNode } from '../yaml/node.ts';
+import {
+  childOf,
+  descendantsOf,
+  itemsOf,
+  type MapNode,
+  type Node,
+  type ScalarNode,
+  scalarsOf,
+} from '../yaml/node.ts';
 
-const PLACEHOLDER = /(?<!\$)\{\{\s*([A-Za-z_][\w. -]{0,60}?)\s*\??\s*\}\}/g;
+const FIELD = /(?<!\$)\{\{\s*([A-Za-z_][\w. -]{0,60}?)\s*\??\s*\}\}/g;
 
 /** Python's and JavaScript's ways to name a field. */
-const OTHER_PLACEHOLDER = /(?<!\{)\{([A-Za-z_]\w*)\}(?!\})/g;
+const SINGLE_BRACE_FIELD = /(?<!\{)\{([A-Za-z_]\w*)\}(?!\})/g;
 
 /** Elsewhere, as in files and commands, braces are often some other program's. */
-const PROSE_KEYS = ['prompt', 'system', 'history', 'checks'];
+const PROSE_KEYS = ['prompt', 'system', 'history', 'simulated_user', 'checks'];
 
 /** Bare numbers from which seconds are unlikely to be meant. */
 const LIKELY_MILLISECONDS = new Map([
@@ -18,20 +26,21 @@ const LIKELY_MILLISECONDS = new Map([
   ['setup_timeout', 5000],
 ]);
 
-/** Warns of what a case says and evalq will not do. `row` is the first of its dataset, if it has one. */
+/** Warns of what a case or a step says and evalq will not do. `row` is the first of its dataset, if it has one. */
 export function warnOfCase(node: MapNode, row: Row | undefined, warnings: Warnings): void {
   for (const [key, { value }] of node.entries) {
-    if (key === 'dataset') continue;
+    if (key === 'dataset' || key === 'steps') continue;
     for (const scalar of scalarsOf(value)) {
       const problem =
         unfilled(scalar, PROSE_KEYS.includes(key), row) ?? (key === 'prompt' && misspelt(scalar, row));
       if (problem) warnings.add(scalar, problem);
     }
   }
+  for (const step of itemsOf(childOf(node, 'steps')))
+    if (step.kind === 'map') warnOfCase(step, row, warnings);
   warnOfEnv(childOf(node, 'env'), warnings);
 
-  const checks = childOf(node, 'checks');
-  for (const holder of [node, ...(checks ? descendantsOf(checks) : [])]) {
+  for (const holder of [node, ...descendantsOf(childOf(node, 'checks'))]) {
     for (const [key, least] of LIKELY_MILLISECONDS) {
       const value = childOf(holder, key);
       const isDuration = key !== 'timeout' || holder === node || childOf(holder, 'run');
@@ -55,7 +64,7 @@ export function warnOfTotals(dataset: Place, last: Row | undefined, warnings: Wa
 
 export function warnOfTarget(target: Node | undefined, warnings: Warnings): void {
   for (const system of scalarsOf(childOf(target, 'system'))) {
-    if (namesIn(system, PLACEHOLDER).length === 0) continue;
+    if (namesIn(system, FIELD).length === 0) continue;
     warnings.add(
       system,
       "a target's system is sent as it is, with no {{ field }} filled in; put that part in the case's system",
@@ -76,7 +85,7 @@ function warnOfEnv(env: Node | undefined, warnings: Warnings): void {
 
 function unfilled(scalar: ScalarNode, isProse: boolean, row: Row | undefined): string | undefined {
   if (row && (!scalar.included || scalar.isTemplate)) return undefined;
-  const names = namesIn(scalar, PLACEHOLDER);
+  const names = namesIn(scalar, FIELD);
   if (row) {
     const isMeant = names.some((name) => isProse || fieldOf(row, name) !== undefined);
     return isMeant
@@ -91,16 +100,12 @@ function unfilled(scalar: ScalarNode, isProse: boolean, row: Row | undefined): s
 function misspelt(scalar: ScalarNode, row: Row | undefined): string | false {
   return (
     row !== undefined &&
-    namesIn(scalar, PLACEHOLDER).length === 0 &&
-    namesIn(scalar, OTHER_PLACEHOLDER).some((name) => fieldOf(row, name) !== undefined) &&
+    namesIn(scalar, FIELD).length === 0 &&
+    namesIn(scalar, SINGLE_BRACE_FIELD).some((name) => fieldOf(row, name) !== undefined) &&
     'a field in single braces is not filled in; write {{ field }}'
   );
 }
 
 function namesIn({ typed }: ScalarNode, pattern: RegExp): string[] {
   return typed.includes('{') ? Array.from(typed.matchAll(pattern), ([, name = '']) => name) : [];
-}
-
-function scalarsOf(node: Node | undefined): ScalarNode[] {
-  return node ? [...descendantsOf(node)].filter((inner) => inner.kind === 'scalar') : [];
 }

@@ -1,23 +1,33 @@
-import { posix } from 'node:path';
-import { checkSchema } from '@evalq/checks/schema';
-import type { Check } from '@evalq/core';
-import { staysInside } from '@evalq/core/fields';
 import type { z } from 'zod';
 import type { Row } from '../dataset/row.ts';
-import { checkWarnings } from '../lint/check-warnings.ts';
 import type { OverlayFile } from '../pack/blobs.ts';
+import { expandFileTags } from '../pack/file-tags.ts';
 import { withLfScripts } from '../pack/shell-scripts.ts';
 import type { Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
-import { type CaseKeys, caseSchema, defaultsSchema, type WrittenCase } from '../schema/case-schema.ts';
+import {
+  type CaseKeys,
+  caseSchema,
+  defaultsSchema,
+  stepSchema,
+  type WrittenCase,
+} from '../schema/case-schema.ts';
 import { datasetSchema } from '../schema/dataset-schema.ts';
 import { fieldsIn } from '../template/compile-template.ts';
 import { knownEntries } from '../yaml/compile-value.ts';
-import { nodeOf, rowValueOf } from '../yaml/data-nodes.ts';
-import { childOf, descendantsOf, filterEntries, type MapNode, type Node, placeOf } from '../yaml/node.ts';
-import { type Reader, type ReaderOptions, readerOf, readNode } from '../yaml/reader.ts';
+import { rowValueOf } from '../yaml/data-nodes.ts';
+import {
+  childOf,
+  filterEntries,
+  itemsOf,
+  type MapNode,
+  type Node,
+  placeOf,
+  scalarsOf,
+} from '../yaml/node.ts';
+import { type Reader, readNode } from '../yaml/reader.ts';
+import { type CaseScope, type CheckReaders, keyReaders, whenFieldsOf } from './key-readers.ts';
 import type { Dataset } from './load-rows.ts';
-import { rateLabelOf } from './rate-label.ts';
 import { withDefaults } from './with-defaults.ts';
 
 /** One entry of `cases`, ready to be read for any number of rows. */
@@ -28,14 +38,10 @@ export interface CaseReader {
   isOwn(key: string): boolean;
   dataset?: Dataset;
   overlay: OverlayFile[];
+  stepOverlays: OverlayFile[][];
   /** Undefined where it reported a problem. */
   read(row: Row | undefined): WrittenCase | undefined;
 }
-
-/** A check that many cases share, through `defaults` or an alias, is read once. */
-export type CheckReaders = Map<Node, Reader<unknown>>;
-
-const SHAPE: Record<string, z.ZodType> = caseSchema.shape;
 
 /** The known keys of `defaults`. Their values are read with each case that takes them. */
 export function checkDefaults(node: Node, problems: Problems): MapNode | undefined {
@@ -47,33 +53,31 @@ export function caseReaderOf(
   defaults: MapNode | undefined,
   { problems, plainChecks }: { problems: Problems; plainChecks: CheckReaders },
 ): CaseReader | undefined {
-  const own = givenKeys(written, SHAPE, 'a case', problems);
+  const own = givenKeys(written, caseSchema.shape, 'a case', problems);
   if (!own) return undefined;
-  const isSimulated = own.node.entries.has('simulated_user') || defaults?.entries.has('simulated_user');
-  const missing = (isSimulated || own.node.entries.has('steps') ? ['id'] : ['id', 'prompt']).filter(
-    (key) => !own.node.entries.has(key),
-  );
-  if (own.valid && missing.length > 0)
-    problems.add(written, `this case needs ${missing.map((key) => `"${key}"`).join(' and ')}`);
+  const { node, overlay } = expandFileTags(withDefaults(own.node, defaults, problems));
+  const needsPrompt = !node.entries.has('simulated_user') && !node.entries.has('steps');
+  const valid = own.valid && hasKeys(node, needsPrompt ? ['id', 'prompt'] : ['id'], 'case', problems);
 
-  const { node, overlay } = takeOverlay(expandGradeFiles(withDefaults(own.node, defaults, problems)));
   const datasetNode = childOf(node, 'dataset');
-  const checks = childOf(node, 'checks');
-  const inChecks = datasetNode && checks ? [...descendantsOf(checks)] : [];
-  const whenFields = whenFieldsOf(datasetNode && checks);
-  const dataset = datasetNode && datasetOf(datasetNode, node, whenFields, problems);
-
-  const readers = [...node.entries].flatMap(([key, { value }]) => {
-    const schema = SHAPE[key];
-    if (!schema || key === 'dataset') return [];
-    const options = { problems, label: key, templated: datasetNode !== undefined && key !== 'id' };
-    const graded = { ...options, mustBeFilled: (field: string) => !whenFields.includes(field) };
-    if (key === 'checks' && value.kind === 'list')
-      return [[key, checksReader(value.items, options, datasetNode ? new Map() : plainChecks)] as const];
-    if (key === 'env' && value.kind === 'map')
-      return [[key, envReader(value, inChecks, schema, options, graded)] as const];
-    return [[key, readerOf(value, schema, key === 'grade_files' ? graded : options)] as const];
-  });
+  const stepNodes = itemsOf(childOf(node, 'steps'));
+  const checks = [...stepNodes, node].flatMap((holder) => itemsOf(childOf(holder, 'checks')));
+  const dataset = datasetNode && datasetOf(datasetNode, node, whenFieldsOf(checks), problems);
+  const templated = datasetNode !== undefined;
+  const scope = { problems, templated, checks, checkReaders: templated ? new Map() : plainChecks };
+  const isReadApart = (key: string) => key === 'dataset' || (key === 'steps' && stepNodes.length > 0);
+  const readers = keyReaders(
+    filterEntries(node, (key) => !isReadApart(key)),
+    caseSchema.shape,
+    scope,
+  );
+  const steps = stepNodes.map((step) => stepReaderOf(step, scope));
+  if (steps.length > 0) {
+    readers.set('steps', (row) => {
+      const values = steps.map((step) => step?.read(row));
+      return values.includes(undefined) ? undefined : values;
+    });
+  }
   if (datasetNode && !dataset) return undefined;
 
   return {
@@ -81,16 +85,37 @@ export function caseReaderOf(
     isOwn: (key) => own.node.entries.has(key),
     dataset,
     overlay,
+    stepOverlays: steps.map((step) => step?.overlay ?? []),
     read(row) {
-      const fields: Record<string, unknown> = {};
-      for (const [key, reader] of readers) fields[key] = reader(row);
-      const valid = own.valid && missing.length === 0 && !Object.values(fields).includes(undefined);
-      // Each field has been through its own part of the case's schema.
-      const joined = valid ? joinConversation(fields as CaseKeys) : undefined;
+      // Each key has been through its own part of the case's schema.
+      const keys = readKeys(readers, row) as CaseKeys | undefined;
+      const joined = keys && valid ? joinConversation(keys) : undefined;
       if (typeof joined !== 'string') return joined && withLfScripts(joined);
       return void problems.add(placeOf(node, ['system']), joined, row);
     },
   };
+}
+
+/** A step's keys are read as a case's are, so that the same rules hold for its checks and files. */
+function stepReaderOf(written: Node, scope: CaseScope) {
+  const given = givenKeys(written, stepSchema.shape, 'a step', scope.problems);
+  if (!given?.valid || !hasKeys(given.node, ['name', 'prompt', 'checks'], 'step', scope.problems))
+    return undefined;
+  const { node, overlay } = expandFileTags(given.node);
+  const readers = keyReaders(node, stepSchema.shape, scope);
+  return { overlay, read: (row: Row | undefined) => readKeys(readers, row) };
+}
+
+function readKeys(readers: Map<string, Reader<unknown>>, row: Row | undefined): object | undefined {
+  const values: Record<string, unknown> = {};
+  for (const [key, reader] of readers) values[key] = reader(row);
+  return Object.values(values).includes(undefined) ? undefined : values;
+}
+
+function hasKeys(node: MapNode, keys: string[], what: string, problems: Problems): boolean {
+  const missing = keys.filter((key) => !node.entries.has(key)).map((key) => `"${key}"`);
+  if (missing.length > 0) problems.add(node, `this ${what} needs ${missing.join(' and ')}`);
+  return missing.length === 0;
 }
 
 function givenKeys(node: Node, shape: z.core.$ZodShape, what: string, problems: Problems) {
@@ -116,16 +141,13 @@ function datasetOf(
   const list = childOf(node, 'rows') ?? node;
   if (written.rows && list.kind !== 'list')
     return void problems.add(list, 'dataset.rows: for a file, write path');
-  const items = list.kind === 'list' ? list.items : [];
-  const rows = items.map((item, index) => ({
+  const rows = itemsOf(list).map((item, index) => ({
     file: item.file,
     line: item.line,
     number: index + 1,
     fields: Object(rowValueOf(item)),
   }));
-  const usedFields = [...descendantsOf(filterEntries(caseNode, (key) => key !== 'dataset'))].flatMap(
-    fieldsIn,
-  );
+  const usedFields = scalarsOf(filterEntries(caseNode, (key) => key !== 'dataset')).flatMap(fieldsIn);
   return { ...written, rows, usedFields, whenFields };
 }
 
@@ -137,123 +159,10 @@ function joinConversation({ prompt: own, history, ...keys }: CaseKeys): WrittenC
     return 'system: {files} cannot go with a message whose role is system; keep one of them';
   return {
     ...keys,
-    ...(keys.steps && joinSteps(keys.steps, keys.checks)),
+    // The case's own checks come last, since they go with the last step.
+    ...(keys.steps && { checks: [...keys.steps, keys].flatMap(({ checks = [] }) => checks) }),
     prompt: prompt.turns,
     history: [...(history?.history ?? []), ...prompt.history],
     system: given.length > 0 ? [keys.system, ...given].filter(Boolean).join('\n\n') : keys.system,
   };
-}
-
-/** A case lists the checks of all its steps, and then its own, which go with the last step. */
-function joinSteps(written: NonNullable<CaseKeys['steps']>, own: Check[] = []) {
-  // `when` leaves null in the place of a check.
-  const steps = written.map((step) => ({ ...step, checks: step.checks.filter(Boolean) }));
-  return { steps, checks: [...steps.flatMap(({ checks }) => checks), ...own] };
-}
-
-/** An executable or binary `!file` is more than text, so it travels in the fixture's tar. */
-function takeOverlay(node: MapNode): { node: MapNode; overlay: OverlayFile[] } {
-  const files = node.entries.get('files');
-  if (files?.value.kind !== 'map') return { node, overlay: [] };
-  const overlay: OverlayFile[] = [];
-  const value = filterEntries(files.value, (path, content) => {
-    if (content.kind !== 'scalar' || !content.included || content.isTemplate) return true;
-    const { mode, bytes } = content.included;
-    const isText = (mode & 0o111) === 0 && Buffer.byteLength(content.typed) === bytes.length;
-    if (isText || !staysInside(path) || /\{\{|(^|\/)\.*$/.test(path)) return true;
-    overlay.push({ ...content.included, path: posix.normalize(path) });
-    return false;
-  });
-  return { node: { ...node, entries: new Map(node.entries).set('files', { ...files, value }) }, overlay };
-}
-
-/** A binary `!file` is short for `{from}`, and an executable one for `{content, mode}`. */
-function expandGradeFiles(node: MapNode): MapNode {
-  const files = node.entries.get('grade_files');
-  if (files?.value.kind !== 'map') return node;
-  const entries = new Map(files.value.entries);
-  for (const [path, { key, value }] of entries) {
-    if (value.kind !== 'scalar' || !value.included) continue;
-    const { name, mode } = value.included;
-    if (value.value === null) entries.set(path, { key, value: nodeOf({ from: name }, value) });
-    else if (mode & 0o100) {
-      const expanded = nodeOf({ mode: '755' }, value) as MapNode;
-      expanded.entries.set('content', { key, value });
-      entries.set(path, { key, value: expanded });
-    }
-  }
-  return {
-    ...node,
-    entries: new Map(node.entries).set('grade_files', { ...files, value: { ...files.value, entries } }),
-  };
-}
-
-/** Check by check, so that a row pays only for those that name its fields. */
-function checksReader(items: readonly Node[], options: ReaderOptions, known: CheckReaders): Reader<unknown> {
-  const readers = items.map((item) => {
-    const reader = known.get(item) ?? checkReader(item, options);
-    known.set(item, reader);
-    return reader;
-  });
-  return (row) => {
-    const checks = readers.map((reader) => reader(row));
-    return checks.includes(undefined) ? undefined : checks.filter((check) => check !== null);
-  };
-}
-
-function checkReader(node: Node, options: ReaderOptions): Reader<Check> {
-  const read = readerOf(node, checkSchema, options);
-  const usesRow = options.templated === true && [...descendantsOf(node)].flatMap(fieldsIn).length > 0;
-  let reviewed: Check | undefined;
-  let rateLabel: string | undefined;
-  return (row) => {
-    const check = read(row);
-    if (!check || check === reviewed) return check;
-    if (usesRow && !reviewed) rateLabel = rateLabelOf(node, check);
-    if (rateLabel !== undefined) check.rate_label = rateLabel;
-    reviewed = check;
-    for (const warning of checkWarnings(check, usesRow))
-      options.problems.warnings.add(node, warning, usesRow ? row : undefined);
-    return check;
-  };
-}
-
-/** A variable that a check mentions is part of that check, and as little allowed to be empty. */
-function envReader(
-  env: MapNode,
-  inChecks: Node[],
-  schema: z.ZodType,
-  plain: ReaderOptions,
-  graded: ReaderOptions,
-): Reader<unknown> {
-  const words = new Set(inChecks.flatMap(textsOf).flatMap((text) => text.split(/\W+/)));
-  if (![...env.entries.keys()].some((name) => words.has(name))) return readerOf(env, schema, plain);
-  const readers = [
-    readerOf(
-      filterEntries(env, (name) => !words.has(name)),
-      schema,
-      plain,
-    ),
-    readerOf(
-      filterEntries(env, (name) => words.has(name)),
-      schema,
-      graded,
-    ),
-  ];
-  return (row) => {
-    const parts = readers.map((reader) => reader(row));
-    return parts.includes(undefined) ? undefined : Object.assign({}, ...parts);
-  };
-}
-
-function whenFieldsOf(checks: Node | undefined): string[] {
-  if (checks?.kind !== 'list') return [];
-  return checks.items.flatMap((check) => [
-    ...textsOf(childOf(check, 'when')).filter((field) => !field.includes('{{')),
-    ...whenFieldsOf(childOf(check, 'all') ?? childOf(check, 'any')),
-  ]);
-}
-
-function textsOf(node: Node | undefined): string[] {
-  return node?.kind === 'scalar' && node.typed.trim() !== '' ? [node.typed.trim()] : [];
 }

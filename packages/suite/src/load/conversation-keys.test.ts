@@ -1,3 +1,4 @@
+import { inputFingerprint } from '@evalq/core';
 import { expect, test } from 'vitest';
 import { caseWith, firstCase, load, overRows, refusal } from '../testing/project.ts';
 
@@ -15,6 +16,19 @@ test('takes a server as MCP clients write it, and a policy on its tools in a cha
     c: { url: 'http://DB/mcp' },
   });
   expect(policy).toHaveLength(1);
+});
+
+test('args follow a command that is a list, even one that starts a shell', async () => {
+  const { mcp } = await firstCase(caseWith('mcp: {a: {command: [/bin/sh, -c, exec serve $0], args: [x]}}'));
+  expect(mcp.a.command).toEqual(['/bin/sh', '-c', 'exec serve $0', 'x']);
+});
+
+test("a chat case's skills are part of what its model sees, so a changed one is not reused", async () => {
+  const inputOf = async (skill) => {
+    const testCase = await firstCase(caseWith('skills: skills', `files: {skills/a/SKILL.md: ${skill}}`));
+    return inputFingerprint(testCase, { kind: 'model', name: 'p/m', model: { provider: 'p', model: 'm' } });
+  };
+  expect(await inputOf('old')).not.toBe(await inputOf('new'));
 });
 
 test('a simulated user needs no prompt, and its instructions are part of the fingerprint', async () => {

@@ -13,8 +13,9 @@ import { formatPlace, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, isNull, type Node, placeOf } from '../yaml/node.ts';
-import { type CaseReader, type CheckReaders, caseReaderOf, checkDefaults } from './case-reader.ts';
+import { type CaseReader, caseReaderOf, checkDefaults } from './case-reader.ts';
 import { freezeCase } from './freeze-case.ts';
+import type { CheckReaders } from './key-readers.ts';
 import { type DatasetFlags, datasetFile, loadRows } from './load-rows.ts';
 
 /** What the suites of one load share. */
@@ -100,23 +101,15 @@ async function loadCase(
     );
   }
 
-  const packed = await packCase(
-    written,
-    { store, base: source.directory, overlay: reader.overlay },
-    (key, pack) => problems.attempt(placeOf(reader.node, [key]), pack),
-  );
+  const packing = { store, base: source.directory, overlay: reader.overlay };
+  const attempt = <T>(key: string, pack: () => Promise<T>, at?: Row) =>
+    problems.attempt(placeOf(reader.node, [key]), pack, at);
+  const packed = await packCase(written, packing, attempt);
   const steps =
-    written.steps &&
-    (await problems.attempt(placeOf(reader.node, ['steps']), () =>
-      packSteps(written, { store, base: source.directory, overlay: [] }),
-    ));
-  const checks = await problems.attempt(placeOf(reader.node, ['checks']), () =>
-    packGraders(written.checks ?? [], { store, base: source.directory }, row),
-  );
+    written.steps && (await attempt('steps', () => packSteps(written, packing, reader.stepOverlays)));
+  const checks = await attempt('checks', () => packGraders(written.checks ?? [], packing, row));
   const { attachments: paths } = written;
-  const attachments = paths
-    ? await problems.attempt(placeOf(reader.node, ['attachments']), () => reader.attach(paths), row)
-    : [];
+  const attachments = paths ? await attempt('attachments', () => reader.attach(paths), row) : [];
   if (!packed || !checks || !attachments || (written.steps && !steps)) return undefined;
 
   const { frozen, bytes } = freezeCase(

@@ -1,11 +1,11 @@
-import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { findJoinedFile, joinRows } from '../dataset/join-rows.ts';
-import { LAYOUTS } from '../dataset/layouts/index.ts';
+import { bfclRows } from '../dataset/layouts/bfcl.ts';
+import { mmluRows } from '../dataset/layouts/mmlu.ts';
 import { readDataset } from '../dataset/read-dataset.ts';
 import { fieldOf, type Row, suggestField } from '../dataset/row.ts';
 import { formatPlace } from '../place.ts';
-import type { NamedPath } from '../read-file.ts';
+import { beside, type NamedPath } from '../read-file.ts';
 import type { WrittenDataset } from '../schema/dataset-schema.ts';
 
 /** A case's `dataset` key, and what the rest of the case asks of its rows. */
@@ -24,6 +24,9 @@ export interface DatasetFlags {
   /** Filled as suites load, since `--dataset` needs there to be exactly one. */
   datasetsNamed: Set<string>;
 }
+
+/** By `dataset.layout`: turns a published benchmark's rows into fields that a suite can use. */
+const LAYOUTS = { bfcl: bfclRows, mmlu: mmluRows };
 
 export async function loadRows(dataset: Dataset, suite: NamedPath, flags: DatasetFlags): Promise<Row[]> {
   const { id, whenFields, rows: inline = [] } = dataset;
@@ -47,14 +50,6 @@ export async function loadRows(dataset: Dataset, suite: NamedPath, flags: Datase
 /** Undefined where the rows are written in the suite. */
 export function datasetFile({ path }: Dataset, suite: NamedPath, flags: DatasetFlags): NamedPath | undefined {
   return flags.dataset ?? (path === undefined ? undefined : beside(path, suite));
-}
-
-/** A path that is relative to the directory of `file`. */
-export function beside(written: string, file: NamedPath): NamedPath {
-  return {
-    path: resolve(dirname(file.path), written),
-    name: isAbsolute(written) ? written : join(dirname(file.name), written),
-  };
 }
 
 function requireFields(rows: readonly Row[], fields: readonly string[]): void {

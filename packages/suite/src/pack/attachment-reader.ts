@@ -2,10 +2,9 @@ import { statSync } from 'node:fs';
 import { type Case, UsageError } from '@evalq/core';
 import { fitOneMessage, IMAGE_LIMITS, inspectImage, TOO_LARGE } from '@evalq/core/images';
 import { formatBytes } from '../limits.ts';
-import { beside } from '../load/load-rows.ts';
-import { type NamedPath, onFile, readFile } from '../read-file.ts';
+import { beside, type NamedPath, onFile, readFile } from '../read-file.ts';
 import { fieldsIn } from '../template/compile-template.ts';
-import { descendantsOf, type Node } from '../yaml/node.ts';
+import { type Node, scalarsOf } from '../yaml/node.ts';
 import type { BlobStore } from './blobs.ts';
 
 type Attachment = NonNullable<Case['attachments']>[number];
@@ -23,8 +22,8 @@ export function attachmentReader(
   files: { suite: NamedPath; dataset?: NamedPath },
   store: BlobStore,
 ): AttachmentReader {
-  const spelledOut = [...(node ? descendantsOf(node) : [])].flatMap((item) =>
-    item.kind === 'scalar' && fieldsIn(item).length === 0 ? item.typed.trim() : [],
+  const spelledOut = scalarsOf(node).flatMap((item) =>
+    fieldsIn(item).length === 0 ? item.typed.trim() : [],
   );
   const stored = new Map<string, Attachment>();
 

@@ -28,7 +28,7 @@ export class BlobStore {
     return this.entries(key, async () => {
       const own = root === undefined ? [] : listDirectory({ path: root, name: path ?? root });
       const laid = overlay.map(
-        ({ path: name, mode, bytes }): TarEntry => ({ type: 'file', name, mode, read: () => bytes }),
+        ({ name, mode, bytes }): TarEntry => ({ type: 'file', name, mode, read: () => bytes }),
       );
       return [...own.filter(({ name }) => !laid.some((file) => file.name === name)), ...laid];
     });
@@ -101,9 +101,9 @@ function readAgain(read: () => Promise<Buffer>, hash: string): () => Promise<Buf
 }
 
 export interface OverlayFile {
-  /** In the workspace. */
+  /** On this machine. */
   path: string;
-  /** As `!file` named it. */
+  /** In the workspace. */
   name: string;
   bytes: Buffer;
   mode: number;

@@ -3,6 +3,7 @@ import { posix, resolve } from 'node:path';
 import type { Step } from '@evalq/core';
 import { freezeCase } from '../load/freeze-case.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
+import type { OverlayFile } from './blobs.ts';
 import { type Packing, packCase } from './pack-case.ts';
 import { withLfScripts } from './shell-scripts.ts';
 import { listDirectory } from './tar.ts';
@@ -11,12 +12,15 @@ import { listDirectory } from './tar.ts';
 export async function packSteps(
   { id, steps = [], checks = [] }: WrittenCase,
   packing: Packing,
+  overlays: readonly OverlayFile[][],
 ): Promise<Step[]> {
   const packed: Step[] = [];
   let checksLeft = checks.length;
   for (const [index, { name, prompt, min_score, ...keys }] of steps.entries()) {
     const written = withLfScripts({ id, prompt: [prompt], ...keys });
-    const blobs = await packCase(written, { ...packing, overlay: [] }, (_key, pack) => pack());
+    const blobs = await packCase(written, { ...packing, overlay: overlays[index] ?? [] }, (_key, pack) =>
+      pack(),
+    );
     const { frozen } = freezeCase(written, { suite: '', id, ...blobs });
     const { fixture, files, setup, grade_files, grade_modes, grade_archives, solution } = frozen;
     const count = index === steps.length - 1 ? checksLeft : keys.checks.length;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { dirname, extname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, extname, resolve } from 'node:path';
 import { formatCount, UsageError } from '@evalq/core';
 import { globSync, isDynamicPattern } from 'tinyglobby';
 import { LIMITS } from '../limits.ts';
 import { formatPlace, type Place } from '../place.ts';
 import { Problems } from '../problems.ts';
-import { type NamedPath, readText } from '../read-file.ts';
+import { beside, type NamedPath, readText } from '../read-file.ts';
 import { childOf, isNull, type Node } from '../yaml/node.ts';
 import { parseYaml } from '../yaml/parse-yaml.ts';
 import { resolveNodes } from '../yaml/resolve-nodes.ts';
@@ -25,11 +25,9 @@ export class Source {
 
   /** The file that a reference names, with or without `file://`. */
   locate(reference: string, at: Place): NamedPath {
-    const written = withoutScheme(reference);
-    const path = resolve(dirname(this.file.path), written);
-    const name = isAbsolute(written) ? written : join(dirname(this.file.name), written);
-    if (!existsSync(path)) throw refusal(at, `${name} does not exist`);
-    return { path, name };
+    const file = beside(withoutScheme(reference), this.file);
+    if (!existsSync(file.path)) throw refusal(at, `${file.name} does not exist`);
+    return file;
   }
 
   /** As `locate`, for a reference that may be a glob. */

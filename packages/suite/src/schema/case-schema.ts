@@ -7,9 +7,8 @@ import { LIMITS } from '../limits.ts';
 import { message, prompt, toHistory } from './conversation.ts';
 import { datasetSchema } from './dataset-schema.ts';
 import { environmentKeys, gradeFiles } from './environment-schema.ts';
-import { count, directory, environment, fileMap, image, jsonObject, size } from './fields.ts';
+import { count, directory, environment, fileMap, image, jsonObject, oneLine, share, size } from './fields.ts';
 import { mcpServers } from './mcp-schema.ts';
-import { stepsSchema } from './step-schema.ts';
 import { cannedTool, toolName } from './tool-schema.ts';
 import { simulatedUser } from './user-schema.ts';
 
@@ -92,6 +91,19 @@ const solution = z
     typeof value === 'string' ? { steps: [], answer: value, script: undefined, env: undefined } : value,
   );
 
+export const stepSchema = z.strictObject({
+  name: oneLine.describe('Unique in its case.'),
+  prompt: filledText.describe('It opens a new conversation.'),
+  fixture: directory.optional().describe('A directory that is laid over the workspace before this step.'),
+  files: fileMap.optional().describe('Files written into the workspace before this step.'),
+  setup: z.array(shellCommand).optional().describe('Shell commands that run before this step.'),
+  timeout: duration.optional().describe("The candidate's time for this step. Default: the case's."),
+  grade_files: gradeFiles.optional().describe('Placed for its checks, and removed before the next step.'),
+  solution: solution.optional().describe('Its reference solution.'),
+  checks: z.array(checkSchema).describe('What must hold once this step has ended.'),
+  min_score: share.optional().describe('Below this score, the later steps are not run.'),
+});
+
 /** The keys that a case can take from `defaults`. */
 export const defaultsSchema = z
   .strictObject({
@@ -163,7 +175,9 @@ export const caseSchema = z.strictObject({
   prompt: prompt
     .optional()
     .describe('What the user says, a list of user turns, or a list of {role, content} messages.'),
-  steps: stepsSchema(solution)
+  steps: z
+    .array(stepSchema)
+    .min(1, 'needs at least one step')
     .optional()
     .describe('In place of prompt: tasks in one workspace, each graded as it ends.'),
   step_score: z

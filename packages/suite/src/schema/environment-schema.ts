@@ -21,9 +21,12 @@ const hostName = text
 
 const words = z.array(text).min(1, 'needs a program');
 
-export const command = z
-  .union([shellCommand, words])
-  .transform((value) => (typeof value === 'string' ? ['/bin/sh', '-c', value] : value));
+export const writtenCommand = z.union([shellCommand, words]);
+
+export const toArgv = (value: string | string[]) =>
+  typeof value === 'string' ? ['/bin/sh', '-c', value] : value;
+
+const command = writtenCommand.transform(toArgv);
 
 const service = z.strictObject({
   image: image.describe('Its image, or how to build it.'),

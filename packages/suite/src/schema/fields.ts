@@ -16,6 +16,11 @@ export const share = z.number().min(0).max(1);
 
 export const jsonObject = z.record(text, z.unknown());
 
+export const headers = z.record(
+  text.regex(/^[\w.-]+$/, 'is not the name of a header'),
+  text.regex(/^[ -~]*$/, 'must be one line of ASCII'),
+);
+
 /** Paths that do not clash. Only what is copied `from` somewhere can be a directory. */
 export function pathMap<Value>(path: z.ZodString, value: z.ZodType<Value>) {
   return z.record(path, value).superRefine((files, context) => {

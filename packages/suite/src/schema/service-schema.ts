@@ -1,18 +1,12 @@
 import { HEADER_FIELDS, isRowField, type ProviderSettings, placeholdersOf } from '@evalq/core';
-import { text } from '@evalq/core/fields';
-import { z } from 'zod';
-import { jsonObject, oneLine } from './fields.ts';
+import type { z } from 'zod';
+import { headers, jsonObject, oneLine } from './fields.ts';
 
 export const serviceKeys = {
   body: jsonObject.describe(
     "For http: the JSON to post. {{prompt}}, {{messages}}, {{system}}, {{conversation_id}}, {{model}} and the row's fields are filled in.",
   ),
-  headers: z
-    .record(
-      text.regex(/^[\w.-]+$/, 'is not the name of a header'),
-      text.regex(/^[ -~]*$/, 'must be one line of ASCII'),
-    )
-    .describe('For http. {{key}}, {{conversation_id}} and {{model}} are filled in.'),
+  headers: headers.describe('For http. {{key}}, {{conversation_id}} and {{model}} are filled in.'),
   answer: oneLine.describe(
     'For http: the path of the answer in the reply, as in data.text. Default: all of it.',
   ),

@@ -1,4 +1,5 @@
 import type { Place } from '../place.ts';
+import type { NamedPath } from '../read-file.ts';
 
 /** YAML with its aliases, merge keys and tags resolved, and with the place and spelling of each value kept. */
 export type Node = ScalarNode | ListNode | MapNode;
@@ -11,7 +12,7 @@ export interface ScalarNode extends Place {
   /** Set by `!template`, with `included`. */
   isTemplate?: boolean;
   /** Set by `!file`. `value` is null where the content is not text. */
-  included?: { name: string; bytes: Buffer; mode: number };
+  included?: NamedPath & { bytes: Buffer; mode: number };
 }
 
 export interface ListNode extends Place {
@@ -52,10 +53,19 @@ export function placeOf(node: Node, path: readonly PropertyKey[]): Place {
   return place;
 }
 
-export function* descendantsOf(node: Node): Generator<Node> {
-  yield node;
-  if (node.kind === 'list') for (const item of node.items) yield* descendantsOf(item);
-  if (node.kind === 'map') for (const { value } of node.entries.values()) yield* descendantsOf(value);
+export function* descendantsOf(node: Node | undefined): Generator<Node> {
+  if (node) yield node;
+  if (node?.kind === 'list') for (const item of node.items) yield* descendantsOf(item);
+  if (node?.kind === 'map') for (const { value } of node.entries.values()) yield* descendantsOf(value);
+}
+
+export function scalarsOf(node: Node | undefined): ScalarNode[] {
+  return [...descendantsOf(node)].filter((inner) => inner.kind === 'scalar');
+}
+
+/** None for what is not a list. */
+export function itemsOf(node: Node | undefined): Node[] {
+  return node?.kind === 'list' ? node.items : [];
 }
 
 export function filterEntries(node: MapNode, keep: (key: string, value: Node) => boolean): MapNode {

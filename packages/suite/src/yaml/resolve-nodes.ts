@@ -195,5 +195,9 @@ function scalar({ value, source }: Scalar.Parsed, place: Place): ScalarNode {
 function readIncluded(path: string, name: string): Pick<ScalarNode, 'value' | 'typed' | 'included'> {
   const { bytes, stats } = readFile({ path, name }, LIMITS.fileTagBytes);
   const text = decodeText(bytes);
-  return { value: text ?? null, typed: text ?? '', included: { name, bytes, mode: stats.mode & 0o777 } };
+  return {
+    value: text ?? null,
+    typed: text ?? '',
+    included: { path, name, bytes, mode: stats.mode & 0o777 },
+  };
 }

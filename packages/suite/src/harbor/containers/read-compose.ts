@@ -8,6 +8,9 @@ import { type ComposeService, composeSchema, LOG_MOUNT } from './compose-schema.
 
 export const COMPOSE_FILE = 'environment/docker-compose.yaml';
 
+/** Compose reads these too, and Harbor does not. */
+const OTHER_NAMES = ['docker-compose.yml', 'compose.yaml', 'compose.yml'];
+
 /** Stands for whichever image task.toml or the Dockerfile gives `main`. */
 export const OWN_IMAGE = 'harbor-main';
 
@@ -31,7 +34,12 @@ export type Container = ComposeService & { env: Variables };
 
 /** The containers of the task's Compose file, by name. Undefined where a key of it was refused. */
 export function readCompose(task: Task, taskEnv: Variables): Record<string, Container> | undefined {
-  if (!task.has(COMPOSE_FILE)) return {};
+  if (!task.has(COMPOSE_FILE)) {
+    const other = OTHER_NAMES.find((name) => task.has(inEnvironment(name)));
+    if (other)
+      task.warnings.add(`environment/${other} is not read; name it ${COMPOSE_FILE} to start its services`);
+    return {};
+  }
   const dotEnv = task.has('environment/.env') ? readEnvFile(task, '.env') : {};
   const known = { ...dotEnv, ...task.context.env, ...taskEnv, ...HARBOR_VARIABLES };
 

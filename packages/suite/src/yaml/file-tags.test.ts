@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { loadConfig } from '../load/load-config.ts';
 import { caseWith, firstCase, project, refusal } from '../testing/project.ts';
-import { loadConfig } from './load-config.ts';
 
 test('!template fills a file in, as text, as a command or as JSON', async () => {
   const suite = `
