@@ -213,10 +213,16 @@ export const COMMANDS: CommandEntry[] = [
   },
   {
     usage: 'schedule list',
-    summary: 'list the schedules, and when each fires next',
+    summary: 'list the schedules, with the next time and the baseline of each',
     example: 'evalq schedule list',
     options: () => [options.json('the schedules')],
     load: async () => (await schedule()).list,
+  },
+  {
+    usage: 'schedule accept <name> [id]',
+    summary: "make a run, by default its latest, the schedule's baseline",
+    example: 'evalq schedule accept nightly',
+    load: async () => (await schedule()).accept,
   },
   {
     usage: 'schedule remove <name>',
@@ -251,12 +257,16 @@ export const COMMANDS: CommandEntry[] = [
   },
   {
     usage: 'collector',
-    summary: "store a fleet's records, make its reports and fire its schedules",
+    summary: "store a fleet's records, make its reports and notices, and fire its schedules",
     example: 'evalq collector --data-dir /var/lib/evalq',
     options: () => [
       option('--retention <duration>', "how long Redis keeps a finished run's report", duration).default(
         3_600_000,
         '1h',
+      ),
+      option(
+        '--copy-settings <dir>',
+        'only copy notify and its variables there, for a collector that must see no key',
       ),
       options.listen(),
     ],

@@ -1,4 +1,3 @@
-import type { Log } from '@evalq/core';
 import {
   checkFence,
   deletePayload,
@@ -7,7 +6,6 @@ import {
   enqueueStage,
   enqueueTrials,
   pendingRecords,
-  type Redis,
   type RunFence,
   type RunStatus,
   readBackPressure,
@@ -21,29 +19,13 @@ import {
   unfinishedJobs,
   writePayload,
 } from '@evalq/queue';
-import type { Results } from '@evalq/store/read-results';
 import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
+import { writeNotices } from './notify/write-notices.ts';
 import { packResults } from './results-payload.ts';
+import type { LeaderServices } from './services.ts';
 import { isSettled, trialsDue } from './stages.ts';
-
-export interface CollectorServices {
-  redis: Redis;
-  log: Log;
-  dataDir: string;
-  /** How long Redis keeps a finished run's status and report. Without it, the report is only put on disk. */
-  retentionMs?: number;
-  /** A run that this very process submits, which a large run then need not hold twice. */
-  own?: Submission;
-  /** Given a run's results once they are on disk, which spares this very process from building them again. */
-  onResults?(results: Results): void;
-}
-
-export interface LeaderServices extends CollectorServices {
-  /** Names this collector's time as the leader. Redis refuses its writes once another term has begun. */
-  term: string;
-}
 
 const REQUEUE_EVERY_MS = 3000;
 const STATUS_KEPT_MS = 3_600_000;
@@ -138,30 +120,24 @@ export class CollectedRun {
   }
 
   private async finish(): Promise<void> {
-    const { redis, log, retentionMs } = this.services;
+    const { redis, log, retentionMs, webhooks = [], interrupted } = this.services;
     const { fence, submission } = this;
     const status = await readStatus(redis, fence.run);
     if (status?.generation !== fence.generation) return;
     const keepSeconds = Math.ceil((retentionMs ?? STATUS_KEPT_MS) / 1000);
-    const results = await finishRun(this.writer, submission, status);
+    const finished = await finishRun(this.writer, submission, status);
     await this.writer.close();
-    if (results) this.services.onResults?.(results);
-    if (results && retentionMs) {
-      await writePayload(redis, fence, fence.run, packResults(results), keepSeconds);
+    if (finished) this.services.onResults?.(finished.results);
+    if (finished && retentionMs) {
+      await writePayload(redis, fence, fence.run, packResults(finished.results), keepSeconds);
       // That copy only saves a request to the collector, which is not worth a full Redis.
       if (await readBackPressure(redis)) await deletePayload(redis, fence.run);
     }
-    await retireRun(
-      redis,
-      fence,
-      submission,
-      { ...status, stop: results ? status.stop : 'leak' },
-      keepSeconds,
-    );
-    log.info(
-      { run: fence.run, stop: status.stop, trials: status.total, recorded: status.done },
-      'run finished',
-    );
+    const goesOn = fence.generation === interrupted && finished?.gated.stop_reason === 'cancelled';
+    const notices = goesOn ? [] : writeNotices(webhooks, fence, finished?.gated);
+    const stop = finished ? status.stop : 'leak';
+    await retireRun(redis, fence, submission, { ...status, stop }, keepSeconds, notices);
+    log.info({ run: fence.run, stop, trials: status.total, recorded: status.done }, 'run finished');
   }
 
   /** A submitter can die while it queues. Once there are fewer jobs than trials to run, those are queued again. */

@@ -7,6 +7,7 @@ import {
   connectRedis,
   createRun,
   enqueueTrials,
+  noticesDue,
   readStatus,
   stopRun,
   storeBlobs,
@@ -34,13 +35,14 @@ const blobs = [createHash('sha256').update(FIXTURE).digest('hex')];
 const { manifest } = aRun({ a: ['p', 'p', 'p'] }, { manifest: { run_id: ID, max_cost: 100, blobs } });
 const lane = { index: 0, target: 0, cases: [0, 1, 2], models: [], sandbox: 'none', network: false, guess: 0 };
 const submission = { manifest, lanes: [lane] };
+const webhooks = [{ url_env: 'HOOK', format: 'json', when: 'always' }];
 const log = { info() {}, warn() {}, error() {} };
 
 /** A collector that takes the lease, as it does once the last one's has expired. */
 async function leader(redis, dataDir, id) {
   await redis.del('evalq:collector');
   const term = await claimCollector(redis, { id, host: 'here', troubles: {} }, 600_000);
-  return new RunCollection({ redis, log, dataDir, term, retentionMs: 600_000 });
+  return new RunCollection({ redis, log, dataDir, term, webhooks, retentionMs: 600_000 });
 }
 
 /** What a worker leaves of a generation that buys one trial and then meets its cap. */
@@ -104,6 +106,11 @@ async function pauseAndReplace(at, redis, connection) {
     passed.map((line) => JSON.parse(line).key),
     operation,
   ).toEqual(['core/c0', 'core/c1']);
+  const notices = await noticesDue(redis, Date.now(), 10);
+  expect(
+    notices.map(({ id }) => id),
+    operation,
+  ).toEqual([`${ID}.1.HOOK.json`, `${ID}.2.HOOK.json`]);
   await successor.close();
   return true;
 }

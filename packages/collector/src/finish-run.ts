@@ -10,13 +10,20 @@ import {
   UsageError,
 } from '@evalq/core';
 import { batches, type RunStatus, type Submission, trialsInOrder } from '@evalq/queue';
-import { applyGate, buildReport, historyEntry, type RecordSet, type Report } from '@evalq/report';
+import {
+  applyGate,
+  buildReport,
+  type GatedReport,
+  historyEntry,
+  type RecordSet,
+  type Report,
+} from '@evalq/report';
 import { addLongAnswers } from '@evalq/store/add-evidence';
-import { previousRun } from '@evalq/store/history';
 import { jsonPieces } from '@evalq/store/json-pieces';
 import { frozenBaseline, loadRecords, type Results, readReport, resultsOf } from '@evalq/store/read-results';
 import { DiskSource } from '@evalq/store/run-source';
 import type { RunWriter } from '@evalq/store/run-writer';
+import { scheduleBaselines } from '@evalq/store/schedule-baseline';
 import type { StoredRun } from '@evalq/store/stored-run';
 
 /**
@@ -27,7 +34,7 @@ export async function finishRun(
   writer: RunWriter,
   submission: Submission,
   status: RunStatus,
-): Promise<Results | undefined> {
+): Promise<{ results: Results; gated: GatedReport } | undefined> {
   const { run } = writer;
   const { manifest } = submission;
   const log = await writer.records();
@@ -51,9 +58,10 @@ export async function finishRun(
       schedule: manifest.schedule,
       baseline_run: manifest.baseline ? undefined : baseline?.run_id,
       complete: isComplete(manifest, report),
+      passed: gated.gate.failures.length === 0,
       history: historyEntry(gated),
     });
-    return resultsOf(manifest, report, baseline);
+    return { results: resultsOf(manifest, report, baseline), gated };
   } catch (error) {
     if (!(error instanceof LeakError)) throw error;
     await writer.saveOutcome({ ...outcome, stop_reason: 'leak' });
@@ -107,17 +115,21 @@ function* missingRecords(
 }
 
 async function gateRun(run: StoredRun, manifest: Manifest, report: Report) {
-  const { schedule, gate } = manifest;
+  const { schedule, gate, created_at } = manifest;
   const frozen = await frozenBaseline(run, manifest);
   if (frozen) return { gated: applyGate(report, gate, frozen), baseline: frozen };
-  const previous = schedule && !gate.baseline_target ? await previousRun(run, schedule) : undefined;
-  if (previous) {
+  const earlier =
+    schedule && !gate.baseline_target ? scheduleBaselines(run.dataDir, schedule, created_at) : [];
+  for await (const candidate of earlier) {
+    // A damaged baseline must not keep this run from finishing.
+    const baseline = (await readReport(candidate.run).catch(() => undefined))?.report;
+    if (!baseline) continue;
     try {
-      const baseline = (await readReport(previous)).report;
       return { gated: applyGate(report, gate, baseline), baseline };
     } catch (error) {
       // The schedule was replaced by one with other cases or targets, so its history starts anew.
-      if (!(error instanceof UsageError)) throw error;
+      if (error instanceof UsageError) break;
+      throw error;
     }
   }
   return { gated: applyGate(report, gate), baseline: undefined };

@@ -3,11 +3,11 @@ import type { ChunkedPayload } from '@evalq/queue';
 import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
-import { fireSchedule } from './fire-schedule.ts';
 import { keepBlobs, keptBlob } from './keep-blobs.ts';
 import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
 import type { RunCollection } from './run-collection.ts';
+import { acceptRun, baselineRun, fireSchedule } from './schedules.ts';
 import type { StoredRead } from './stored-reads.ts';
 
 export type CollectorRequest =
@@ -17,6 +17,8 @@ export type CollectorRequest =
   | { type: 'keptBlob'; hash: string }
   | { type: 'history'; query: HistoryQuery }
   | { type: 'resume'; run: string; maxCost?: Money }
+  | { type: 'baseline'; schedule: string }
+  | { type: 'accept'; schedule: string; run?: string }
   | { type: 'trigger'; schedule: string; at: string };
 
 export async function handleRequest(
@@ -41,6 +43,10 @@ export async function handleRequest(
       return { head: null, rows: [] };
     case 'trigger':
       return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
+    case 'baseline':
+      return { head: await baselineRun(runs.services, request.schedule), rows: [] };
+    case 'accept':
+      return { head: await acceptRun(runs.services, request.schedule, request.run), rows: [] };
     case 'manifest':
     case 'blob':
     case 'records':

@@ -1,7 +1,8 @@
 import { messageOf } from '@evalq/core';
 import { activeRunIds, checkFence, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
-import { CollectedRun, type LeaderServices } from './collected-run.ts';
+import { CollectedRun } from './collected-run.ts';
 import { oneAtATime } from './one-at-a-time.ts';
+import type { LeaderServices } from './services.ts';
 import { StoredReads } from './stored-reads.ts';
 
 /**

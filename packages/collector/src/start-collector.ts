@@ -8,24 +8,23 @@ import {
   serveSchedules,
   withdrawCollector,
 } from '@evalq/queue';
-import type { CollectorServices } from './collected-run.ts';
 import { CollectorLease } from './collector-lease.ts';
-import type { Firing } from './fire-schedule.ts';
 import { type CollectorRequest, handleRequest } from './handle-request.ts';
+import { Notifier } from './notify/notifier.ts';
+import { describeWebhook } from './notify/webhooks.ts';
 import { oneAtATime } from './one-at-a-time.ts';
 import { RunCollection } from './run-collection.ts';
+import type { Firing } from './schedules.ts';
+import type { CollectorServices } from './services.ts';
 
 export interface Collector {
   /** `leading` is false while another collector holds the lease and this one stands by. */
-  figures(): { leading: boolean; stored: number; troubles: number };
+  figures(): { leading: boolean; stored: number; troubles: number; notices: Notifier['counts'] };
   stop(): Promise<void>;
 }
 
-export async function startCollector(
-  services: CollectorServices & { events: Events },
-  { schedules }: { schedules: boolean },
-): Promise<Collector> {
-  const { redis, events, log } = services;
+export async function startCollector(services: CollectorServices & { events: Events }): Promise<Collector> {
+  const { redis, events, log, webhooks = [], isPrivate } = services;
   const id = randomBytes(5).toString('hex');
   const report = (error: unknown) => log.error({}, messageOf(error));
   let stored = 0;
@@ -33,11 +32,13 @@ export async function startCollector(
   let runs: RunCollection | undefined;
   let standingBy = false;
   const lease = new CollectorLease(redis);
+  const notifier = new Notifier(services);
   /** The latest terms in which each of the two loops has made a whole pass. */
   const passed: { collect?: RunCollection; serve?: RunCollection } = {};
 
   const claim = async () => {
-    const presence = { id, host: hostname(), troubles: Object.fromEntries(runs?.troubles ?? []) };
+    const troubles = Object.fromEntries(runs?.troubles ?? []);
+    const presence = { id, host: hostname(), troubles, notify: webhooks.map(describeWebhook) };
     const term = await lease.claim(
       presence,
       runs !== undefined && passed.collect === runs && passed.serve === runs,
@@ -78,15 +79,26 @@ export async function startCollector(
   const claiming = repeat(claim, 1000, report);
   const collecting = repeat(collect, 500, report);
   const answering = repeat(serve, 1000, report);
-  const listeners = [events.on('runs', collecting.notify), events.on('idle', collecting.notify)];
-  listeners.push(events.on('requests', answering.notify));
-  const stopSchedules = schedules ? serveSchedules(redis, fire, report) : undefined;
+  const sending = repeat(async () => runs && notifier.step(runs.services.term), 500, report);
+  const listeners = [
+    events.on('runs', collecting.notify),
+    events.on('idle', collecting.notify),
+    events.on('requests', answering.notify),
+    events.on('runs', sending.notify),
+  ];
+  const stopSchedules = isPrivate ? undefined : serveSchedules(redis, fire, report);
 
   return {
-    figures: () => ({ leading: runs !== undefined, stored, troubles: runs?.troubles.size ?? 0 }),
+    figures: () => ({
+      leading: runs !== undefined,
+      stored,
+      troubles: runs?.troubles.size ?? 0,
+      notices: notifier.counts,
+    }),
     async stop() {
       for (const stopListening of listeners) stopListening();
-      await Promise.all([stopSchedules?.(), collecting.stop(), answering.stop()]);
+      await Promise.all([stopSchedules?.(), collecting.stop(), answering.stop(), sending.stop()]);
+      if (runs) await notifier.flush(runs.services.term);
       await claiming.stop();
       await runs?.close();
       await withdrawCollector(redis, id);

@@ -19,6 +19,7 @@ export { renderCase } from './render/case.ts';
 export { renderHistory } from './render/history.ts';
 export { renderJunit } from './render/junit.ts';
 export { renderMarkdown } from './render/markdown.ts';
+export { renderNotice } from './render/notice.ts';
 export { renderProof } from './render/proof.ts';
 export { renderComparison, renderTerminal } from './render/terminal.ts';
 export type * from './report.ts';

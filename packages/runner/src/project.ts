@@ -1,3 +1,4 @@
+import { resolveWebhooks, type Webhook } from '@evalq/collector/webhooks';
 import { isSecret, UsageError } from '@evalq/core';
 import { type Provider, resolveProviders } from '@evalq/models/providers';
 import { type Config, loadConfig } from '@evalq/suite/load/load-config';
@@ -10,7 +11,8 @@ export interface Project {
   providers: Map<string, Provider>;
   /** The variables of `agent_secrets`. One that is not set has the empty text. */
   secrets: Map<string, string>;
-  /** The provider keys and agents' secrets that this process can see. */
+  webhooks: Webhook[];
+  /** The provider keys, agents' secrets and webhooks' addresses that this process can see. */
   keys: string[];
 }
 
@@ -24,6 +26,11 @@ export async function loadProject(options: WhereOptions, { cwd, env }: Context):
         `${name} is too short to be scrubbed from what is stored. Take it out of agent_secrets, and use the target's env.`,
       );
   }
-  const keys = [...[...providers.values()].map(({ key }) => key ?? ''), ...secrets.values()].filter(Boolean);
-  return { config, providers, secrets, keys };
+  const webhooks = resolveWebhooks(config.notify, env);
+  const keys = [
+    ...[...providers.values()].map(({ key }) => key),
+    ...secrets.values(),
+    ...webhooks.map(({ url }) => url),
+  ].flatMap((key) => key || []);
+  return { config, providers, secrets, webhooks, keys };
 }

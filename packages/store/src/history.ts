@@ -25,12 +25,3 @@ export async function readHistory(dataDir: string, { schedule, limit }: HistoryQ
   }
   return { entries: entries.reverse(), problems };
 }
-
-/** The latest earlier run of the schedule that was within its `--max-incomplete`, and can be read. */
-export async function previousRun(run: StoredRun, schedule: string): Promise<StoredRun | undefined> {
-  for (const earlier of await StoredRun.list(run.dataDir)) {
-    const summary = earlier.id < run.id ? await earlier.summary().catch(() => undefined) : undefined;
-    if (summary?.schedule === schedule && summary.complete) return earlier;
-  }
-  return undefined;
-}

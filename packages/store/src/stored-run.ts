@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { readdir, readFile } from 'node:fs/promises';
+import { appendFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
 import { messageOf, refuseNewerFormat, UsageError } from '@evalq/core';
@@ -14,8 +14,10 @@ export interface RunSummary {
   schedule?: string;
   /** The run that it was compared with. */
   baseline_run?: string;
-  /** Within its `--max-incomplete`, and so fit to be a baseline. */
+  /** Within its `--max-incomplete`. */
   complete: boolean;
+  /** It met its gate, advisory or not. Absent from a run of format 1. */
+  passed?: boolean;
   history: HistoryEntry;
 }
 
@@ -84,6 +86,11 @@ export class StoredRun {
 
   resumption(): Promise<Resumption | undefined> {
     return this.read('resumed.json');
+  }
+
+  /** Records how a notice ended. Nothing reads this back, so it needs no `RunWriter`. */
+  logNotice(entry: { id: string; at: string; sent: boolean; problem?: string }): Promise<void> {
+    return appendFile(this.path('notices.jsonl'), `${JSON.stringify(entry)}\n`);
   }
 
   readonly readBlob = (hash: string): Promise<Buffer> => readFile(this.blobPath(hash));

@@ -1,14 +1,21 @@
-import { access, constants, mkdir } from 'node:fs/promises';
-import { resolve } from 'node:path';
+import { access, constants, mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { type Collector, startCollector } from '@evalq/collector';
+import { resolveWebhooks, type Webhook } from '@evalq/collector/webhooks';
 import { messageOf, UsageError } from '@evalq/core';
-import { activeRuns, liveWorkers, type Redis } from '@evalq/queue';
+import { activeRuns, countNotices, liveWorkers, type Redis } from '@evalq/queue';
 import { liveRunView, type RunView } from '@evalq/runner/run-view';
+import { loadConfig } from '@evalq/suite/load/load-config';
+import { EXIT } from '../exit-codes.ts';
 import type { ServiceFlags } from '../flags/types.ts';
 import type { Metric } from '../service/endpoints.ts';
 import { runService } from '../service/run-service.ts';
 
-export async function collector(flags: ServiceFlags & { retention: number }): Promise<number> {
+export async function collector(
+  flags: ServiceFlags & { retention: number; copySettings?: string },
+): Promise<number> {
+  const webhooks = resolveWebhooks((await loadConfig(flags.config, process.cwd())).notify, process.env);
+  if (flags.copySettings) return copySettings(webhooks, flags.copySettings);
   const dataDir = resolve(flags.dataDir);
   await mkdir(dataDir, { recursive: true })
     .then(() => access(dataDir, constants.W_OK))
@@ -16,13 +23,13 @@ export async function collector(flags: ServiceFlags & { retention: number }): Pr
       throw new UsageError(`cannot store runs in ${dataDir}: ${messageOf(error)}. Give another --data-dir.`);
     });
 
-  return runService({ name: 'collector', flags }, async (fleet) => {
-    const started = await startCollector(
-      { ...fleet, dataDir, retentionMs: flags.retention },
-      { schedules: true },
-    );
+  const keys = webhooks.flatMap(({ url }) => url ?? []);
+  return runService({ name: 'collector', flags, keys }, async (fleet) => {
+    for (const { problem } of webhooks.filter(({ url }) => !url))
+      fleet.log.error({}, `${problem}, so its notices wait until the collector is restarted with it`);
+    const started = await startCollector({ ...fleet, dataDir, webhooks, retentionMs: flags.retention });
     return {
-      facts: { data_dir: dataDir },
+      facts: { data_dir: dataDir, notify: webhooks.map(({ url_env }) => url_env) },
       problem: () => (started.figures().troubles > 0 ? 'it cannot store a run; see its log' : undefined),
       metrics: async (redisUp) => [
         ...ownMetrics(started),
@@ -33,8 +40,24 @@ export async function collector(flags: ServiceFlags & { retention: number }): Pr
   });
 }
 
+/** Writes an evalq.yaml and a .env that hold all that a collector reads, and no provider's key. */
+async function copySettings(webhooks: readonly Webhook[], directory: string): Promise<number> {
+  const notify = webhooks.map(({ url_env, format, when }) => ({ url_env, format, when }));
+  const variables = webhooks.map(({ url_env, url }) => (url ? `${url_env}="${new URL(url)}"\n` : ''));
+  const write = (name: string, text: string) =>
+    writeFile(join(directory, name), text, { flag: 'wx', mode: 0o600 });
+  try {
+    await mkdir(directory, { recursive: true });
+    await write('evalq.yaml', JSON.stringify({ notify }));
+    await write('.env', variables.join(''));
+  } catch (error) {
+    throw new UsageError(`--copy-settings: ${messageOf(error)}. Name an empty directory.`);
+  }
+  return EXIT.ok;
+}
+
 function ownMetrics(started: Collector): Metric[] {
-  const { leading, stored, troubles } = started.figures();
+  const { leading, stored, troubles, notices } = started.figures();
   return [
     {
       name: 'evalq_collector_leading',
@@ -54,6 +77,12 @@ function ownMetrics(started: Collector): Metric[] {
       help: 'Runs that it cannot store.',
       samples: [[troubles]],
     },
+    {
+      name: 'evalq_collector_notices_total',
+      type: 'counter',
+      help: 'Notices that it has sent, or given up on.',
+      samples: Object.entries(notices).map(([result, count]) => [count, { result }]),
+    },
   ];
 }
 
@@ -69,6 +98,12 @@ async function fleetMetrics(redis: Redis): Promise<Metric[]> {
   const states = ['queued', 'running', 'pass', 'fail', 'error', 'skipped'] as const;
   return [
     { name: 'evalq_workers', type: 'gauge', help: 'Live workers.', samples: [[workers.length]] },
+    {
+      name: 'evalq_notices_owed',
+      type: 'gauge',
+      help: 'Notices not yet delivered.',
+      samples: [[await countNotices(redis)]],
+    },
     { name: 'evalq_runs', type: 'gauge', help: 'Unfinished runs.', samples: [[runs.length]] },
     {
       name: 'evalq_run_trials',

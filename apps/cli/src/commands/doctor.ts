@@ -5,9 +5,11 @@ import { blobReader } from '@evalq/runner/fleet/start-run';
 import { imagesOf, modelsOf } from '@evalq/runner/prepare/lanes';
 import { type PreparedRun, prepareRun } from '@evalq/runner/prepare/prepare-run';
 import { loadProject, type Project } from '@evalq/runner/project';
+import { unsentLocally } from '@evalq/runner/unsent-notices';
 import { terminalContext } from '../context.ts';
 import { examineDocker } from '../doctor/examine-docker.ts';
 import { examineKeys, examinePrices, examineReplies, namedModels } from '../doctor/examine-models.ts';
+import { examineNotify } from '../doctor/examine-notify.ts';
 import { examineFleet, examinePrivateRedis } from '../doctor/examine-redis.ts';
 import { examine, type Finding, finding } from '../doctor/finding.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -31,7 +33,8 @@ export async function doctor(suites: string[], flags: DoctorFlags): Promise<numb
       : [];
   const findings = [
     ...ofSuites,
-    ...(await examineSurroundings(prepared, flags)),
+    ...(await examineSurroundings(prepared, project, flags)),
+    ...(flags.redis === undefined ? examineNotify(project, unsentLocally(project)) : []),
     ...examineKeys(project, models, flags.redis !== undefined),
     ...(await examinePrices(project, models)),
     // A run that could not be planned has no known models, and the defaults would be a guess that costs money.
@@ -64,6 +67,7 @@ async function prepareFor(
 
 async function examineSurroundings(
   prepared: PreparedRun | undefined,
+  project: Project,
   { redis }: DoctorFlags,
 ): Promise<Finding[]> {
   const lanes = prepared?.lanes ?? [];
@@ -71,7 +75,7 @@ async function examineSurroundings(
   const needsDocker = redis === undefined && images.length > 0;
   return [
     ...(await examine('redis', 'fail', () =>
-      redis === undefined ? examinePrivateRedis() : examineFleet(redis, lanes),
+      redis === undefined ? examinePrivateRedis() : examineFleet(redis, lanes, project),
     )),
     ...(await examine('docker', needsDocker ? 'fail' : 'warn', () =>
       examineDocker(images, blobReader(prepared?.blobs ?? new Map())),

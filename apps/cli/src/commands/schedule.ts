@@ -1,6 +1,7 @@
 import { formatDuration, formatUsd } from '@evalq/core';
 import { Screen } from '@evalq/report/render/screen';
 import {
+  acceptRun,
   listSchedules,
   prepareSchedule,
   removeSchedule,
@@ -32,13 +33,22 @@ export async function list(flags: WhereOptions & { json?: boolean }): Promise<nu
   else if (schedules.length === 0) await printLine('No schedules.');
   else {
     const screen = new Screen();
-    const rows = schedules.map(
-      ({ name, cron, tz, next = '', max_cost_usd, deadline_ms, suites, targets }) => [
+    const rows = schedules.map((schedule) => {
+      const { name, cron, tz, next = '', max_cost_usd, deadline_ms, suites, targets, baseline } = schedule;
+      const compared = {
+        passed: `${baseline} (passed)`,
+        accepted: `${baseline} (accepted)`,
+        target: `target ${baseline}`,
+        report: 'its --baseline',
+        none: 'none yet',
+        unknown: 'unknown: no collector answers',
+      }[schedule.baseline_source];
+      return [
         ...[name, cron, tz, next, formatUsd(max_cost_usd), formatDuration(deadline_ms)],
-        ...[suites.join(','), targets.join(',')],
-      ],
-    );
-    screen.table([['name', 'cron', 'zone', 'next', 'cap', 'deadline', 'suites', 'targets'], ...rows], 0);
+        ...[suites.join(','), targets.join(','), compared],
+      ];
+    });
+    screen.table(['name cron zone next cap deadline suites targets baseline'.split(' '), ...rows], 0);
     await print(screen.toString());
   }
   return EXIT.ok;
@@ -52,5 +62,11 @@ export async function remove(name: string, flags: WhereOptions): Promise<number>
 
 export async function trigger(schedule: string, flags: WhereOptions): Promise<number> {
   await printLine(await triggerSchedule(schedule, flags, terminalContext()));
+  return EXIT.ok;
+}
+
+export async function accept(name: string, id: string | undefined, flags: WhereOptions): Promise<number> {
+  const accepted = await acceptRun(name, id, flags, terminalContext());
+  await printLine(`Run ${accepted} is the baseline of ${name}, until a later run passes its gate.`);
   return EXIT.ok;
 }

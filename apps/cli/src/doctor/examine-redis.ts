@@ -14,9 +14,16 @@ import {
   readCollector,
 } from '@evalq/queue';
 import { startPrivateRedis } from '@evalq/queue/private-redis';
+import type { Project } from '@evalq/runner/project';
+import { unsentOnFleet } from '@evalq/runner/unsent-notices';
+import { examineNotify } from './examine-notify.ts';
 import { type Finding, finding } from './finding.ts';
 
-export async function examineFleet(address: string, lanes: readonly Needs[]): Promise<Finding[]> {
+export async function examineFleet(
+  address: string,
+  lanes: readonly Needs[],
+  project: Project,
+): Promise<Finding[]> {
   const redis = await connectRedis(address);
   const [workers, collector] = await Promise.all([liveWorkers(redis), readCollector(redis)]);
   const backPressure = await readBackPressure(redis);
@@ -31,6 +38,7 @@ export async function examineFleet(address: string, lanes: readonly Needs[]): Pr
     collector
       ? finding('ok', 'collector', `on ${collector.host}`)
       : finding('warn', 'collector', 'none is running; start `evalq collector`'),
+    ...examineNotify(project, unsentOnFleet(project, collector)),
   ];
 }
 

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { NotifySettings } from '@evalq/core';
 import type { Redis } from 'ioredis';
 import { keys } from '../redis/keys.ts';
 import { script } from '../redis/script.ts';
@@ -17,6 +18,8 @@ export interface CollectorPresence {
   host: string;
   /** What keeps it from storing a run, by run id. */
   troubles: Record<string, string>;
+  /** Its own `notify`, each with what is wrong with its variable. Absent from an older collector. */
+  notify?: (NotifySettings & { problem?: string })[];
 }
 
 const announceScript = script<{ id: string; presence: string; ttlMs: number }>('fleet/announce-worker.lua');

@@ -9,6 +9,7 @@ export const keys = {
   activeRuns: `${PREFIX}runs`,
   workers: `${PREFIX}workers`,
   collector: `${PREFIX}collector`,
+  outbox: `${PREFIX}outbox`,
   requests: `${PREFIX}requests`,
   request: (id: string) => `${PREFIX}question:${id}`,
   worker: (id: string) => `${PREFIX}worker:${id}`,

@@ -1,10 +1,11 @@
 import type { Redis } from 'ioredis';
 import { type Command, fencedWrite, type RunFence } from '../fleet/fence.ts';
+import { addNotice, type Notice } from '../fleet/outbox.ts';
 import { removeJobs } from '../jobs/enqueue.ts';
 import { keys, PREFIX, RUN_PARTS } from '../redis/keys.ts';
 import { releaseBlobs } from './blobs.ts';
 import type { Submission } from './plan.ts';
-import { type RunStatus, readPlan } from './read-run.ts';
+import { type RunStatus, readPlan, readStatus } from './read-run.ts';
 
 const REMAINS_SECONDS = 86_400;
 
@@ -15,13 +16,21 @@ export async function retireRun(
   submission: Submission,
   { total, done, skipped, stop }: RunStatus,
   keepSeconds: number,
+  notices: readonly Notice[] = [],
 ): Promise<void> {
   const ledger = keys.run(fence.run);
   const fields = { state: 'finished', done: total, skipped: skipped + total - done, ...(stop && { stop }) };
   await clearRun(redis, fence, submission, keepSeconds, [
     ['HSET', ledger, ...Object.entries(fields).flat()],
     ['EXPIRE', ledger, keepSeconds],
+    ...notices.map(addNotice),
   ]);
+}
+
+/** Drops the status and the report that Redis still has of a finished run, once that is pruned. */
+export async function expireRun(redis: Redis, term: string, id: string): Promise<void> {
+  if ((await readStatus(redis, id))?.state === 'finished')
+    await fencedWrite(redis, { term }, ['UNLINK', keys.run(id), keys.payload(id)]);
 }
 
 /** For a ledger that the stored run has left behind: nothing of it stays. */

@@ -1,5 +1,5 @@
-import type { Firing } from '@evalq/collector';
-import { toUsd, UsageError } from '@evalq/core';
+import type { BaselineRun, Firing } from '@evalq/collector';
+import { type Manifest, toUsd, UsageError } from '@evalq/core';
 import * as queue from '@evalq/queue';
 import type { Context } from '../context.ts';
 import type { RunOptions, WhereOptions } from '../options.ts';
@@ -7,7 +7,7 @@ import { type PreparedRun, prepareRun } from '../prepare/prepare-run.ts';
 import { sendRequest } from './fleet-results.ts';
 import { uploadBlobs } from './start-run.ts';
 import { validateForFleet } from './submit-run.ts';
-import { fleetAddress, withFleet } from './with-fleet.ts';
+import { type Fleet, fleetAddress, withFleet } from './with-fleet.ts';
 
 export async function prepareSchedule(
   name: string,
@@ -23,7 +23,23 @@ export async function prepareSchedule(
   if (options.maxCost === undefined || options.deadline === undefined) {
     throw new UsageError('Nobody watches a scheduled run, so it needs both --max-cost and --deadline.');
   }
-  return prepareRun(suites, options, context, { schedule: name });
+  const prepared = await prepareRun(suites, options, context, { schedule: name });
+  for (const message of gateWarnings(prepared.manifest)) context.emit({ type: 'warning', message });
+  return prepared;
+}
+
+function gateWarnings({ gate, baseline }: Manifest): string[] {
+  if (gate.mode === 'significant') return [];
+  const warnings = [
+    'the strict gate will raise false alarms: with most models, some cases regress from one run to the next by chance. ' +
+      '--gate significant fails only on a fall that chance does not explain.',
+  ];
+  const wantsEveryCase = (gate.min_pass_rate ?? gate.min_score ?? gate.min_check_rate) === undefined;
+  if (wantsEveryCase && !baseline && !gate.baseline_target)
+    warnings.push(
+      'with no --min-pass-rate, only a run in which every case passes meets the gate and becomes the baseline.',
+    );
+  return warnings;
 }
 
 /** Replaces any schedule of that name, and gives the time at which it fires next. */
@@ -42,12 +58,12 @@ export function saveSchedule(
       const message = 'no collector is running, and it is what fires schedules. Start `evalq collector`.';
       context.emit({ type: 'warning', message });
     }
-    return (await describeSchedules(redis)).find((schedule) => schedule.name === name)?.next;
+    return timeOf((await queue.listSchedules(redis)).find((schedule) => schedule.name === name)?.next);
   });
 }
 
 export function listSchedules(options: WhereOptions, context: Context) {
-  return withFleet(fleetAddress(options), context, ({ redis }) => describeSchedules(redis));
+  return withFleet(fleetAddress(options), context, describeSchedules);
 }
 
 export async function removeSchedule(name: string, options: WhereOptions, context: Context): Promise<void> {
@@ -72,16 +88,52 @@ export async function triggerSchedule(
   );
 }
 
-async function describeSchedules(redis: queue.Redis) {
+/** Makes a run of the schedule, by default its latest, the baseline, and gives its id. */
+export async function acceptRun(
+  schedule: string,
+  id: string | undefined,
+  options: WhereOptions,
+  context: Context,
+): Promise<string> {
+  const request = { type: 'accept', schedule, run: id === 'latest' ? undefined : id } as const;
+  return (await withFleet(fleetAddress(options), context, (fleet) => sendRequest<string>(fleet, request)))
+    .head;
+}
+
+/** What the schedule's next run is compared with. `unknown`: only a collector has the runs, and none answers. */
+async function describeBaseline(fleet: Fleet, schedule: string, manifest: Manifest | undefined) {
+  const described = (
+    source: 'report' | 'target' | 'passed' | 'accepted' | 'none' | 'unknown',
+    name?: string,
+  ) => ({
+    baseline: name ?? null,
+    baseline_source: source,
+  });
+  if (manifest?.baseline) return described('report');
+  if (manifest?.gate.baseline_target) return described('target', manifest.gate.baseline_target);
+  if (!(await queue.readCollector(fleet.redis))) return described('unknown');
+  return sendRequest<BaselineRun>(fleet, { type: 'baseline', schedule }).then(
+    ({ head }) => described(head?.source ?? 'none', head?.id),
+    () => described('unknown'),
+  );
+}
+
+function timeOf(epochMs: number | undefined): string | undefined {
+  return epochMs === undefined ? undefined : new Date(epochMs).toISOString().replace('.000', '');
+}
+
+async function describeSchedules(fleet: Fleet) {
+  const { redis } = fleet;
   const described = (await queue.listSchedules(redis)).map(async ({ next, ...schedule }) => {
     const manifest = (await queue.readSchedule(redis, schedule.name))?.manifest;
     return {
       ...schedule,
-      next: next === undefined ? undefined : new Date(next).toISOString().replace('.000', ''),
+      next: timeOf(next),
       max_cost_usd: toUsd(manifest?.max_cost ?? 0),
       deadline_ms: manifest?.deadline_ms ?? 0,
       suites: manifest?.suites ?? [],
       targets: manifest?.targets.map(({ name }) => name) ?? [],
+      ...(await describeBaseline(fleet, schedule.name, manifest)),
     };
   });
   return Promise.all(described);

@@ -1,4 +1,4 @@
-import { liveWorkers, readStatus, type Submission } from '@evalq/queue';
+import { liveWorkers, readCollector, readStatus, type Submission } from '@evalq/queue';
 import type { Context } from '../context.ts';
 import { afterSpending } from '../errors.ts';
 import type { RunOptions } from '../options.ts';
@@ -6,6 +6,7 @@ import { checkCapabilities } from '../prepare/check-capabilities.ts';
 import type { PreparedRun } from '../prepare/prepare-run.ts';
 import { apiLookup, validateRun } from '../prepare/validate-run.ts';
 import type { RunHandle } from '../run-handle.ts';
+import { unsentOnFleet } from '../unsent-notices.ts';
 import { findBlockers } from './blockers.ts';
 import { FleetRun } from './fleet-run.ts';
 import { fleetSource } from './fleet-source.ts';
@@ -68,5 +69,7 @@ export async function validateForFleet(
     context,
   );
   if (notDurable && manifest.max_cost !== null) context.emit({ type: 'warning', message: notDurable });
+  for (const message of unsentOnFleet(project, await readCollector(redis)))
+    context.emit({ type: 'warning', message });
   return submission;
 }

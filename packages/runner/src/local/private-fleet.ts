@@ -1,10 +1,12 @@
 import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
-import { activeRunIds, expireLeases, forgetServices, type Submission } from '@evalq/queue';
+import { activeRunIds, expireLeases, forgetServices, readStatus, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
 import type { Results } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { type Fleet, withFleet } from '../fleet/with-fleet.ts';
+import type { Project } from '../project.ts';
+import { unsentLocally } from '../unsent-notices.ts';
 import type { RunDirectory } from './run-directory.ts';
 
 export interface PrivateFleet extends Fleet {
@@ -28,11 +30,13 @@ function eventLog({ emit }: Context): Log {
 /** Serves one run with a Redis and a collector of this process's own. `own` is the run, if it is new. */
 export async function withPrivateFleet<Result>(
   run: RunDirectory,
-  own: Submission | undefined,
+  { own, project }: { own?: Submission; project: Project },
   context: Context,
   use: (fleet: PrivateFleet) => Promise<Result>,
 ): Promise<Result> {
   const log = eventLog(context);
+  for (const message of unsentLocally(project)) context.emit({ type: 'warning', message });
+  const webhooks = project.webhooks.filter(({ url }) => url);
   let onLockLost = () => {};
   const lockLost = new Promise<never>((_, reject) => {
     onLockLost = () =>
@@ -50,10 +54,17 @@ export async function withPrivateFleet<Result>(
     const onResults = (made: Results) => {
       results = made;
     };
-    const collector = await startCollector(
-      { ...fleet, log, dataDir: run.dataDir, own, onResults },
-      { schedules: false },
-    );
+    const interrupted = (await readStatus(redis, run.id))?.generation;
+    const collector = await startCollector({
+      ...fleet,
+      log,
+      dataDir: run.dataDir,
+      own,
+      onResults,
+      webhooks,
+      interrupted,
+      isPrivate: true,
+    });
     holdsRun = true;
     try {
       return await use({ ...fleet, log, cancelled, results: () => results });

@@ -25,7 +25,7 @@ export async function resumeLocally(
   if (!directory.isUnfinished && nothingToResume(await readResults(stored), context))
     return { cancelled: false, keys: project.keys };
 
-  return withPrivateFleet(directory, undefined, context, async (fleet) => {
+  return withPrivateFleet(directory, { project }, context, async (fleet) => {
     // What a killed process left is finished first, which settles its spend and stores its last records.
     await stopRun(fleet.redis, id, 'cancelled');
     await followRun(fleet, id, context, { silent: true, alone: true });

@@ -21,7 +21,7 @@ export async function refuseLeaks(manifest: Manifest, blobs: Blobs, keys: readon
       : undefined);
   if (!place) return;
   throw new UsageError(
-    `${place} holds a provider key, which would then be in Redis and in a sandbox. Take it out; ` +
+    `${place} holds a provider key or a webhook's address, which would then be in Redis and in a sandbox. Take it out; ` +
       'an agent reaches its model through the gateway, with no key.',
   );
 }
