@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, writeFi
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, packageFile, UsageError } from '@evalq/core';
+import { usualDirectory } from './load/find-suite-files.ts';
 
 const STARTER_SUITE = `# Try it with no key:   evalq run --target solution
 # Then with a model:    evalq run --model deepseek --trials 3 --max-cost 0.50
@@ -60,8 +61,7 @@ const IGNORE_RULES = ['.evalq/', '.env', '.env.local'];
 /** Writes what is missing of a first project, and gives those paths, relative to it. Never overwrites. */
 export async function writeStarter(directory: string): Promise<string[]> {
   const root = resolve(directory);
-  // ./suites would hide an ./evals that is already in use.
-  const suites = existsSync(join(root, 'evals')) && !existsSync(join(root, 'suites')) ? 'evals' : 'suites';
+  const suites = usualDirectory(root) ?? 'suites';
   try {
     return [
       ...writeNew(root, join(suites, 'starter.yaml'), 'suite', STARTER_SUITE),

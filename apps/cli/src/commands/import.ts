@@ -1,7 +1,7 @@
 import { plural } from '@evalq/core';
 import { importPromptfoo } from '@evalq/suite/promptfoo/import-promptfoo';
 import { EXIT } from '../exit-codes.ts';
-import { printLine } from '../output/terminal.ts';
+import { printLine, warn } from '../output/terminal.ts';
 
 export async function promptfoo(file: string, flags: { out?: string; force?: boolean }): Promise<number> {
   const imported = await importPromptfoo(file, { ...flags, cwd: process.cwd() });
@@ -18,14 +18,14 @@ export async function promptfoo(file: string, flags: { out?: string; force?: boo
     `Wrote ${files.join(', ')}: ${plural(cases, 'case')}, ${plural(targets.length, 'target')}.`,
     ...section('Not carried over:', lost),
     ...section('Carried over, but note:', changed),
-    ...(skipped > 0
-      ? [
-          '',
-          `Skipped: ${plural(skipped, 'case')} that lost a part. In each, replace the check "not carried over", and remove skip.`,
-        ]
-      : []),
     ...section('Next:', [run.filter(Boolean).join(' ')]),
   ];
   for (const line of lines) await printLine(line);
+  const gaps = [
+    `the import is incomplete: ${plural(lost.length, 'part')} could not be carried over.`,
+    skipped > 0 &&
+      `A run skips ${skipped} of ${plural(cases, 'case')}, and can pass without them. In each, replace the check "not carried over", and remove skip.`,
+  ];
+  if (lost.length > 0) warn(gaps.filter(Boolean).join(' '));
   return EXIT.ok;
 }

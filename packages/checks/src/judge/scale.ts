@@ -31,15 +31,20 @@ const STATEMENTS = [
   `(?:^|\\n)\\W{0,4}${TOP} ?[:–-] ?[a-z][^]{0,800}?\\n\\W{0,4}${END} ?[:–-] ?[a-z]`,
 ].map((source) => new RegExp(source, 'i'));
 
-/** Where a rubric seems to state a scale other than 0 to 1, a message that asks for `scale`. */
-export function undeclaredScale(rubric: string): string | undefined {
+/** The lowest and the highest score of a rubric that seems to state a scale other than 0 to 1. */
+export function statedScale(rubric: string): [bottom: number, top: number] | undefined {
   const text = inDigits(rubric);
-  const found = STATEMENTS.map((statement) => statement.exec(text)).find(Boolean);
-  if (!found) return undefined;
-  const { bottom = '0', top } = found.groups ?? {};
+  const { bottom = 0, top } = STATEMENTS.map((statement) => statement.exec(text)).find(Boolean)?.groups ?? {};
+  return top === undefined ? undefined : [Number(bottom), Number(top)];
+}
+
+/** For such a rubric, a message that asks for `scale`. */
+export function undeclaredScale(rubric: string): string | undefined {
+  const scale = statedScale(rubric);
+  if (!scale) return undefined;
   return (
     `the rubric states a scale of its own, so a score of 1 could be the worst or the best; add its worst and best score, ` +
-    `as in scale: [${bottom}, ${top}]. If it states none, add scale: [0, 1]`
+    `as in scale: [${scale.join(', ')}]. If it states none, add scale: [0, 1]`
   );
 }
 

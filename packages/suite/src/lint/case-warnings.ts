@@ -26,6 +26,9 @@ const LIKELY_MILLISECONDS = new Map([
   ['setup_timeout', 5000],
 ]);
 
+/** How `import promptfoo` starts the `skip` of a test that lost a part. */
+export const NOT_IMPORTED = 'not carried over from promptfoo';
+
 /** Warns of what a case or a step says and evalq will not do. `row` is the first of its dataset, if it has one. */
 export function warnOfCase(node: MapNode, row: Row | undefined, warnings: Warnings): void {
   for (const [key, { value }] of node.entries) {
@@ -39,6 +42,11 @@ export function warnOfCase(node: MapNode, row: Row | undefined, warnings: Warnin
   for (const step of itemsOf(childOf(node, 'steps')))
     if (step.kind === 'map') warnOfCase(step, row, warnings);
   warnOfEnv(childOf(node, 'env'), warnings);
+  for (const skip of scalarsOf(childOf(node, 'skip')).filter(({ typed }) => typed.startsWith(NOT_IMPORTED)))
+    warnings.add(
+      skip,
+      'this imported case lost a part and is skipped, so a run can pass without it; finish it, and remove skip',
+    );
 
   for (const holder of [node, ...descendantsOf(childOf(node, 'checks'))]) {
     for (const [key, least] of LIKELY_MILLISECONDS) {

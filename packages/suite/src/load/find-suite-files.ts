@@ -10,7 +10,7 @@ export function findSuiteFiles(paths: readonly string[], cwd: string, warnings: 
   const found = { files: [] as NamedPath[], tasks: [] as NamedPath[] };
   const seen = new Set<string>();
   const named = (name: string) => ({ path: resolve(cwd, name), name });
-  for (const name of paths.length > 0 ? paths : [usualDirectory(cwd)]) {
+  for (const name of paths.length > 0 ? paths : [usualDirectory(cwd) ?? noSuite()]) {
     const given = named(name);
     const tasks = findTasks(given);
     // A directory of tasks may hold YAML that is no suite, such as a job's settings.
@@ -46,9 +46,12 @@ function yamlFilesIn({ path, name }: NamedPath): string[] {
     .map((entry) => entry.name);
 }
 
-function usualDirectory(cwd: string): string {
-  const found = ['suites', 'evals'].find((name) => existsSync(resolve(cwd, name)));
-  if (found) return found;
+/** The directory that is read when no suite is named. A new suite goes there too, so that it hides no others. */
+export function usualDirectory(cwd: string): string | undefined {
+  return ['suites', 'evals'].find((name) => existsSync(resolve(cwd, name)));
+}
+
+function noSuite(): never {
   throw new UsageError(
     'no suite is named, and there is no ./suites or ./evals; name one, or write a first one with `evalq init`',
   );

@@ -15,11 +15,13 @@ async function imported(config, files = {}) {
   const cwd = project({ [NAME]: typeof config === 'string' ? config : { ...USUAL, ...config }, ...files });
   const result = await importPromptfoo(NAME, { cwd });
   const text = (path) => readFileSync(join(cwd, path), 'utf8');
-  const [{ cases }] = (await loadSuites([result.suite], cwd)).suites;
+  const { suites, warnings } = await loadSuites([result.suite], cwd);
+  const [{ cases }] = suites;
   return {
     ...result,
     cwd,
     cases,
+    warnings,
     text,
     suite: parse(text(result.suite)),
     config: parse(text(result.config)),
@@ -48,7 +50,7 @@ test('each assertion gives the verdict that promptfoo gives', async () => {
 });
 
 test('what is lost is listed by line, and its test cannot pass even without skip', async () => {
-  const { cases, lost, skipped, cwd } = await imported(`prompts: ['{{x}}']
+  const { cases, lost, skipped, cwd, text, warnings } = await imported(`prompts: ['{{x}}']
 providers: [openai:gpt-5, 'file://mine.py']
 defaultTest: {vars: {x: a}}
 tests:
@@ -68,8 +70,34 @@ tests:
   expect(lost.map((line) => Number(line.split(':')[1]))).toEqual([2, 8, 9, 10, 11, 12, 13, 14, 15, 16]);
   expect(lost[1]).toBe(`${NAME}:8: the assertion similar`);
   expect(skipped).toBe(9);
+  expect(text('suites/promptfoo.yaml')).toContain(`\n# Not carried over: ${lost[0]}\n`);
+  expect(warnings).toEqual([expect.stringContaining('lost a part and is skipped')]);
   const statuses = await Promise.all(cases.map((one) => statusOf(one, 'ok', cwd)));
   expect(statuses).toEqual(['pass', ...Array(9).fill('fail')]);
+});
+
+test('a rubric keeps its scale where its threshold is a score on it', async () => {
+  const rubric = (threshold) => ({
+    assert: [{ type: 'llm-rubric', value: 'Score 1-5 where 5 is perfect.', threshold }],
+  });
+  const { cases, lost } = await imported({ tests: [4, 0.7, 1, 6, undefined].map(rubric) });
+  expect(cases[0].checks).toMatchObject([{ kind: 'judge', spec: { scale: [1, 5], threshold: 4 } }]);
+  expect(cases.map(({ skip }) => skip !== undefined)).toEqual([false, true, true, true, true]);
+  expect(lost[0]).toContain('scale of 1 to 5: set its threshold');
+});
+
+test('no provider, setting or negation is passed over in silence', async () => {
+  const { lost, targets } = await imported({
+    prompts: ['Say {{x}}', 'Shout {{x}}'],
+    providers: [
+      { id: 'openai:a', env: { OPENAI_BASE_URL: 'http://127.0.0.1:1' } },
+      { id: 'openai:b', prompts: ['misspelt'] },
+      { id: 'openai:c', temperature: 0 },
+    ],
+    tests: [{ assert: [{ type: 'not-assert-set', assert: [{ type: 'contains', value: 'ok' }] }] }],
+  });
+  expect(lost.join('\n')).toMatch(/own env.*matches none.*provider's temperature.*not-assert-set/s);
+  expect(targets).toEqual(['c-prompt-1', 'c-prompt-2']);
 });
 
 test("none of the user's code runs, and no secret is copied", async () => {
@@ -215,6 +243,8 @@ test("it replaces no file unasked, and never the user's own evalq.yaml", async (
 
 test.each([
   [{ tests: 'file://gone.csv' }, /:\d+: gone.csv does not exist/],
+  [{ scenarios: [{ tests: [{}] }] }, /a scenario needs a config/],
+  [{ scenarios: [{ config: [{}], test: [{}] }] }, /unknown key "test" in a scenario/],
   [{ prompts: ['file://p.py'] }, /no prompt and test that can be carried over\n.*p\.py/],
   [{ tests: [{ $ref: '#/tests/0' }] }, /\$ref leads back to itself/],
   [

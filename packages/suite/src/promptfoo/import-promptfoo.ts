@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
-import { messageOf, packageFile, UsageError } from '@evalq/core';
+import { messageOf, packageFile, printable, UsageError } from '@evalq/core';
 import { stringify } from 'yaml';
+import { usualDirectory } from '../load/find-suite-files.ts';
 import { loadConfig } from '../load/load-config.ts';
 import { loadSuites } from '../load/load-suites.ts';
 import { convert } from './convert.ts';
@@ -22,8 +23,7 @@ export async function importPromptfoo(name: string, { cwd, out = '.', force = fa
   const at = (path: string) => resolve(cwd, path);
   const has = (path: string) => lstatSync(at(path), { throwIfNoEntry: false }) !== undefined;
   if (has(out) && !existsSync(`${at(out)}/.`)) throw new UsageError(`--out ${out} is not a directory`);
-  // ./suites would hide an ./evals that is already in use.
-  const suites = join(out, has(join(out, 'evals')) && !has(join(out, 'suites')) ? 'evals' : 'suites');
+  const suites = join(out, usualDirectory(at(out)) ?? 'suites');
   const { suite, config, graders, notes } = await convert({ path: at(name), name }, at(suites));
 
   const stem = uniqueName(
@@ -38,10 +38,15 @@ export async function importPromptfoo(name: string, { cwd, out = '.', force = fa
     suite: join(suites, `${stem}.yaml`),
     config: isTaken ? join(out, `evalq.${stem}.yaml`) : usual,
   };
-  const toYaml = (data: object) => header + stringify(data, { lineWidth: 0, aliasDuplicateObjects: false });
+  const toYaml = (data: object) => stringify(data, { lineWidth: 0, aliasDuplicateObjects: false });
+  const lost = notes.list('lost');
+  // A lost prompt, provider or file of tests would leave no other trace in the suite.
+  const losses = lost
+    .map((line) => `# Not carried over: ${printable(line).replaceAll('\n', ' ')}\n`)
+    .join('');
   const files = new Map([
-    [paths.suite, toYaml(suite)],
-    [paths.config, toYaml(config)],
+    [paths.suite, header + losses + toYaml(suite)],
+    [paths.config, header + toYaml(config)],
   ]);
   for (const grader of graders)
     files.set(join(suites, grader), readFileSync(packageFile('hosts/promptfoo-assertions.mjs'), 'utf8'));
@@ -73,7 +78,7 @@ export async function importPromptfoo(name: string, { cwd, out = '.', force = fa
     cases: cases.length,
     skipped: cases.filter(({ skip }) => skip !== undefined).length,
     targets,
-    lost: notes.list('lost'),
+    lost,
     changed: notes.list('changed'),
   };
 }

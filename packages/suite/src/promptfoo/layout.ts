@@ -1,3 +1,4 @@
+import { NOT_IMPORTED } from '../lint/case-warnings.ts';
 import { BUILT_IN_TARGETS } from '../schema/config-schema.ts';
 import type { WrittenCheck } from './assertions/built-in-checks.ts';
 import type { Notes } from './notes.ts';
@@ -37,6 +38,8 @@ export function layOut(prompts: Prompt[], candidates: Candidate[], rows: TestRow
   if (isPaired) {
     const settings = prompts.map((prompt, index) => moveToTarget(prompt, `prompt_${index + 1}`, rows));
     for (const candidate of candidates) {
+      if (!prompts.some((prompt) => isGiven(prompt, candidate)))
+        notes.add('lost', candidate.place, 'a provider whose choice of prompts matches none');
       for (const [index, prompt] of prompts.entries())
         if (isGiven(prompt, candidate))
           targets[uniqueName(`${candidate.name}-${names[index]}`, targetNames)] = {
@@ -111,10 +114,7 @@ function casesOf(rows: readonly TestRow[], promptOf: (row: TestRow) => unknown, 
         spell(
           {
             description: test.description,
-            skip:
-              losses.length > 0
-                ? `not carried over from promptfoo: ${[...new Set(losses)].join('; ')}`
-                : undefined,
+            skip: losses.length > 0 ? `${NOT_IMPORTED}: ${[...new Set(losses)].join('; ')}` : undefined,
             tags: tags.length > 0 ? tags : undefined,
             trials: plain(test.options.get('repeat')),
           },

@@ -36,6 +36,8 @@ const VENDORS: Record<string, [name: string, url?: string]> = {
   xai: ['xai', 'https://api.x.ai/v1'],
 };
 
+const PROVIDER_KEYS = ['id', 'label', 'config', 'prompts', 'transform'];
+
 const MODEL_ID = /^(?<vendor>\w+):(?:(?<mode>chat|messages|responses):)?(?<model>.+)$/;
 const NOT_CHAT =
   /^(completion|embeddings?|image|video|assistant|realtime|moderation|transcription|live|agents?|codex[\w-]*|claude-(agent-sdk|code))(:|$)/;
@@ -70,6 +72,12 @@ export class Providers {
     const [keyed] = childOf(written, 'id') ? [] : entriesIn(written);
     const node = keyed?.value ?? written;
     const id = keyed?.name ?? textIn(childOf(node, 'id') ?? node) ?? '';
+    for (const { name, key } of entriesIn(node).filter(({ name }) => !PROVIDER_KEYS.includes(name))) {
+      // Its variables may name another server or another account.
+      if (name === 'env')
+        throw new NotCarriedOver('a provider with its own env: add a provider for it to evalq.yaml');
+      this.source.notes.add('lost', key, `a provider's ${name}`);
+    }
     const config = this.source.include(childOf(node, 'config'));
     const isService = /^https?(:\/\/|$)/.test(id);
     const target = isService

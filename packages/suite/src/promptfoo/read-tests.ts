@@ -1,3 +1,4 @@
+import { suggest } from '../nearest.ts';
 import type { Place } from '../place.ts';
 import { nodeOf } from '../yaml/data-nodes.ts';
 import { childOf, isNull, type Node } from '../yaml/node.ts';
@@ -19,6 +20,8 @@ export interface Test {
 
 const TEST_KEYS = ['description', 'vars', 'options', 'metadata', 'assert', 'threshold'];
 
+const SCENARIO_KEYS = ['description', 'config', 'tests'];
+
 const OPTIONS =
   `prefix suffix transform postprocess provider rubricPrompt disableVarExpansion disableDefaultAsserts
   repeat runSerially`.split(/\s+/);
@@ -36,6 +39,14 @@ export async function readTests(config: Node, fields: readonly string[], source:
   const written = own.length + scenarios.length === 0 ? empty : await listed(childOf(config, 'tests'));
   const tests = written.map((test) => merge(defaults, [test], source));
   for (const scenario of scenarios.flatMap((item) => itemsIn(source.include(item)))) {
+    const stray = entriesIn(scenario).find(({ name }) => !SCENARIO_KEYS.includes(name));
+    if (stray)
+      throw refusal(
+        stray.key,
+        `unknown key "${stray.name}" in a scenario; ${suggest(stray.name, SCENARIO_KEYS)}`,
+      );
+    if (itemsIn(childOf(scenario, 'config')).length === 0)
+      throw refusal(scenario, 'a scenario needs a config, or none of its tests would run');
     const inner = childOf(scenario, 'tests') ? await listed(childOf(scenario, 'tests')) : empty;
     for (const shared of await listed(childOf(scenario, 'config')))
       for (const test of inner) tests.push(merge(defaults, [shared, test], source));
@@ -50,7 +61,7 @@ async function testsIn(item: Node, fields: readonly string[], source: Source): P
     source.notes.add(
       'lost',
       item,
-      `the tests of ${reference}, which are not in a data file: export them to one`,
+      `the tests of ${reference.replace(/\?.*/s, '')}, which are not in a data file: export them to one`,
     );
     return [];
   }

@@ -1,3 +1,4 @@
+import { statedScale } from '@evalq/checks/judge/scale';
 import { checkSchema } from '@evalq/checks/schema';
 import { clip } from '@evalq/core';
 import type { Place } from '../../place.ts';
@@ -102,6 +103,7 @@ function toCheck(written: Assertion, scope: Scope): WrittenCheck {
     if (not || threshold === undefined) throw new NotCarriedOver(`${type} that is not an upper limit`);
     return type === 'cost' ? { max_cost_usd: threshold } : { max_duration: `${threshold}ms` };
   }
+  if (type === 'assert-set' && not) throw new NotCarriedOver('the assertion not-assert-set');
   if (type === 'assert-set' && threshold === undefined && members.every(({ weight }) => weight > 0))
     return { all: members.map((member) => toCheck(member, scope)) };
 
@@ -123,13 +125,28 @@ function judgeCheck({ type, value, threshold, place, ...own }: Assertion, scope:
   if (own.rubricPrompt ?? test.options.get('rubricPrompt'))
     throw new NotCarriedOver(`${type} with a rubricPrompt`);
   if (!(value instanceof Text)) throw new NotCarriedOver(`${type}, whose value is not a text`);
+  const scale = type === 'llm-rubric' ? scaleOf(value.value, threshold) : undefined;
   const provider = source.include(own.provider ?? test.options.get('provider'));
   const target = provider && providers.read(childOf(provider, 'text') ?? provider).target;
   const { model, temperature, max_output_tokens }: Record<string, unknown> = target ?? {};
   const who = model ? '' : ", and is the candidate's own model unless you pass --judge-model";
   source.notes.add('changed', { file: place.file }, `${type}: the judge is asked in evalq's words${who}`);
   const question = type.endsWith('factuality') ? { rubric: FACTUALITY, reference: value } : { rubric: value };
-  return { judge: { ...question, threshold: threshold || undefined, model, temperature, max_output_tokens } };
+  return {
+    judge: { ...question, scale, threshold: threshold || undefined, model, temperature, max_output_tokens },
+  };
+}
+
+/**
+ * promptfoo holds the judge's raw score to the threshold, as evalq does with one above 1. Without such a threshold,
+ * its judge passes whatever score it sees fit, so there is no pass mark to carry over.
+ */
+function scaleOf(rubric: string, threshold = 0): number[] | undefined {
+  const scale = statedScale(rubric);
+  if (!scale || (threshold > 1 && threshold <= scale[1])) return scale;
+  throw new NotCarriedOver(
+    `llm-rubric on a scale of ${scale.join(' to ')}: set its threshold to the lowest score that passes, above 1, and import again`,
+  );
 }
 
 function scriptCheck(assertion: Assertion, scope: Scope): WrittenCheck {
