@@ -3,4 +3,3 @@ export { loadSuites } from './load/load-suites.ts';
 export { type Blobs, inMemory } from './pack/blobs.ts';
 export { filterCases } from './plan/filter-cases.ts';
 export { planRun } from './plan/plan-run.ts';
-export { writeStarter } from './write-starter.ts';

@@ -1,3 +1,5 @@
+import { UsageError } from '@evalq/core';
+
 export interface Place {
   file: string;
   line?: number;
@@ -5,4 +7,8 @@ export interface Place {
 
 export function formatPlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
+}
+
+export function errorAt(place: Place, message: string): UsageError {
+  return new UsageError(`${formatPlace(place)}: ${message}`);
 }

@@ -1,10 +1,10 @@
 import { clip, plural, printable, someOf, UsageError } from '@evalq/core';
 import { formatPlace, type Place } from './place.ts';
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 /** Reading stops at this many. */
-const MOST_KEPT = 1000;
+const MAX_KEPT = 1000;
 
 /** Gathers what is wrong with the user's files, so that one attempt shows all of it. */
 export class Problems {
@@ -13,7 +13,7 @@ export class Problems {
   readonly #found = new Map<string, { rows: Place[]; count: number }>();
 
   add(place: Place | undefined, message: string, row?: Place): void {
-    if (this.#found.size >= MOST_KEPT) throw this.toError();
+    if (this.#found.size >= MAX_KEPT) throw this.toError();
     const text = clip(place ? `${formatPlace(place)}: ${message}` : message, 1000);
     const entry = this.#found.get(text) ?? { rows: [], count: 0 };
     this.#found.set(text, entry);
@@ -36,16 +36,16 @@ export class Problems {
   }
 
   toError(): UsageError {
-    const lines = [...this.#found].slice(0, MOST_SHOWN).map(([text, { rows, count }]) => {
+    const lines = [...this.#found].slice(0, MAX_SHOWN).map(([text, { rows, count }]) => {
       const more = count > rows.length ? ' and more' : '';
       const where = count > 0 ? ` (row at ${rows.map(formatPlace).join(', ')}${more})` : '';
       return printable(text + where).replaceAll('\n', '\\n');
     });
     const { size } = this.#found;
     if (size === 1) return new UsageError(lines[0]);
-    if (size > MOST_SHOWN) lines.push(`and ${size - MOST_SHOWN} more`);
+    if (size > MAX_SHOWN) lines.push(`and ${size - MAX_SHOWN} more`);
     return new UsageError(
-      [`${size >= MOST_KEPT ? 'at least ' : ''}${plural(size, 'problem')}:`, ...lines].join('\n  '),
+      [`${size >= MAX_KEPT ? 'at least ' : ''}${plural(size, 'problem')}:`, ...lines].join('\n  '),
     );
   }
 

@@ -1,6 +1,6 @@
 import { leavesOf } from '@evalq/checks/members';
 import type { Agent, Case } from '@evalq/core';
-import { reachOf } from './load/tool-names.ts';
+import { toolSourceOf } from './load/tool-names.ts';
 
 /** The placeholders that have a value only where the target has a model. */
 export const MODEL_PLACEHOLDERS = ['model', 'base_url', 'token', 'api'];
@@ -14,7 +14,7 @@ export function unsupportedFeatures(testCase: Case, agent: Agent): string[] {
   return [
     !command[mode] && `has no command for ${mode} mode; add command.${mode}, or ${LEAVE_OUT}`,
     // evalq enforces the rules on MCP tools itself.
-    policy?.some(({ pattern }) => reachOf(pattern, testCase) !== 'mcp') &&
+    policy?.some(({ pattern }) => toolSourceOf(pattern, testCase) !== 'mcp') &&
       !policy_env &&
       `cannot enforce a policy; set its policy_env if it reads one, or ${LEAVE_OUT}`,
     allow_commands && `runs its own commands, so allow_commands cannot be enforced; ${LEAVE_OUT}`,

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { UsageError } from '@evalq/core';
-import { formatPlace } from '../place.ts';
+import { errorAt } from '../place.ts';
 import { beside, type NamedPath, onFile } from '../read-file.ts';
 import { DATASET_ENDINGS } from './read-dataset.ts';
 import { fieldOf, type Row, textOf } from './row.ts';
@@ -24,21 +24,19 @@ export function findJoinedFile(written: string, dataset: NamedPath): NamedPath {
 export function joinRows(rows: readonly Row[], others: readonly Row[], idField: string): Row[] {
   const idOf = (row: Row) => {
     const id = textOf(fieldOf(row, idField)).trim();
-    if (id === '') throw new UsageError(`${formatPlace(row)}: the id field "${idField}" is empty or missing`);
+    if (id === '') throw errorAt(row, `the id field "${idField}" is empty or missing`);
     return id;
   };
   const byId = new Map<string, Row>();
   for (const other of others) {
     const id = idOf(other);
     const first = byId.get(id);
-    if (first)
-      throw new UsageError(`${formatPlace(other)}: duplicate id "${id}", first on line ${first.line}`);
+    if (first) throw errorAt(other, `duplicate id "${id}", first on line ${first.line}`);
     byId.set(id, other);
   }
   return rows.map((row) => {
     const other = byId.get(idOf(row));
-    if (!other)
-      throw new UsageError(`${formatPlace(row)}: no row of ${others[0]?.file} has the id "${idOf(row)}"`);
+    if (!other) throw errorAt(row, `no row of ${others[0]?.file} has the id "${idOf(row)}"`);
     const added = Object.entries(other.fields).filter(([name]) => fieldOf(row, name) === undefined);
     return { ...row, fields: { ...row.fields, ...Object.fromEntries(added) } };
   });

@@ -118,7 +118,7 @@ function networkOf(task: Task, { environment, agent, verifier, steps }: TaskConf
   return baseline === 'no-network' ? 'none' : 'open';
 }
 
-/** Keywords and `tags` as they are, and other short texts as `name:value`. Authors and figures make no groups. */
+/** Keywords and `tags` as they are, and other short texts as `name:value`. Nobody filters by authors or numbers. */
 function tagsOf({ task, metadata }: Record<string, unknown> = {}): string[] {
   const entries = Object.entries({ keywords: isObject(task) && task.keywords, ...Object(metadata) });
   const tags = entries.flatMap(([name, value]) =>

@@ -72,7 +72,7 @@ test('the fingerprint follows the tests and the image, and not the oracle', asyn
   expect(others.map(({ fingerprint }) => fingerprint === plain.fingerprint)).toEqual([true, false, false]);
 });
 
-test('a ready image wins over a Dockerfile, and without one gets the files of environment/', async () => {
+test('a prebuilt image wins over a Dockerfile, and without one gets the files of environment/', async () => {
   const files = { 'task.toml': 'environment.docker_image = "ready:1"', 'environment/data': 'x' };
   const built = await loadTask(files);
   const loose = await loadTask({ ...files, 'environment/Dockerfile': null });

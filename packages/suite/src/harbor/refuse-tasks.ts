@@ -1,7 +1,7 @@
 import { type Case, caseKey, clip, formatCount, plural, printable, someOf, UsageError } from '@evalq/core';
 
-const MOST_CAUSES = 50;
-const MOST_NAMES = 20;
+const MAX_CAUSES = 50;
+const MAX_NAMES = 20;
 
 /**
  * A benchmark's score means little if tasks drop out unseen, so any refused task among the chosen cases stops the
@@ -19,12 +19,12 @@ export function refuseTasks(
     for (const cause of refusals?.get(key) ?? []) byCause.set(cause, [...(byCause.get(cause) ?? []), key]);
   }
   const lines = [...byCause]
-    .slice(0, MOST_CAUSES)
+    .slice(0, MAX_CAUSES)
     .map(
       ([cause, keys]) =>
-        `  ${printable(`${someOf(keys, MOST_NAMES)}: ${clip(cause, 500)}`).replaceAll('\n', '\\n')}`,
+        `  ${printable(`${someOf(keys, MAX_NAMES)}: ${clip(cause, 500)}`).replaceAll('\n', '\\n')}`,
     );
-  if (byCause.size > MOST_CAUSES) lines.push(`  and ${plural(byCause.size - MOST_CAUSES, 'other cause')}`);
+  if (byCause.size > MAX_CAUSES) lines.push(`  and ${plural(byCause.size - MAX_CAUSES, 'other cause')}`);
   const others = cases.length - refused.length;
   const head = `${formatCount(refused.length)} of ${plural(cases.length, 'case')} cannot run in evalq`;
   if (skip && others > 0) return [[`${head}, and will be skipped:`, ...lines].join('\n')];

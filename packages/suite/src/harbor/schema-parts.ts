@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** A key that is known to change no reward. */
-export const harmless = z.unknown().optional();
+export const ignoredKey = z.unknown().optional();
 
 /** A key that evalq cannot honour, except with one of the given values, which ask for nothing. */
 export function unsupported(reason: string, ...accepted: unknown[]) {

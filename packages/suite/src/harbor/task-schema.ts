@@ -1,7 +1,7 @@
 import { absolutePath, environment, userName } from '@evalq/core/fields';
 import { z } from 'zod';
 import { headers, size } from '../schema/fields.ts';
-import { harmless, NO_GPU, unsupported } from './schema-parts.ts';
+import { ignoredKey, NO_GPU, unsupported } from './schema-parts.ts';
 
 /** Harbor takes "600" for 600. */
 const number = z.preprocess(
@@ -21,7 +21,7 @@ const megabytes = (least: number) => number.pipe(z.int().min(least)).transform((
 
 const network = {
   network_mode: z.enum(['public', 'no-network', 'allowlist']).optional(),
-  allowed_hosts: harmless,
+  allowed_hosts: ignoredKey,
 };
 
 const phase = {
@@ -50,7 +50,7 @@ const healthcheck = z.strictObject({
   interval_sec: seconds.default(5000),
   timeout_sec: seconds.default(30_000),
   start_period_sec: seconds.default(0),
-  start_interval_sec: harmless,
+  start_interval_sec: ignoredKey,
   retries: z.int().min(0).default(3),
 });
 
@@ -61,8 +61,8 @@ const artifacts = z
       (entry) => (typeof entry === 'string' ? { source: entry } : entry),
       z.strictObject({
         source: z.string().min(1),
-        destination: harmless,
-        exclude: harmless,
+        destination: ignoredKey,
+        exclude: ignoredKey,
         service: unsupported("evalq keeps a service's log, but not its files", 'main'),
       }),
     ),
@@ -84,7 +84,7 @@ const environmentTable = z
     ...network,
     allow_internet: z.boolean().optional(),
     docker_image: z.string().optional(),
-    build_timeout_sec: harmless,
+    build_timeout_sec: ignoredKey,
     os: z
       .string()
       .regex(/^linux$/i, 'evalq runs Linux containers only')
@@ -95,7 +95,7 @@ const environmentTable = z
     storage_mb: megabytes(1).optional(),
     storage: size(1).optional(),
     gpus: unsupported(NO_GPU, 0),
-    gpu_types: harmless,
+    gpu_types: ignoredKey,
     tpu: unsupported(NO_GPU),
     mcp_servers: z.array(mcpServer).default([]),
     env: environment.default({}),
@@ -121,10 +121,10 @@ const step = z.strictObject({
 });
 
 export const taskSchema = z.strictObject({
-  version: harmless,
-  schema_version: harmless,
-  source: harmless,
-  task: z.looseObject({ description: z.string().optional(), keywords: harmless }).optional(),
+  version: ignoredKey,
+  schema_version: ignoredKey,
+  source: ignoredKey,
+  task: z.looseObject({ description: z.string().optional(), keywords: ignoredKey }).optional(),
   metadata: z.record(z.string(), z.unknown()).default({}),
   agent,
   verifier,

@@ -1,17 +1,17 @@
 import { posix } from 'node:path';
 import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
-import { reachOf, suggestPattern } from '../load/tool-names.ts';
+import { suggestPattern, toolSourceOf } from '../load/tool-names.ts';
 import { suggest } from '../nearest.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
 import { isInsideTrial } from '../schema/mcp-schema.ts';
 
-interface Mistake {
+interface CaseProblem {
   path: PropertyKey[];
   message: string;
 }
 
 /** A key taken from `defaults` is meant for the cases that it fits, so only a case's own can be out of place. */
-type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<Mistake>;
+type Rule = (written: WrittenCase, isOwn: (key: string) => boolean) => Iterable<CaseProblem>;
 
 /** For the keys that a step has too. */
 const STEP_RULES: Rule[] = [
@@ -32,7 +32,7 @@ const STEP_RULES: Rule[] = [
       yield { path: ['solution', 'script'], message: 'a chat case runs no script; set mode: coder' };
     for (const [index, { tool }] of solution?.steps.entries() ?? []) {
       const known = [...(mode === 'coder' ? CODER_TOOLS : []), ...tools.map(({ name }) => name)];
-      if (known.includes(tool) || reachOf(tool, { mcp }) === 'mcp') continue;
+      if (known.includes(tool) || toolSourceOf(tool, { mcp }) === 'mcp') continue;
       const advice = CODER_TOOLS.includes(tool) ? 'set mode: coder' : suggest(tool, known);
       yield {
         path: ['solution', 'steps', index],
@@ -71,8 +71,8 @@ const RULES: Rule[] = [
   function* policyRule({ policy = [], tools, mcp, mode }, isOwn) {
     for (const [index, { pattern }] of policy.entries()) {
       const path = ['policy', index];
-      const reach = reachOf(pattern, { tools, mcp, mode });
-      if (!reach) {
+      const source = toolSourceOf(pattern, { tools, mcp, mode });
+      if (!source) {
         yield {
           path,
           message: `the policy pattern "${pattern}" can match no tool; ${suggestPattern(pattern, tools)}`,
@@ -82,7 +82,7 @@ const RULES: Rule[] = [
           path,
           message: `the policy pattern "${pattern}" is the start of a call, not a glob; leave out the *`,
         };
-      } else if (reach === 'workspace' && mode !== 'coder' && isOwn('policy')) {
+      } else if (source === 'workspace' && mode !== 'coder' && isOwn('policy')) {
         yield {
           path,
           message: `a chat case has no workspace tools for the policy pattern "${pattern}" to match; set mode: coder`,
@@ -103,8 +103,8 @@ const RULES: Rule[] = [
 
   function* userRule({ simulated_user: user, tools, mcp, mode }) {
     for (const name of user?.stop_on_tool ?? []) {
-      const reach = reachOf(name, { tools, mcp, mode });
-      if (reach && (reach !== 'workspace' || mode === 'coder')) continue;
+      const source = toolSourceOf(name, { tools, mcp, mode });
+      if (source && (source !== 'workspace' || mode === 'coder')) continue;
       yield {
         path: ['simulated_user', 'stop_on_tool'],
         message: `stop_on_tool names ${name}, which is not one of its tools; ${suggestPattern(name, tools)}`,
@@ -166,6 +166,6 @@ const RULES: Rule[] = [
 ];
 
 /** What is wrong with a case whose keys are each right by themselves. */
-export function caseProblems(written: WrittenCase, isOwn: (key: string) => boolean): Mistake[] {
+export function caseProblems(written: WrittenCase, isOwn: (key: string) => boolean): CaseProblem[] {
   return RULES.flatMap((rule) => [...rule(written, isOwn)]);
 }

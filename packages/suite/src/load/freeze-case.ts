@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Case } from '@evalq/core';
 import type { PackedKeys } from '../pack/pack-case.ts';
 import type { WrittenCase } from '../schema/case-schema.ts';
-import { reachOf } from './tool-names.ts';
+import { toolSourceOf } from './tool-names.ts';
 
 /** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */
 export function freezeCase(
@@ -42,7 +42,9 @@ export function freezeCase(
     max_output_tokens: written.max_output_tokens ?? 4096,
     pass_policy: written.pass_policy ?? 'all',
     policy: unlessEmpty(
-      written.policy?.filter(({ pattern }) => mode === 'coder' || reachOf(pattern, written) !== 'workspace'),
+      written.policy?.filter(
+        ({ pattern }) => mode === 'coder' || toolSourceOf(pattern, written) !== 'workspace',
+      ),
     ),
     allow_commands: mode === 'coder' ? written.allow_commands : undefined,
     resources: unlessEmpty(written.resources),
@@ -76,7 +78,7 @@ export function freezeCase(
     trials: written.trials ?? 1,
     solution,
     artifacts: unlessEmpty(written.artifacts),
-    // Not in the fingerprint, which an executable `!file` had before its mode was kept.
+    // Left out of the fingerprint, so that baselines which have no modes still match.
     grade_modes: unlessEmpty(modes),
     skip: skip && !/^(false|no|off|0)$/i.test(skip) ? skip : undefined,
   };

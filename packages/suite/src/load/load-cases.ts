@@ -33,7 +33,7 @@ interface SuiteSource {
 }
 
 /** Past this many, more rows would only repeat the same mistakes. */
-const MOST_BAD_ROWS = 20;
+const MAX_BAD_ROWS = 20;
 
 export async function loadCases(
   nodes: readonly Node[],
@@ -63,7 +63,7 @@ export async function loadCases(
     for (const row of rows ?? []) {
       const loaded = await loadCase({ ...reader, attach }, row, ids, source, context);
       if (loaded) cases.push(loaded);
-      else if (++badRows === MOST_BAD_ROWS) break;
+      else if (++badRows === MAX_BAD_ROWS) break;
     }
   }
   return cases;
@@ -130,7 +130,7 @@ async function loadCase(
   return frozen;
 }
 
-/** Cases carry their rows for exports, but no run is refused for the size of those. */
+/** Cases carry their rows only while those fit within the limit too. */
 export function rowsFit({ casesBytes, rowsBytes }: LoadContext): boolean {
   return casesBytes + rowsBytes <= LIMITS.casesBytes;
 }

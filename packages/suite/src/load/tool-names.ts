@@ -7,16 +7,16 @@ const CHATCLI_TOOLS = ['@websearch', '@webfetch'];
 
 /**
  * Whose tools a pattern can match: the workspace's, the case's own, or only ChatCLI's. An MCP server's tools are
- * known only once it runs, so with one, any other name may be its.
+ * known only once it runs, so in a case that has one, any other name may be one of them.
  */
-export function reachOf(
+export function toolSourceOf(
   pattern: string,
   { tools: ownTools = [], mcp = {}, mode }: Partial<Pick<Case, 'tools' | 'mcp' | 'mode'>>,
 ): 'workspace' | 'own' | 'mcp' | 'chatcli' | undefined {
   const [name = '', verb] = pattern.trim().toLowerCase().split(/\s+/);
   if (ownTools.some((tool) => tool.name.toLowerCase() === name.replaceAll('.', '_'))) return 'own';
-  const isWorkspaces = mode === 'coder' && CODER_TOOLS.includes(name);
-  if (Object.keys(mcp).length > 0 && !name.startsWith('@') && !isWorkspaces) return 'mcp';
+  const isWorkspaceTool = mode === 'coder' && CODER_TOOLS.includes(name);
+  if (Object.keys(mcp).length > 0 && !name.startsWith('@') && !isWorkspaceTool) return 'mcp';
   if (CODER_TOOLS.includes(name)) return 'workspace';
   if (name !== '@coder') return CHATCLI_TOOLS.includes(name) ? 'chatcli' : undefined;
   if (verb === undefined || CODER_VERBS.includes(verb)) return 'workspace';

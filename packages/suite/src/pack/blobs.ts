@@ -13,7 +13,7 @@ import { listDirectory, packTar, type TarEntry } from './tar.ts';
 export type Blobs = Map<string, { bytes: number; read(): Promise<Buffer> }>;
 
 /** Past this, a blob is dropped once it has been named, and is read again when it is needed. */
-const MOST_BYTES_KEPT = 32 * 2 ** 20;
+const MAX_BYTES_KEPT = 32 * 2 ** 20;
 
 /** Packs directories into tars named by their SHA-256, each once however often it is asked for. */
 export class BlobStore {
@@ -79,7 +79,7 @@ export class BlobStore {
   add(blob: Buffer, read: () => Promise<Buffer>): string {
     const hash = hashOf(blob);
     if (this.blobs.has(hash)) return hash;
-    const isKept = this.#bytesKept + blob.length <= MOST_BYTES_KEPT;
+    const isKept = this.#bytesKept + blob.length <= MAX_BYTES_KEPT;
     if (isKept) this.#bytesKept += blob.length;
     this.blobs.set(hash, isKept ? inMemory(blob) : { bytes: blob.length, read: readAgain(read, hash) });
     return hash;

@@ -5,7 +5,7 @@ import type { TarEntry } from './tar.ts';
 
 type WrittenFile = NonNullable<WrittenCase['grade_files']>[string];
 
-function textOf(file: WrittenFile = ''): string {
+function contentOf(file: WrittenFile = ''): string {
   if (typeof file === 'string') return file;
   return 'content' in file ? file.content : '';
 }
@@ -20,7 +20,7 @@ function isShellScript(path: string, content: string): boolean {
  */
 export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'): string[] {
   const withCrlf = Object.entries(written[key] ?? {})
-    .map(([path, file]) => [path, textOf(file)] as const)
+    .map(([path, file]) => [path, contentOf(file)] as const)
     .filter(([, content]) => content.includes('\r\n'));
   if (withCrlf.length === 0) return [];
   const commands = [...(written.setup ?? []), ...commandsOf(written.checks ?? [])].join('\n');
@@ -39,7 +39,7 @@ export function crlfScripts(written: WrittenCase, key: 'files' | 'grade_files'):
 export function withLfScripts(written: WrittenCase): WrittenCase {
   const mended = crlfScripts(written, 'grade_files').map((path) => {
     const file = written.grade_files?.[path];
-    const content = textOf(file).replaceAll('\r\n', '\n');
+    const content = contentOf(file).replaceAll('\r\n', '\n');
     return [path, typeof file === 'object' ? { ...file, content } : content];
   });
   return mended.length === 0

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { scriptsOf } from '@evalq/checks/scripts/script-spec';
 import { type Case, caseKey, imageFor, plural, type RunSpec, type Target } from '@evalq/core';
-import { reachOf } from '../load/tool-names.ts';
+import { toolSourceOf } from '../load/tool-names.ts';
 import { missingFields } from '../missing-fields.ts';
 import { needsSandbox, preparesWorkspace, readsWorkspace } from '../needs-sandbox.ts';
 import { Problems } from '../problems.ts';
@@ -102,7 +102,8 @@ const WARNINGS: Rule[] = [
   (testCase, { kind }, run) =>
     (kind === 'model' || !hasAgent(run)) && absentTools(testCase).map((tool) => describeAbsent(tool, run)),
   ({ policy, tools }, { kind }, { redact }) => {
-    const idle = kind === 'model' && policy?.find(({ pattern }) => reachOf(pattern, { tools }) === 'chatcli');
+    const idle =
+      kind === 'model' && policy?.find(({ pattern }) => toolSourceOf(pattern, { tools }) === 'chatcli');
     return (
       idle &&
       `${redact ? 'a policy pattern' : `the policy pattern "${idle.pattern}"`} names a tool that only ChatCLI has, and does not limit run_command`

@@ -1,14 +1,15 @@
 import { printable, UsageError } from '@evalq/core';
+import { errorAt } from '../place.ts';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, type Node } from '../yaml/node.ts';
-import { type Converting, toChecks } from './assertions/to-checks.ts';
+import { type ConversionContext, toChecks } from './assertions/to-checks.ts';
 import { expandVars } from './expand-vars.ts';
-import { withSecondNames } from './http-provider.ts';
+import { withAliases } from './http-provider.ts';
 import { layOut, type TestRow } from './layout.ts';
 import { type Candidate, Providers } from './providers.ts';
 import { type Prompt, readPrompts } from './read-prompts.ts';
 import { readTests, type Test } from './read-tests.ts';
-import { CODE_FILE, entriesIn, plain, refusal, Source, textIn } from './source.ts';
+import { CODE_FILE, dataOf, entriesIn, Source, textIn } from './source.ts';
 import { Nunjucks } from './templates/nunjucks.ts';
 import { type Message, renderPrompt } from './templates/render-prompt.ts';
 
@@ -25,11 +26,11 @@ export async function convert(file: NamedPath, directory: string) {
   const { notes } = source;
   const config = source.data(file);
   if (!['prompts', 'tests', 'scenarios'].some((key) => childOf(config, key)))
-    throw refusal(config, 'this is not a promptfoo configuration: it has no prompts and no tests');
+    throw errorAt(config, 'this is not a promptfoo configuration: it has no prompts and no tests');
   const { repeat, everyTestLoses } = readSettings(config, source);
 
   const providers = new Providers(source);
-  const candidates = alike(
+  const candidates = withSameOutput(
     providers.candidates(childOf(config, 'providers') ?? childOf(config, 'targets')),
     source,
   );
@@ -59,7 +60,7 @@ export async function convert(file: NamedPath, directory: string) {
   const service = candidates.find(({ isService }) => isService);
   for (const row of rows) {
     const { test, losses, chats } = row;
-    if (service) row.vars = withSecondNames(row.vars);
+    if (service) row.vars = withAliases(row.vars);
     losses.push(...everyTestLoses);
     if (prompts.some((prompt) => !chats.has(prompt)))
       losses.push(notes.add('lost', test.place, 'a test for which a prompt cannot be rendered'));
@@ -100,7 +101,7 @@ function readSettings(config: Node, { notes }: Source) {
       everyTestLoses.push(notes.add('lost', key, 'extensions, which can change any test or result'));
     else if (name === 'evaluateOptions' || name === 'commandLineOptions') {
       for (const option of entriesIn(value))
-        if (option.name === 'repeat') repeat = plain(option.value);
+        if (option.name === 'repeat') repeat = dataOf(option.value);
         else notes.add('lost', option.key, `${name}.${option.name}: see evalq run --help`);
     } else if (!CARRIED.test(name))
       notes.add('lost', key, name === 'env' ? 'env: put the variables in .env' : name);
@@ -109,8 +110,8 @@ function readSettings(config: Node, { notes }: Source) {
 }
 
 /** Checks belong to cases, so every target's output has to be treated as the first one's is. */
-function alike(candidates: Candidate[], { notes }: Source): Candidate[] {
-  const treatment = (one?: Candidate) => JSON.stringify([plain(one?.transform), one?.givesJson]);
+function withSameOutput(candidates: Candidate[], { notes }: Source): Candidate[] {
+  const treatment = (one?: Candidate) => JSON.stringify([dataOf(one?.transform), one?.givesJson]);
   return candidates.filter((candidate) => {
     if (treatment(candidate) === treatment(candidates[0])) return true;
     notes.add(
@@ -122,8 +123,8 @@ function alike(candidates: Candidate[], { notes }: Source): Candidate[] {
   });
 }
 
-function rowOf(test: Test, prompts: readonly Prompt[], converting: Converting): TestRow {
-  const { source, nunjucks, vars } = converting;
+function rowOf(test: Test, prompts: readonly Prompt[], context: ConversionContext): TestRow {
+  const { source, nunjucks, vars } = context;
   const [prefix, suffix] = ['prefix', 'suffix'].map((key) => textIn(test.options.get(key)) ?? '');
   const chats = new Map<Prompt, Message[]>();
   for (const prompt of prompts) {
@@ -139,5 +140,5 @@ function rowOf(test: Test, prompts: readonly Prompt[], converting: Converting): 
     source.notes.attempt(prompt.place, () => chats.set(prompt, renderPrompt(template, vars, nunjucks)));
   }
   const losses = [...test.losses];
-  return { test, vars, chats, losses, checks: toChecks(test, converting, losses) };
+  return { test, vars, chats, losses, checks: toChecks(test, context, losses) };
 }

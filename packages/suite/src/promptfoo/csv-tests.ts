@@ -1,9 +1,10 @@
 import { readDataset } from '../dataset/read-dataset.ts';
 import { type Row, textOf } from '../dataset/row.ts';
+import { errorAt } from '../place.ts';
 import type { NamedPath } from '../read-file.ts';
 import { nodeOf } from '../yaml/data-nodes.ts';
 import type { Node } from '../yaml/node.ts';
-import { CODE_FILE, refusal } from './source.ts';
+import { CODE_FILE } from './source.ts';
 
 /** promptfoo's assertion types. A cell that starts with none of them is a text to equal. */
 const TYPES =
@@ -36,11 +37,11 @@ function testOf(row: Row) {
   const cell = (column: string) => cells.find(([name]) => name === column)?.[1] || undefined;
   const number = (column: string) => {
     const text = cell(column)?.trim();
-    if (text && !Number.isFinite(Number(text))) throw refusal(row, `${column} must be a number, such as 0.5`);
+    if (text && !Number.isFinite(Number(text))) throw errorAt(row, `${column} must be a number, such as 0.5`);
     return text ? Number(text) : undefined;
   };
   const misspelt = cells.find(([name]) => /^(__?expected)/i.test(name) && !name.startsWith('__expected'));
-  if (misspelt) throw refusal(row, `the column ${misspelt[0]} would check nothing; name it __expected`);
+  if (misspelt) throw errorAt(row, `the column ${misspelt[0]} would check nothing; name it __expected`);
 
   const filled = (prefix: string) => cells.filter(([name, value]) => name.startsWith(prefix) && value.trim());
   const assert = filled('__expected').map(([, value], index) => {

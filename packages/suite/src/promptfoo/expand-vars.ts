@@ -1,9 +1,9 @@
 import { formatCount } from '@evalq/core';
-import type { Place } from '../place.ts';
+import { errorAt, type Place } from '../place.ts';
 import type { Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
 import type { Test } from './read-tests.ts';
-import { CODE_FILE, plain, refusal, type Source } from './source.ts';
+import { CODE_FILE, dataOf, type Source } from './source.ts';
 import type { Vars } from './templates/nunjucks.ts';
 
 const MEDIA_FILE =
@@ -17,11 +17,11 @@ const PASSES = 5;
 
 /** A row for each combination of the test's list-valued vars. `taken` rows of other tests count toward the limit. */
 export function expandVars(test: Test, taken: number, source: Source): Vars[] {
-  const expands = plain(test.options.get('disableVarExpansion')) !== true;
+  const expands = dataOf(test.options.get('disableVarExpansion')) !== true;
   let rows: Vars[] = [{}];
   for (const [name, node] of test.vars) {
     const values = source.notes.attempt(node, () => valuesOf(node, expands, source), test.losses) ?? [
-      plain(node),
+      dataOf(node),
     ];
     checkRows(taken + rows.length * values.length, test.place);
     rows = rows.flatMap((row) => values.map((value) => ({ ...row, [name]: value })));
@@ -32,14 +32,14 @@ export function expandVars(test: Test, taken: number, source: Source): Vars[] {
 
 function checkRows(count: number, at: Place): void {
   if (count <= MAX_ROWS) return;
-  throw refusal(
+  throw errorAt(
     at,
     `there are more than the limit of ${formatCount(MAX_ROWS)} tests; import a few, then give the suite the whole table as its dataset`,
   );
 }
 
 function valuesOf(node: Node, expands: boolean, source: Source): unknown[] {
-  const written = plain(node);
+  const written = dataOf(node);
   const isChoice = expands && Array.isArray(written) && typeof written[0] === 'string';
   return (isChoice ? written : [written]).flatMap((value: unknown) => {
     if (typeof value !== 'string') return [value];
@@ -49,7 +49,7 @@ function valuesOf(node: Node, expands: boolean, source: Source): unknown[] {
     return source
       .glob(value, node)
       .map((file) =>
-        /\.ya?ml$/.test(file.path) ? JSON.stringify(plain(source.data(file))) : source.text(file).trim(),
+        /\.ya?ml$/.test(file.path) ? JSON.stringify(dataOf(source.data(file))) : source.text(file).trim(),
       );
   });
 }

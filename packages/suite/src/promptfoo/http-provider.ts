@@ -1,18 +1,18 @@
 import { childOf, type Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
 import { parseJson } from './read-prompts.ts';
-import { entriesIn, plain, type Source, textIn } from './source.ts';
+import { dataOf, entriesIn, type Source, textIn } from './source.ts';
 import type { Vars } from './templates/nunjucks.ts';
 
 const SETTINGS = ['url', 'method', 'headers', 'body', 'transformResponse', 'responseParser', 'maxRetries'];
 const FROM_ENVIRONMENT = /\{\{\s*env\.(\w+)\s*\}\}/;
 const SECRET_NAME = /auth|key|token$|secret|cookie|password/i;
 
-/** evalq fills these names in itself, so a var of such a name goes by a second one. */
-const RESERVED = ['model', 'messages', 'system', 'conversation_id', 'key'];
+/** evalq fills these names in itself, so a var of such a name gets the alias `var_<name>`. */
+const RESERVED_NAMES = ['model', 'messages', 'system', 'conversation_id', 'key'];
 
-export function withSecondNames(vars: Vars): Vars {
-  const copies = RESERVED.filter((name) => name in vars).map((name) => [`var_${name}`, vars[name]]);
+export function withAliases(vars: Vars): Vars {
+  const copies = RESERVED_NAMES.filter((name) => name in vars).map((name) => [`var_${name}`, vars[name]]);
   return { ...vars, ...Object.fromEntries(copies) };
 }
 
@@ -30,7 +30,7 @@ export function httpService(
   if (/\{\{|\/\/[^/]*@|[?&][^=]*(key|token|secret)[^=]*=/i.test(url))
     throw refuse('with a template or a secret in its url');
 
-  const written = plain(childOf(config, 'body'));
+  const written = dataOf(childOf(config, 'body'));
   // evalq keeps each value literal, which is all that `dump` is for in a body that is written as text.
   const dumped = /\{\{\s*(\w+)\s*\|\s*dump\s*\}\}/g;
   const body = typeof written === 'string' ? parseJson(written.replace(dumped, '"{{$1}}"')) : written;
@@ -40,11 +40,11 @@ export function httpService(
     if (/\{[{%#]/.test(text.replace(/\{\{\s*\w+\s*\}\}/g, '')) || /\{\{\s*sessionId\s*\}\}/.test(text))
       throw refuse(`with the template ${text}`);
     return text.replace(/\{\{\s*(\w+)\s*\}\}/g, (whole, name) =>
-      RESERVED.includes(name) ? `{{var_${name}}}` : whole,
+      RESERVED_NAMES.includes(name) ? `{{var_${name}}}` : whole,
     );
   };
   const headers = entriesIn(childOf(config, 'headers')).flatMap(({ name, key, value }) => {
-    const text = String(plain(value));
+    const text = String(dataOf(value));
     if (/^content-type$/i.test(name) && text.includes('json')) return [];
     const [placeholder, variable] = FROM_ENVIRONMENT.exec(text) ?? [];
     if (!placeholder && !SECRET_NAME.test(name)) return [[name, template(text)]];
@@ -68,7 +68,7 @@ export function httpService(
       return template(value);
     }),
     answer: answerPath(textIn(childOf(config, 'transformResponse') ?? childOf(config, 'responseParser'))),
-    max_retries: plain(childOf(config, 'maxRetries')),
+    max_retries: dataOf(childOf(config, 'maxRetries')),
   };
 }
 

@@ -5,10 +5,10 @@ import type { Notes } from './notes.ts';
 import type { Candidate } from './providers.ts';
 import type { Prompt } from './read-prompts.ts';
 import type { Test } from './read-tests.ts';
-import { plain } from './source.ts';
+import { dataOf } from './source.ts';
 import type { Vars } from './templates/nunjucks.ts';
 import type { Message } from './templates/render-prompt.ts';
-import { spell, Text } from './templates/text.ts';
+import { resolveTexts, Text } from './templates/text.ts';
 import { uniqueName } from './unique-name.ts';
 
 /** One combination of a test's vars. */
@@ -60,7 +60,7 @@ export function layOut(prompts: Prompt[], candidates: Candidate[], rows: TestRow
       notes.add('changed', prompt.place, 'each prompt has cases of its own, and not a target');
     const promptOf = ({ chats }: TestRow) => {
       const chat = chats.get(prompt);
-      return spell(chat?.length === 1 ? chat[0]?.content : chat, 'template');
+      return resolveTexts(chat?.length === 1 ? chat[0]?.content : chat, 'template');
     };
     return casesOf(rows, promptOf, prompts.length > 1 ? names[index] : undefined);
   });
@@ -82,7 +82,7 @@ function fitsTarget(prompt: Prompt, rows: readonly TestRow[]): boolean {
   return systems.size === 1 && openings.flat().every(({ role }) => role === 'system');
 }
 
-/** Where no one template with a field gives the prompt of every row, the rows get it as a field. */
+/** The target's `system` and `prompt`. If no single template fits every row, each row gets its prompt as a new field. */
 function moveToTarget(prompt: Prompt, usualField: string, rows: readonly TestRow[]) {
   const asked = rows.map(({ chats }) => chats.get(prompt)?.at(-1)?.content);
   const templates = new Set(asked.map((text) => text?.template));
@@ -104,25 +104,25 @@ function casesOf(rows: readonly TestRow[], promptOf: (row: TestRow) => unknown, 
   for (const [index, row] of rows.entries()) {
     const { test, vars, losses, checks } = row;
     const tags = [...test.metadata].flatMap(([name, node]) =>
-      [plain(node)].flat().flatMap((value) => (typeof value === 'object' ? [] : `${name}=${value}`)),
+      [dataOf(node)].flat().flatMap((value) => (typeof value === 'object' ? [] : `${name}=${value}`)),
     );
     if (promptName) tags.push(promptName);
     const decides = checks.some(({ gate }) => gate !== false);
     const added = losses.length > 0 ? [NO_ANSWER] : decides ? [] : [ANY_ANSWER];
     const keys = {
       ...Object(
-        spell(
+        resolveTexts(
           {
             description: test.description,
             skip: losses.length > 0 ? `${NOT_IMPORTED}: ${[...new Set(losses)].join('; ')}` : undefined,
             tags: tags.length > 0 ? tags : undefined,
-            trials: plain(test.options.get('repeat')),
+            trials: dataOf(test.options.get('repeat')),
           },
           'template',
         ),
       ),
       prompt: promptOf(row) ?? NO_ANSWER.name,
-      checks: [...checks, ...added].map((check) => spell(check, 'template')),
+      checks: [...checks, ...added].map((check) => resolveTexts(check, 'template')),
     };
     const text = JSON.stringify(keys);
     if (text !== previous) {

@@ -3,7 +3,7 @@ import { configSchema } from '../schema/config-schema.ts';
 import { childOf, type Node } from '../yaml/node.ts';
 import { httpService } from './http-provider.ts';
 import { NotCarriedOver } from './notes.ts';
-import { entriesIn, itemsIn, plain, type Source, textIn } from './source.ts';
+import { dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
 import { uniqueName } from './unique-name.ts';
 
 type Keys = Record<string, unknown>;
@@ -88,9 +88,9 @@ export class Providers {
     const format = this.source.include(childOf(config, 'response_format'));
     return {
       place: written,
-      name: String(plain(childOf(node, 'label')) ?? target.model.split('/').at(isService ? 0 : -1)),
+      name: String(dataOf(childOf(node, 'label')) ?? target.model.split('/').at(isService ? 0 : -1)),
       target,
-      prompts: prompts && itemsIn(prompts).map((item) => String(plain(item))),
+      prompts: prompts && itemsIn(prompts).map((item) => String(dataOf(item))),
       transform: childOf(node, 'transform'),
       givesJson: isService
         ? !(childOf(config, 'transformResponse') ?? childOf(config, 'responseParser'))
@@ -113,7 +113,7 @@ export class Providers {
       TAKES_TEMPERATURE.test(model) && !childOf(config, 'thinking') ? { temperature: 0 } : {};
     const params: Keys = {};
     for (const { name: setting, key: place, value: node } of entriesIn(config)) {
-      const value = plain(this.source.include(node));
+      const value = dataOf(this.source.include(node));
       const variable = environmentVariableIn(value);
       if (/^(tools|functions|mcp)$/.test(setting))
         throw new NotCarriedOver(`the provider ${id}, since it has ${setting}: give the cases tools`);

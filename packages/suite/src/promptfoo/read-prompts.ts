@@ -4,7 +4,7 @@ import type { Place } from '../place.ts';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, type Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
-import { entriesIn, itemsIn, plain, type Source, textIn } from './source.ts';
+import { dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
 
 export interface Prompt {
   place: Place;
@@ -73,7 +73,7 @@ function templatesIn(file: NamedPath, source: Source): string[] {
 
 function asJson(file: NamedPath, source: Source): string {
   const data = source.data(file);
-  return JSON.stringify(plain(data), (_, value) =>
+  return JSON.stringify(dataOf(data), (_, value) =>
     typeof value === 'string' && value.startsWith('file://')
       ? source.text(source.locate(value, data))
       : value,

@@ -1,9 +1,9 @@
 import { suggest } from '../nearest.ts';
-import type { Place } from '../place.ts';
+import { errorAt, type Place } from '../place.ts';
 import { nodeOf } from '../yaml/data-nodes.ts';
 import { childOf, isNull, type Node } from '../yaml/node.ts';
 import { csvTests } from './csv-tests.ts';
-import { CODE_FILE, entriesIn, itemsIn, plain, refusal, type Source, textIn } from './source.ts';
+import { CODE_FILE, dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
 
 /** A test with its defaults merged in. */
 export interface Test {
@@ -41,12 +41,12 @@ export async function readTests(config: Node, fields: readonly string[], source:
   for (const scenario of scenarios.flatMap((item) => itemsIn(source.include(item)))) {
     const stray = entriesIn(scenario).find(({ name }) => !SCENARIO_KEYS.includes(name));
     if (stray)
-      throw refusal(
+      throw errorAt(
         stray.key,
         `unknown key "${stray.name}" in a scenario; ${suggest(stray.name, SCENARIO_KEYS)}`,
       );
     if (itemsIn(childOf(scenario, 'config')).length === 0)
-      throw refusal(scenario, 'a scenario needs a config, or none of its tests would run');
+      throw errorAt(scenario, 'a scenario needs a config, or none of its tests would run');
     const inner = childOf(scenario, 'tests') ? await listed(childOf(scenario, 'tests')) : empty;
     for (const shared of await listed(childOf(scenario, 'config')))
       for (const test of inner) tests.push(merge(defaults, [shared, test], source));
@@ -75,7 +75,7 @@ async function testsIn(item: Node, fields: readonly string[], source: Source): P
 function merge(defaults: Node | undefined, own: readonly Node[], source: Source): Test {
   const layers = defaults && !isNull(defaults) ? [defaults, ...own] : own;
   const notMap = layers.find(({ kind }) => kind !== 'map');
-  if (notMap) throw refusal(notMap, 'a test must be keys with values, such as vars and assert');
+  if (notMap) throw errorAt(notMap, 'a test must be keys with values, such as vars and assert');
   const last = (key: string, among = layers) =>
     among.flatMap(entriesIn).findLast(({ name }) => name === key)?.value;
   const joined = (key: string) => {
@@ -92,7 +92,7 @@ function merge(defaults: Node | undefined, own: readonly Node[], source: Source)
       OPTIONS.includes(name) ? [] : { name: `options.${name}`, key },
     ),
   ];
-  const asserting = plain(options.get('disableDefaultAsserts')) === true ? own : layers;
+  const asserting = dataOf(options.get('disableDefaultAsserts')) === true ? own : layers;
   return {
     place: own.at(-1) ?? { file: source.file.name },
     description: textIn(last('description', own)),
@@ -115,7 +115,7 @@ function mapsIn(written: Node | undefined, source: Source) {
       return reference === undefined ? item : source.glob(reference, item).map((file) => source.data(file));
     })
     .map((node) => {
-      if (node.kind !== 'map') throw refusal(node, 'expected keys with values');
+      if (node.kind !== 'map') throw errorAt(node, 'expected keys with values');
       return node;
     });
 }

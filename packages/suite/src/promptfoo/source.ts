@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, extname, resolve } from 'node:path';
-import { formatCount, UsageError } from '@evalq/core';
+import { formatCount } from '@evalq/core';
 import { globSync, isDynamicPattern } from 'tinyglobby';
 import { LIMITS } from '../limits.ts';
-import { formatPlace, type Place } from '../place.ts';
+import { errorAt, type Place } from '../place.ts';
 import { Problems } from '../problems.ts';
 import { beside, type NamedPath, readText } from '../read-file.ts';
 import { childOf, isNull, type Node } from '../yaml/node.ts';
@@ -26,7 +26,7 @@ export class Source {
   /** The file that a reference names, with or without `file://`. */
   locate(reference: string, at: Place): NamedPath {
     const file = beside(withoutScheme(reference), this.file);
-    if (!existsSync(file.path)) throw refusal(at, `${file.name} does not exist`);
+    if (!existsSync(file.path)) throw errorAt(at, `${file.name} does not exist`);
     return file;
   }
 
@@ -35,7 +35,7 @@ export class Source {
     const [pattern, cwd] = [withoutScheme(reference), dirname(this.file.path)];
     if (!isDynamicPattern(pattern) || existsSync(resolve(cwd, pattern))) return [this.locate(pattern, at)];
     const matches = globSync(pattern, { cwd }).sort();
-    if (matches.length === 0) throw refusal(at, `no file matches ${pattern}`);
+    if (matches.length === 0) throw errorAt(at, `no file matches ${pattern}`);
     return matches.map((match) => this.locate(match, at));
   }
 
@@ -64,9 +64,9 @@ export class Source {
   }
 
   #follow(node: Node, root: Node, depth: number): Node {
-    if (depth > LIMITS.yamlDepth) throw refusal(node, 'a $ref leads back to itself, or is nested too deeply');
+    if (depth > LIMITS.yamlDepth) throw errorAt(node, 'a $ref leads back to itself, or is nested too deeply');
     if (++this.#visits > LIMITS.yamlTokens)
-      throw refusal(node, `there are more than the limit of ${formatCount(LIMITS.yamlTokens)} values`);
+      throw errorAt(node, `there are more than the limit of ${formatCount(LIMITS.yamlTokens)} values`);
     if (node.kind === 'scalar') return node;
     const follow = (inner: Node) => this.#follow(inner, root, depth + 1);
     if (node.kind === 'list') return { ...node, items: node.items.map(follow) };
@@ -100,10 +100,6 @@ export function parseData(text: string, name: string): Node {
   return node;
 }
 
-export function refusal(at: Place, message: string): UsageError {
-  return new UsageError(`${formatPlace(at)}: ${message}`);
-}
-
 function withoutScheme(reference: string): string {
   return reference.replace(/^file:\/\//, '');
 }
@@ -125,8 +121,8 @@ export function entriesIn(node: Node | undefined): { name: string; key: Place; v
 }
 
 /** As promptfoo reads it, where `1.10` is the number 1.1. */
-export function plain(node: Node | undefined): unknown {
-  if (node?.kind === 'list') return node.items.map(plain);
+export function dataOf(node: Node | undefined): unknown {
+  if (node?.kind === 'list') return node.items.map(dataOf);
   if (node?.kind !== 'map') return node?.value;
-  return Object.fromEntries([...node.entries].map(([key, { value }]) => [key, plain(value)]));
+  return Object.fromEntries([...node.entries].map(([key, { value }]) => [key, dataOf(value)]));
 }

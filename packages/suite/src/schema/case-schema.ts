@@ -1,13 +1,22 @@
 import { checkSchema } from '@evalq/checks/schema';
 import { CODER_TOOLS } from '@evalq/checks/tools/coder-verbs';
 import type { Case } from '@evalq/core';
-import { duration, filledText, shellCommand, text, workspaceGlob } from '@evalq/core/fields';
+import {
+  directory,
+  duration,
+  environment,
+  filledText,
+  image,
+  shellCommand,
+  text,
+  workspaceGlob,
+} from '@evalq/core/fields';
 import { z } from 'zod';
 import { LIMITS } from '../limits.ts';
 import { message, prompt, toHistory } from './conversation.ts';
 import { datasetSchema } from './dataset-schema.ts';
 import { environmentKeys, gradeFiles } from './environment-schema.ts';
-import { count, directory, environment, fileMap, image, jsonObject, oneLine, share, size } from './fields.ts';
+import { count, fileMap, jsonObject, oneLine, share, size } from './fields.ts';
 import { mcpServers } from './mcp-schema.ts';
 import { cannedTool, toolName } from './tool-schema.ts';
 import { simulatedUser } from './user-schema.ts';
@@ -56,7 +65,7 @@ const solutionStep = z.union([
     tool: toolName.describe("run_command, read_file, write_file, patch_file, or one of the case's tools."),
     args: jsonObject.default({}).meta({ exactNumbers: true, description: 'Its arguments.' }),
   }),
-  // The first form takes these too. This one says which arguments are text, and which is a command.
+  // The first form would accept these calls too. This one marks the command, so that a row's value is quoted in it.
   z.strictObject({
     tool: z.enum(CODER_TOOLS).describe('A workspace tool.'),
     args: z

@@ -1,18 +1,16 @@
 import { APIS, NOTIFY_FORMATS, NOTIFY_WHEN } from '@evalq/core';
-import { absolutePath, duration, text } from '@evalq/core/fields';
+import {
+  absolutePath,
+  directory,
+  duration,
+  environment,
+  image,
+  text,
+  variableName,
+} from '@evalq/core/fields';
 import { z } from 'zod';
 import { presets } from '../presets/index.ts';
-import {
-  count,
-  directory,
-  environment,
-  fileMap,
-  image,
-  jsonObject,
-  judge,
-  oneLine,
-  variableName,
-} from './fields.ts';
+import { count, fileMap, jsonObject, judge, oneLine } from './fields.ts';
 import { refuseServiceMistakes, serviceKeys } from './service-schema.ts';
 
 export const BUILT_IN_TARGETS = ['solution', 'nothing'] as const;

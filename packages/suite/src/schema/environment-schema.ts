@@ -1,16 +1,18 @@
 import type { Case } from '@evalq/core';
 import {
   absolutePath,
+  directory,
   duration,
   environment,
   filledText,
+  image,
   sandboxPath,
   shellCommand,
   text,
   userName,
 } from '@evalq/core/fields';
 import { z } from 'zod';
-import { directory, image, pathMap } from './fields.ts';
+import { pathMap } from './fields.ts';
 
 const hostName = text
   .regex(/^[a-z\d][\w.-]*$/i, 'a host name is letters, digits, ".", "_" and "-"')

@@ -3,8 +3,6 @@ import { isObject } from '@evalq/core';
 import { filledText, type image, text, workspacePath } from '@evalq/core/fields';
 import { z } from 'zod';
 
-export { directory, environment, image, variableName } from '@evalq/core/fields';
-
 export const oneLine = filledText.refine(
   (value) => !/\p{Cc}/u.test(value),
   'must be one line with no control characters',

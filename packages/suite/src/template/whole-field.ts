@@ -28,7 +28,8 @@ export function wholeField(
     return isBlank(data) && (takesList || takesKeys) ? nodeOf(takesList ? [] : {}, at) : undefined;
   }
 
-  // Text would do too. `solution`, `system` and `image` keep to it: an object there is an answer, not their keys.
+  // The key takes text as well as data. Outside a check or a prompt the value stays text, so that an object under
+  // `solution`, `system` or `image` is not read as that key's settings.
   if (!isCollection(data)) return undefined;
   if (takesRowList) return isMessages(data) || isTexts(value) ? nodeOf(data, at) : undefined;
   if (!inCheck) return undefined;

@@ -1,7 +1,7 @@
 import { formatCount, UsageError } from '@evalq/core';
 import { Composer, CST, Lexer, LineCounter, type ParsedNode, Parser, type YAMLError } from 'yaml';
 import { LIMITS } from '../limits.ts';
-import { formatPlace, type Place } from '../place.ts';
+import { errorAt, type Place } from '../place.ts';
 
 const SYNTAX_ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'YAML is indented with spaces, and this line has a tab',
@@ -21,8 +21,7 @@ export function parseYaml(
   const lines = new LineCounter();
   lines.addNewLine(0);
   const placeAt = (offset: number) => ({ file, line: lines.linePos(offset).line });
-  const refusal = (offset: number, message: string) =>
-    new UsageError(`${formatPlace(placeAt(offset))}: ${message}`);
+  const refusal = (offset: number, message: string) => errorAt(placeAt(offset), message);
 
   if (text.length > LIMITS.yamlTokens) refuseTooManyTokens(text, file);
 

@@ -2,7 +2,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { UsageError } from '@evalq/core';
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import { formatBytes, LIMITS } from '../limits.ts';
-import { formatPlace, type Place } from '../place.ts';
+import { errorAt, type Place } from '../place.ts';
 import type { Problems } from '../problems.ts';
 import { decodeText, readFile, readText } from '../read-file.ts';
 import { type Entry, isNull, type Node, type ScalarNode } from './node.ts';
@@ -31,7 +31,7 @@ interface Includes {
   done: Map<string, Measured | undefined>;
 }
 
-/** Follows aliases, merge keys and tags. Aliases and included files share nodes, so a bomb is measured and never built. */
+/** Follows aliases, merge keys and tags. Aliases and included files share nodes, so an expansion attack is measured and never built. */
 export function resolveNodes(root: ParsedNode | null, source: Source): Node | undefined {
   return resolveFile(root, source, { begun: new Set(), done: new Map() })?.node;
 }
@@ -56,10 +56,11 @@ function resolveFile(
   function measure(place: Place, bytes: number, depth: number): void {
     expandedBytes += bytes;
     deepest = Math.max(deepest, depth);
-    if (depth > LIMITS.yamlDepth) throw new UsageError(`${formatPlace(place)}: ${TOO_DEEP}`);
+    if (depth > LIMITS.yamlDepth) throw errorAt(place, TOO_DEEP);
     if (expandedBytes > LIMITS.expandedYamlBytes) {
-      throw new UsageError(
-        `${formatPlace(place)}: aliases and !file tags expand past the limit of ${formatBytes(LIMITS.expandedYamlBytes)}; use defaults, a fixture or a dataset`,
+      throw errorAt(
+        place,
+        `aliases and !file tags expand past the limit of ${formatBytes(LIMITS.expandedYamlBytes)}; use defaults, a fixture or a dataset`,
       );
     }
   }

@@ -1,5 +1,5 @@
-import { isObject, UsageError } from '@evalq/core';
-import { formatPlace } from '../../place.ts';
+import { isObject } from '@evalq/core';
+import { errorAt } from '../../place.ts';
 import { fieldOf, isCollection, type Row } from '../row.ts';
 
 /** In a list of accepted values: the argument may be left out. */
@@ -14,8 +14,9 @@ export function bfclRows(rows: readonly Row[]): Row[] {
     const calls = fieldOf(row, 'ground_truth');
     const [call, ...others] = Array.isArray(calls) ? calls.filter(isObject).flatMap(Object.entries) : [];
     if (!call || others.length > 0)
-      throw new UsageError(
-        `${formatPlace(row)}: this row's ground_truth is not one call; use a BFCL category with one call to a question, such as simple_python or multiple`,
+      throw errorAt(
+        row,
+        "this row's ground_truth is not one call; use a BFCL category with one call to a question, such as simple_python or multiple",
       );
     const [tool, args] = call;
     return { ...row, fields: { ...row.fields, tool, accepted: accepted(args), example: example(args) } };

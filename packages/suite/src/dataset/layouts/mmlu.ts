@@ -1,5 +1,4 @@
-import { UsageError } from '@evalq/core';
-import { formatPlace } from '../../place.ts';
+import { errorAt } from '../../place.ts';
 import { fieldOf, type Row, textOf } from '../row.ts';
 
 const LETTERS = ['A', 'B', 'C', 'D'];
@@ -23,7 +22,5 @@ function letterOf(row: Row): string {
   const answer = textOf(fieldOf(row, 'answer')).trim().toUpperCase();
   const letter = LETTERS.find((candidate, index) => answer === candidate || answer === String(index));
   if (letter) return letter;
-  throw new UsageError(
-    `${formatPlace(row)}: an MMLU row ends with its answer, A to D or 0 to 3, and this one does not`,
-  );
+  throw errorAt(row, 'an MMLU row ends with its answer, A to D or 0 to 3, and this one does not');
 }

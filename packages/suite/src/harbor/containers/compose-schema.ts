@@ -2,7 +2,7 @@ import { parseDuration } from '@evalq/core';
 import { absolutePath } from '@evalq/core/fields';
 import { join, split } from 'shlex';
 import { z } from 'zod';
-import { harmless, NO_GPU, unsupported } from '../schema-parts.ts';
+import { ignoredKey, NO_GPU, unsupported } from '../schema-parts.ts';
 import { DOCKER_TIMING } from './health-check.ts';
 
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -44,7 +44,7 @@ const healthcheck = z.strictObject({
   interval: period.default(DOCKER_TIMING.interval),
   timeout: period.default(DOCKER_TIMING.timeout),
   start_period: period.default(DOCKER_TIMING.start_period),
-  start_interval: harmless,
+  start_interval: ignoredKey,
   retries: z.coerce.number().int().min(0).default(DOCKER_TIMING.retries),
   disable: z.boolean().optional(),
 });
@@ -54,8 +54,8 @@ const build = z.preprocess(
   z.strictObject({
     context: z.string().default('.'),
     dockerfile: z.string().default('Dockerfile'),
-    labels: harmless,
-    cache_from: harmless,
+    labels: ignoredKey,
+    cache_from: ignoredKey,
   }),
 );
 
@@ -65,8 +65,8 @@ const dependency = z.strictObject({
     'service_started',
     'service_healthy',
   ),
-  required: harmless,
-  restart: harmless,
+  required: ignoredKey,
+  restart: ignoredKey,
 });
 
 /** Older tasks mount Harbor's own log directories, which evalq makes inside the container. */
@@ -112,32 +112,32 @@ const service = z.strictObject({
       resources: z.strictObject({
         limits: z.strictObject({ cpus: ownLimit, memory: ownLimit }).optional(),
         reservations: z
-          .strictObject({ cpus: harmless, memory: harmless, devices: unsupported(NO_GPU) })
+          .strictObject({ cpus: ignoredKey, memory: ignoredKey, devices: unsupported(NO_GPU) })
           .optional(),
       }),
     })
     .optional(),
   restart: scalar.default('no'),
-  ports: harmless,
-  init: harmless,
-  tty: harmless,
-  stdin_open: harmless,
-  labels: harmless,
-  logging: harmless,
-  pull_policy: harmless,
-  stop_signal: harmless,
-  stop_grace_period: harmless,
+  ports: ignoredKey,
+  init: ignoredKey,
+  tty: ignoredKey,
+  stdin_open: ignoredKey,
+  labels: ignoredKey,
+  logging: ignoredKey,
+  pull_policy: ignoredKey,
+  stop_signal: ignoredKey,
+  stop_grace_period: ignoredKey,
 });
 
 const network = z.strictObject({
   driver: unsupported(ONE_NETWORK, 'bridge'),
-  name: harmless,
-  labels: harmless,
+  name: ignoredKey,
+  labels: ignoredKey,
 });
 
 export const composeSchema = z.strictObject({
-  version: harmless,
-  name: harmless,
+  version: ignoredKey,
+  name: ignoredKey,
   services: z
     .record(
       z.string(),
@@ -146,7 +146,7 @@ export const composeSchema = z.strictObject({
     .default({}),
   networks: z.record(z.string(), network.nullable()).nullish(),
   /** Refused where a service mounts one. */
-  volumes: harmless,
+  volumes: ignoredKey,
 });
 
 export const EMPTY_SERVICE = service.parse({});

@@ -30,10 +30,10 @@ export async function loadContainers(
 
   const named = main.image === OWN_IMAGE ? undefined : main.image;
   const isBuilt = main.build !== undefined || task.has('environment/Dockerfile');
-  const readyImage = isBuilt ? environment.docker_image : (named ?? environment.docker_image);
-  if (!readyImage && !isBuilt)
+  const prebuilt = isBuilt ? environment.docker_image : (named ?? environment.docker_image);
+  if (!prebuilt && !isBuilt)
     throw new UsageError('there is no environment/Dockerfile, and task.toml has no environment.docker_image');
-  const own = readyImage ? { image: readyImage } : await packBuild(task, main.build ?? OWN_BUILD);
+  const own = prebuilt ? { image: prebuilt } : await packBuild(task, main.build ?? OWN_BUILD);
   const health = healthOf(main, own);
   const user = main.user?.split(':')[0] ?? 'image';
 
@@ -85,7 +85,7 @@ async function imageOf(task: Task, name: string, { build, image }: Container, ow
   return image === OWN_IMAGE ? own : { image };
 }
 
-/** Beside a ready image, the files of environment/ are copied into the working directory. */
+/** Beside a prebuilt image, the files of environment/ are copied into the working directory. */
 async function looseFiles(task: Task): Promise<string | undefined> {
   if (!task.isDirectory('environment') || readdirSync(task.locate('environment')).length === 0)
     return undefined;
@@ -121,7 +121,7 @@ function toService(name: string, container: Container, image: Image): NonNullabl
   };
 }
 
-/** The HEALTHCHECK of a ready image is not known until a worker has it. */
+/** The HEALTHCHECK of a prebuilt image is not known until a worker has it. */
 function refuseUnknownHealth(
   task: Task,
   containers: Record<string, Container>,
@@ -133,7 +133,7 @@ function refuseUnknownHealth(
     if (dependency?.condition === 'service_healthy' && services[name] && !services[name].ready)
       task.refuse(
         `${COMPOSE_FILE}: services.${name}.healthcheck`,
-        "another service waits for it, and evalq cannot read a ready image's own; write it here",
+        "another service waits for it, and evalq cannot read a prebuilt image's own; write it here",
       );
   }
 }

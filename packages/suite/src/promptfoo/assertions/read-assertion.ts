@@ -6,10 +6,10 @@ import { NotCarriedOver } from '../notes.ts';
 import {
   CODE_FILE,
   DATA_FILE,
+  dataOf,
   entriesIn,
   itemsIn,
   parseData,
-  plain,
   type Source,
   textIn,
 } from '../source.ts';
@@ -40,7 +40,7 @@ export interface Assertion {
   rubricPrompt?: Node;
 }
 
-export interface Reading {
+export interface RowContext {
   source: Source;
   nunjucks: Nunjucks;
   vars: Vars;
@@ -58,7 +58,7 @@ const KEYS =
 const ABSENT_CONTEXT =
   /\b(providerResponse|logProbs)\b|\b(?:context|ctx)(?:\??\.|\[['"]|\.get\(['"])(provider|trace|test|metadata)\b/;
 
-export function readAssertion(node: Node, reading: Reading): Assertion {
+export function readAssertion(node: Node, context: RowContext): Assertion {
   const at = (key: string) => entriesIn(node).find(({ name }) => name === key)?.value;
   const written = textIn(at('type'));
   if (written === undefined) throw new NotCarriedOver('an assertion with no type');
@@ -67,52 +67,52 @@ export function readAssertion(node: Node, reading: Reading): Assertion {
 
   const type = written.replace(/^not-/, '');
   const [value, transform, metric] = [at('value'), at('transform'), textIn(at('metric'))];
-  const normalize = plain(at('normalizeUnicode'));
+  const normalize = dataOf(at('normalizeUnicode'));
   const isCode = type === 'javascript' || type === 'python';
   return {
     place: node,
     type,
     not: type !== written,
-    value: value && (isCode ? readCode(value, reading, true) : readValue(value, type, reading)),
+    value: value && (isCode ? readCode(value, context, true) : readValue(value, type, context)),
     threshold: numberIn(at('threshold'), 'threshold'),
     weight: numberIn(at('weight'), 'weight') ?? 1,
-    metric: metric && reading.nunjucks.render(metric, reading.vars),
-    config: plain(at('config')),
+    metric: metric && context.nunjucks.render(metric, context.vars),
+    config: dataOf(at('config')),
     normalize: normalize === true ? 'NFC' : textIn(at('normalizeUnicode')),
-    transform: transform && readCode(transform, reading),
-    members: itemsIn(childOf(node, 'assert')).map((member) => readAssertion(member, reading)),
+    transform: transform && readCode(transform, context),
+    members: itemsIn(childOf(node, 'assert')).map((member) => readAssertion(member, context)),
     provider: at('provider'),
     rubricPrompt: at('rubricPrompt'),
   };
 }
 
 export function numberIn(node: Node | undefined, name: string): number | undefined {
-  const value = plain(node);
+  const value = dataOf(node);
   if (value === undefined || (typeof value === 'number' && Number.isFinite(value))) return value;
   throw new NotCarriedOver(`a ${name} that is not a number`);
 }
 
-function readValue(node: Node, type: string, reading: Reading): unknown {
-  const { source, nunjucks, vars } = reading;
+function readValue(node: Node, type: string, context: RowContext): unknown {
+  const { source, nunjucks, vars } = context;
   if (node.kind === 'list')
-    return node.items.map((item) => (item.kind === 'scalar' ? readValue(item, '', reading) : plain(item)));
+    return node.items.map((item) => (item.kind === 'scalar' ? readValue(item, '', context) : dataOf(item)));
   const text = textIn(node);
-  if (text === undefined) return plain(node);
+  if (text === undefined) return dataOf(node);
   if (/^package:/.test(text) || (text.startsWith('file://') && CODE_FILE.test(text)))
     throw new NotCarriedOver(`${type} with a value that comes from code`);
   if (text.startsWith('file://')) {
     const file = source.locate(text, node);
-    return DATA_FILE.test(text) ? plain(source.data(file)) : new Text(source.text(file).trim());
+    return DATA_FILE.test(text) ? dataOf(source.data(file)) : new Text(source.text(file).trim());
   }
   const rendered = nunjucks.render(text, vars);
   return /-json$/.test(type) && rendered
-    ? plain(parseData(rendered, node.file))
+    ? dataOf(parseData(rendered, node.file))
     : Text.of(text, rendered, vars);
 }
 
 /** Only an assertion's code is a template; a transform's is not. */
-export function readCode(node: Node, reading: Reading, isTemplate = false): Code {
-  const { source, nunjucks, vars, directory, codeFiles } = reading;
+export function readCode(node: Node, context: RowContext, isTemplate = false): Code {
+  const { source, nunjucks, vars, directory, codeFiles } = context;
   const text = textIn(node);
   if (text === undefined || text.startsWith('package:'))
     throw new NotCarriedOver('code that is not text or a file');

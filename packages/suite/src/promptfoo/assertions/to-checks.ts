@@ -6,26 +6,26 @@ import { childOf } from '../../yaml/node.ts';
 import { NotCarriedOver } from '../notes.ts';
 import type { Candidate, Providers } from '../providers.ts';
 import type { Test } from '../read-tests.ts';
-import { spell, Text } from '../templates/text.ts';
+import { resolveTexts, Text } from '../templates/text.ts';
 import { schemaCheck, textCheck, type WrittenCheck, withCheckedValue } from './built-in-checks.ts';
 import {
   type Assertion,
   type Code,
   numberIn,
-  type Reading,
+  type RowContext,
   readAssertion,
   readCode,
 } from './read-assertion.ts';
 
-export interface Converting extends Reading {
+export interface ConversionContext extends RowContext {
   providers: Providers;
-  /** Stands for all the candidates, which treat their output alike. */
+  /** The first one. All of them pass their output through the same transforms. */
   candidate?: Candidate;
   /** Filled with the names of the graders that the checks use. */
   graders: Set<string>;
 }
 
-interface Scope extends Converting {
+interface Scope extends ConversionContext {
   test: Test;
   /** What the answer goes through before any of the test's assertions sees it. */
   transforms: Code[];
@@ -42,16 +42,14 @@ const FACTUALITY = 'The answer does not disagree with the reference on any fact.
 const PARSE_IF_JSON = { code: 'try { return JSON.parse(output); }\ncatch { return output; }' };
 
 /** The checks of one row of a test. What cannot be carried over is added to `losses`. */
-export function toChecks(test: Test, converting: Converting, losses: string[]): WrittenCheck[] {
-  const { source, candidate } = converting;
+export function toChecks(test: Test, context: ConversionContext, losses: string[]): WrittenCheck[] {
+  const { source, candidate } = context;
   const attempt = <T>(place: Place, step: () => T): T | undefined =>
     source.notes.attempt(place, step, losses);
   const written = [candidate?.transform, test.options.get('transform') ?? test.options.get('postprocess')];
-  const transforms = written.flatMap(
-    (node) => (node && attempt(node, () => readCode(node, converting))) ?? [],
-  );
+  const transforms = written.flatMap((node) => (node && attempt(node, () => readCode(node, context))) ?? []);
   const scope = {
-    ...converting,
+    ...context,
     test,
     transforms: [...(candidate?.givesJson ? [PARSE_IF_JSON] : []), ...transforms],
   };
@@ -60,28 +58,28 @@ export function toChecks(test: Test, converting: Converting, losses: string[]): 
   const { threshold } = test;
   if (!threshold || assertions.length === 0)
     return assertions.flatMap<WrittenCheck>(
-      (assertion) => attempt(assertion.place, () => named(assertion, scope)) ?? [],
+      (assertion) => attempt(assertion.place, () => namedCheck(assertion, scope)) ?? [],
     );
   // The weighted mean decides. The assertions are reported beside it where they name a metric.
   const mean = attempt(threshold, () => {
     const set = { type: 'assert-set', not: false, value: undefined, weight: 1, members: assertions };
-    return named({ ...set, place: threshold, threshold: numberIn(threshold, 'threshold') }, scope);
+    return namedCheck({ ...set, place: threshold, threshold: numberIn(threshold, 'threshold') }, scope);
   });
   const reported = assertions.flatMap<WrittenCheck>((assertion) =>
     assertion.metric || !mean
-      ? (attempt(assertion.place, () => named({ ...assertion, weight: 0 }, scope)) ?? [])
+      ? (attempt(assertion.place, () => namedCheck({ ...assertion, weight: 0 }, scope)) ?? [])
       : [],
   );
   return mean ? [mean, ...reported] : reported;
 }
 
-function named(assertion: Assertion, scope: Scope): WrittenCheck {
+function namedCheck(assertion: Assertion, scope: Scope): WrittenCheck {
   const { metric, weight, type } = assertion;
   const body = toCheck(assertion, scope);
   const name =
     metric || (body.script || body.all || body.regex || body.not_regex ? describe(assertion) : undefined);
   const check = { name, ...body, ...(weight === 0 ? { gate: false } : weight !== 1 && { weight }) };
-  const [issue] = checkSchema.safeParse(spell(check, 'value')).error?.issues ?? [];
+  const [issue] = checkSchema.safeParse(resolveTexts(check, 'value')).error?.issues ?? [];
   if (issue) throw new NotCarriedOver(`${type}: ${issue.path.join('.')} ${issue.message}`);
   return check;
 }
@@ -171,7 +169,7 @@ function scriptCheck(assertion: Assertion, scope: Scope): WrittenCheck {
     return {
       type: name,
       // A field that stands alone in `config` would be filled in as a number where the row has one.
-      value: spell(value, 'value'),
+      value: resolveTexts(value, 'value'),
       ...{ threshold, config, normalize, transform, weight: isMember && weight !== 1 ? weight : undefined },
       assert: type === 'assert-set' ? members.map((member) => configOf(member, true)) : undefined,
     };

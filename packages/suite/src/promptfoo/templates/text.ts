@@ -41,11 +41,13 @@ function simpleValue(value: unknown): string | undefined {
 }
 
 /** Data with each `Text` and string as its `value`, or as its `template` for a case that has a dataset. */
-export function spell(data: unknown, form: 'value' | 'template'): unknown {
+export function resolveTexts(data: unknown, form: 'value' | 'template'): unknown {
   if (typeof data === 'string') return new Text(data)[form];
   if (data instanceof Text) return data[form];
-  if (Array.isArray(data)) return data.map((item) => spell(item, form));
+  if (Array.isArray(data)) return data.map((item) => resolveTexts(item, form));
   if (!isObject(data)) return data;
   const entries = Object.entries(data).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(entries.map(([key, value]) => [spell(key, form), spell(value, form)]));
+  return Object.fromEntries(
+    entries.map(([key, value]) => [resolveTexts(key, form), resolveTexts(value, form)]),
+  );
 }
