@@ -24,7 +24,7 @@ export async function promptfoo(file: string, flags: { out?: string; force?: boo
   const gaps = [
     `the import is incomplete: ${plural(lost.length, 'part')} could not be carried over.`,
     skipped > 0 &&
-      `A run skips ${skipped} of ${plural(cases, 'case')}, and can pass without them. In each, replace the check "not carried over", and remove skip.`,
+      `A run skips ${skipped} of ${plural(cases, 'case')}, so they decide nothing. In each, replace the check "not carried over", and remove skip.`,
   ];
   if (lost.length > 0) warn(gaps.filter(Boolean).join(' '));
   return EXIT.ok;
