@@ -39,7 +39,7 @@ function parseBody(bytes: Buffer): Record<string, unknown> {
 }
 
 /** Answers model requests from a script, and bills them. */
-export class Provider {
+export class ScriptedProvider {
   readonly requests: ScriptedRequest[] = [];
   readonly billing: BillingTracker;
   readonly #options: ProviderOptions;

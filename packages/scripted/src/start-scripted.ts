@@ -5,7 +5,7 @@ import type { Bill } from './billing-tracker.ts';
 import { tokensIn } from './count-tokens.ts';
 import { send } from './deliver.ts';
 import { FORMATS, formatAt } from './formats/index.ts';
-import { Provider, type ProviderOptions } from './provider.ts';
+import { type ProviderOptions, ScriptedProvider } from './provider.ts';
 import type { Api, ScriptedRequest } from './script.ts';
 
 export interface ScriptedOptions extends ProviderOptions {
@@ -25,7 +25,7 @@ export interface ScriptedServer {
   close(): Promise<void>;
 }
 
-function route(provider: Provider, request: IncomingMessage, body: Buffer, response: ServerResponse) {
+function route(provider: ScriptedProvider, request: IncomingMessage, body: Buffer, response: ServerResponse) {
   const [path = ''] = (request.url ?? '').split('?');
   const format = request.method === 'POST' ? formatAt(path) : undefined;
   if (format) return provider.serve(format, request, body, response);
@@ -40,7 +40,7 @@ function route(provider: Provider, request: IncomingMessage, body: Buffer, respo
 /** Starts a server that speaks all four model APIs, streamed or not, and answers from a script. */
 export async function startScripted(options: ScriptedOptions): Promise<ScriptedServer> {
   const { port = 0, host = '127.0.0.1' } = options;
-  const provider = new Provider(options);
+  const provider = new ScriptedProvider(options);
   // Idle connections stay open: closing one just as a client reuses it would be a fault that no script asked for.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
     const chunks: Buffer[] = [];

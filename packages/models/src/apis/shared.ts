@@ -56,8 +56,7 @@ export function present(body: Json, fields: readonly string[]): string[] {
 }
 
 /** Names a field that is set to anything but the given values. */
-export function disallowed(body: Json, field: string, allowed: readonly unknown[]): string[] {
-  const value = body[field];
+export function disallowed(field: string, value: unknown, allowed: readonly unknown[]): string[] {
   return value == null || allowed.includes(value) ? [] : [`${field}: ${JSON.stringify(value)}`];
 }
 

@@ -5,65 +5,69 @@ import { disallowed, LIST_PRICE_TIERS, present } from '../shared.ts';
 // fields and betas that are known not to.
 
 const KNOWN_FIELDS = [
-  ...[
-    'model',
-    'messages',
-    'system',
-    'max_tokens',
-    'stream',
-    'stop_sequences',
-    'temperature',
-    'top_p',
-    'top_k',
-  ],
-  ...[
-    'tools',
-    'tool_choice',
-    'thinking',
-    'output_config',
-    'output_format',
-    'cache_control',
-    'metadata',
-    'diagnostics',
-  ],
+  'model',
+  'messages',
+  'system',
+  'max_tokens',
+  'stream',
+  'stop_sequences',
+  'temperature',
+  'top_p',
+  'top_k',
+  'tools',
+  'tool_choice',
+  'thinking',
+  'output_config',
+  'output_format',
+  'cache_control',
+  'metadata',
+  'diagnostics',
   // Allowed with some values only.
-  ...['context_management', 'mcp_servers', 'service_tier', 'speed', 'inference_geo'],
+  'context_management',
+  'mcp_servers',
+  'service_tier',
+  'speed',
+  'inference_geo',
   // OpenRouter's choice of host, where evalq sets the highest price.
   'provider',
 ];
 
 /** Without their dates. Each costs nothing, or only unlocks a part of the body that is checked. */
 const KNOWN_BETAS = new Set([
-  ...[
-    'interleaved-thinking',
-    'dev-full-thinking',
-    'redact-thinking',
-    'thinking-token-count',
-    'thinking-binding-controls',
-  ],
-  ...['thinking-display-updates', 'thinking-display-titles', 'effort', 'task-budgets', 'structured-outputs'],
-  ...[
-    'fine-grained-tool-streaming',
-    'token-efficient-tools',
-    'advanced-tool-use',
-    'tool-search-tool',
-    'inline-tools',
-  ],
-  ...[
-    'mid-conversation-system',
-    'mid-conversation-system-clear-at',
-    'mid-conversation-tool-changes',
-    'mid-conversation-output-config',
-  ],
-  ...[
-    'prompt-caching',
-    'prompt-caching-scope',
-    'extended-cache-ttl',
-    'cache-diagnosis',
-    'context-management',
-  ],
-  ...['output-128k', 'output-300k', 'model-context-window-exceeded', 'token-counting', 'claude-code'],
-  ...['per-turn-control', 'tool-provenance', 'timing', 'pdfs', 'files-api'],
+  'interleaved-thinking',
+  'dev-full-thinking',
+  'redact-thinking',
+  'thinking-token-count',
+  'thinking-binding-controls',
+  'thinking-display-updates',
+  'thinking-display-titles',
+  'effort',
+  'task-budgets',
+  'structured-outputs',
+  'fine-grained-tool-streaming',
+  'token-efficient-tools',
+  'advanced-tool-use',
+  'tool-search-tool',
+  'inline-tools',
+  'mid-conversation-system',
+  'mid-conversation-system-clear-at',
+  'mid-conversation-tool-changes',
+  'mid-conversation-output-config',
+  'prompt-caching',
+  'prompt-caching-scope',
+  'extended-cache-ttl',
+  'cache-diagnosis',
+  'context-management',
+  'output-128k',
+  'output-300k',
+  'model-context-window-exceeded',
+  'token-counting',
+  'claude-code',
+  'per-turn-control',
+  'tool-provenance',
+  'timing',
+  'pdfs',
+  'files-api',
 ]);
 
 /** Betas that raise the price. A request works without them, so under a cap they are left out. */
@@ -83,9 +87,9 @@ export function unboundedFields(body: Json): string[] {
   return [
     ...present(body, Object.keys(body)).filter((field) => !KNOWN_FIELDS.includes(field)),
     ...(objects(body.mcp_servers).length > 0 ? ['mcp_servers'] : []),
-    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
-    ...disallowed(body, 'speed', ['standard']),
-    ...disallowed(body, 'inference_geo', ['global']),
+    ...disallowed('service_tier', body.service_tier, LIST_PRICE_TIERS),
+    ...disallowed('speed', body.speed, ['standard']),
+    ...disallowed('inference_geo', body.inference_geo, ['global']),
     ...objects(body.tools).flatMap(unboundedTool),
     // Clearing only shortens the input, but compaction is a second, unlimited generation.
     ...objects(object(body.context_management).edits)
@@ -102,7 +106,7 @@ export function unboundedBetas(betas: readonly string[]): string[] {
 }
 
 function unboundedTool({ type }: Json): string[] {
-  return disallowed({ tools: type }, 'tools', ['custom']);
+  return disallowed('tools', type, ['custom']);
 }
 
 function unboundedBlock(block: Json): string[] {
@@ -111,5 +115,5 @@ function unboundedBlock(block: Json): string[] {
   if (block.type === 'tool_addition') return unboundedTool(object(object(block.tool).definition));
   if (block.type === 'image') return source === 'base64' ? [] : ['image (by URL or id)'];
   if (block.type === 'document' && source === 'text') return [];
-  return disallowed({ content: block.type }, 'content', INLINE_BLOCKS);
+  return disallowed('content', block.type, INLINE_BLOCKS);
 }

@@ -71,12 +71,12 @@ export const geminiClient: ClientFormat = {
     const modalities = [config.responseModalities ?? []].flat();
     return [
       ...present(body, ['cachedContent']),
-      ...disallowed(body, 'serviceTier', LIST_PRICE_TIERS),
-      ...disallowed(config, 'candidateCount', [1]),
+      ...disallowed('serviceTier', body.serviceTier, LIST_PRICE_TIERS),
+      ...disallowed('candidateCount', config.candidateCount, [1]),
       ...(modalities.some((kind) => string(kind).toUpperCase() !== 'TEXT') ? ['responseModalities'] : []),
       ...repeated(body.tools)
         .flatMap((tool) => Object.keys(tool))
-        .flatMap((kind) => disallowed({ tools: kind }, 'tools', ['functionDeclarations'])),
+        .flatMap((kind) => disallowed('tools', kind, ['functionDeclarations'])),
       ...[...repeated(body.contents), ...repeated(body.systemInstruction)].flatMap(unboundedParts),
     ];
   },
@@ -146,16 +146,12 @@ export function readGeminiTurn(parts: Json[]): AssistantMessage {
     .map(({ functionCall }) => functionCall)
     .filter(isObject)
     .map(({ id, name, args }, index) => ({
-      id: geminiCallId(id, index),
+      id: string(id) || `${LOCAL_ID}${index}`,
       name: string(name),
       arguments: argumentText(args),
     }));
   const text = contentText(parts.filter(({ thought }) => !thought));
   return { role: 'assistant', text, reasoning: contentText(parts.filter(({ thought }) => thought)), calls };
-}
-
-function geminiCallId(id: unknown, index: number): string {
-  return string(id) || `${LOCAL_ID}${index}`;
 }
 
 function camelKeys(source: Json): Json {

@@ -8,7 +8,7 @@ import { writeServiceRequest } from './write-request.ts';
 /** A service as one attempt uses it: all its requests are one conversation. */
 export function serviceModel(sender: MeteredSender, row: Json = {}): Model {
   const { ref, endpoint, price } = sender.settings;
-  const conversation = { id: randomUUID(), model: ref.model, row };
+  const session = { id: randomUUID(), model: ref.model, row };
   // The submitter refuses these, but it may have known another worker's configuration.
   const cannot = (what: string) =>
     new TrialFault('setup', `${modelName(ref)} is an HTTP service, and cannot ${what}`);
@@ -20,7 +20,7 @@ export function serviceModel(sender: MeteredSender, row: Json = {}): Model {
     async complete(request, signal) {
       if (request.tools?.length) throw cannot('be offered tools');
       if (request.messages.some(({ images }) => images?.length)) throw cannot('be sent images');
-      const written = writeServiceRequest(endpoint.provider, request, conversation);
+      const written = writeServiceRequest(endpoint.provider, request, session);
       return (await sender.send({ api: 'http', ...written, signal })).reply;
     },
     gateway() {

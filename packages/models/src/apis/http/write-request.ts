@@ -15,7 +15,7 @@ import type { Provider } from '../../providers.ts';
 import { merge } from '../../request-body.ts';
 
 /** What stays the same over one attempt's requests. */
-export interface Conversation {
+interface ServiceSession {
   id: string;
   model: string;
   row: Json;
@@ -24,7 +24,7 @@ export interface Conversation {
 export function writeServiceRequest(
   { name, key, http = {} }: Provider,
   { system, messages, params = {} }: ModelRequest,
-  { id, model, row }: Conversation,
+  { id, model, row }: ServiceSession,
 ): { body: Json; headers: Record<string, string> } {
   const placesSystem = placeholdersOf(http.body).some(({ field }) => field === 'system');
   const all = [...(system && !placesSystem ? [{ role: 'system', text: system }] : []), ...messages];

@@ -63,15 +63,13 @@ export const openaiChatClient: ClientFormat = {
 
   unbounded: (body) => [
     ...present(body, UNBOUNDED),
-    ...disallowed(body, 'n', [1]),
-    ...disallowed(body, 'best_of', [1]),
-    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
+    ...disallowed('n', body.n, [1]),
+    ...disallowed('best_of', body.best_of, [1]),
+    ...disallowed('service_tier', body.service_tier, LIST_PRICE_TIERS),
     ...(Array.isArray(body.modalities) && body.modalities.some((kind) => kind !== 'text')
       ? ['modalities']
       : []),
-    ...objects(body.tools).flatMap((tool) =>
-      disallowed({ tools: tool.type }, 'tools', ['function', 'custom']),
-    ),
+    ...objects(body.tools).flatMap((tool) => disallowed('tools', tool.type, ['function', 'custom'])),
     ...objects(body.messages).flatMap((message) => [
       ...present(message, ['audio']),
       ...objects(message.content).flatMap(unboundedPart),
@@ -194,7 +192,6 @@ function writeContent({ text, images = [] }: Message): string | Json[] {
 }
 
 function unboundedPart(part: Json): string[] {
-  if (part.type !== 'image_url')
-    return disallowed({ content: part.type }, 'content', ['text', 'refusal', 'thinking']);
+  if (part.type !== 'image_url') return disallowed('content', part.type, ['text', 'refusal', 'thinking']);
   return isInlineImage(object(part.image_url).url ?? part.image_url) ? [] : ['image_url (an image by URL)'];
 }

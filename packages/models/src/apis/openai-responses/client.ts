@@ -64,12 +64,12 @@ export const openaiResponsesClient: ClientFormat = {
 
   unbounded: (body) => [
     ...present(body, UNBOUNDED),
-    ...disallowed(body, 'service_tier', LIST_PRICE_TIERS),
+    ...disallowed('service_tier', body.service_tier, LIST_PRICE_TIERS),
     ...[body, ...objects(body.input)]
       .flatMap(({ tools }) => objects(tools))
       .flatMap((tool) => [tool, ...objects(tool.tools)])
       .filter((tool) => !(tool.type === 'tool_search' && tool.execution === 'client'))
-      .flatMap((tool) => disallowed({ tools: tool.type }, 'tools', CLIENT_TOOLS)),
+      .flatMap((tool) => disallowed('tools', tool.type, CLIENT_TOOLS)),
     ...objects(body.input).flatMap(unboundedItem),
   ],
 
@@ -164,9 +164,9 @@ function unboundedItem(item: Json): string[] {
     return ['input: stored reasoning'];
   if (item.execution === 'client') return [];
   return [
-    ...disallowed({ input: type }, 'input', INLINE_ITEMS),
+    ...disallowed('input', type, INLINE_ITEMS),
     ...[...objects(item.content), ...objects(item.output)].flatMap((part) => {
-      if (part.type !== 'input_image') return disallowed({ content: part.type }, 'content', TEXT_PARTS);
+      if (part.type !== 'input_image') return disallowed('content', part.type, TEXT_PARTS);
       return isInlineImage(part.image_url) && !part.file_id ? [] : ['input_image (an image by URL or id)'];
     }),
   ];
