@@ -7,18 +7,9 @@ import { toolSourceOf } from './tool-names.ts';
 /** Applies the built-in defaults and leaves out what is empty or has no meaning in the case's mode. */
 export function freezeCase(
   written: WrittenCase,
-  {
-    suite,
-    id,
-    fixture,
-    image,
-    services,
-    solution,
-    grade_archives,
-    steps,
-    attachments,
-  }: Pick<Case, 'suite' | 'id' | 'steps' | 'attachments'> & PackedKeys,
+  packed: Pick<Case, 'suite' | 'id' | 'steps' | 'attachments'> & PackedKeys,
 ): { frozen: Case; bytes: number } {
+  const { suite, id, fixture, image, services, solution, grade_archives, steps, attachments } = packed;
   const { mode = 'chat', network = 'none', system, tools } = written;
   const setup = unlessEmpty(written.setup);
   const { texts, modes } = splitGradeFiles(written.grade_files);

@@ -3,7 +3,7 @@ import { configSchema } from '../schema/config-schema.ts';
 import { childOf, type Node } from '../yaml/node.ts';
 import { httpService } from './http-provider.ts';
 import { NotCarriedOver } from './notes.ts';
-import { dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
+import { asList, dataOf, entriesIn, type Source, textIn } from './source.ts';
 import { uniqueName } from './unique-name.ts';
 
 type Keys = Record<string, unknown>;
@@ -62,8 +62,8 @@ export class Providers {
   constructor(readonly source: Source) {}
 
   candidates(written: Node | undefined): Candidate[] {
-    return itemsIn(written)
-      .flatMap((item) => itemsIn(this.source.include(item)))
+    return asList(written)
+      .flatMap((item) => asList(this.source.include(item)))
       .flatMap((node) => this.source.notes.attempt(node, () => this.read(node)) ?? []);
   }
 
@@ -90,7 +90,7 @@ export class Providers {
       place: written,
       name: String(dataOf(childOf(node, 'label')) ?? target.model.split('/').at(isService ? 0 : -1)),
       target,
-      prompts: prompts && itemsIn(prompts).map((item) => String(dataOf(item))),
+      prompts: prompts && asList(prompts).map((item) => String(dataOf(item))),
       transform: childOf(node, 'transform'),
       givesJson: isService
         ? !(childOf(config, 'transformResponse') ?? childOf(config, 'responseParser'))

@@ -4,7 +4,7 @@ import type { Place } from '../place.ts';
 import type { NamedPath } from '../read-file.ts';
 import { childOf, type Node } from '../yaml/node.ts';
 import { NotCarriedOver } from './notes.ts';
-import { dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
+import { asList, dataOf, entriesIn, type Source, textIn } from './source.ts';
 
 export interface Prompt {
   place: Place;
@@ -22,7 +22,7 @@ export function readPrompts(written: Node | undefined, source: Source): Prompt[]
   const entries =
     written.kind === 'map'
       ? entriesIn(written).map(({ name, value }) => ({ node: value, raw: name, label: textIn(value) }))
-      : itemsIn(written).map((node) => ({
+      : asList(written).map((node) => ({
           node,
           raw: textIn(childOf(node, 'raw') ?? childOf(node, 'id') ?? node),
           label: textIn(childOf(node, 'label')),

@@ -3,7 +3,7 @@ import { errorAt, type Place } from '../place.ts';
 import { nodeOf } from '../yaml/data-nodes.ts';
 import { childOf, isNull, type Node } from '../yaml/node.ts';
 import { csvTests } from './csv-tests.ts';
-import { CODE_FILE, dataOf, entriesIn, itemsIn, type Source, textIn } from './source.ts';
+import { asList, CODE_FILE, dataOf, entriesIn, type Source, textIn } from './source.ts';
 
 /** A test with its defaults merged in. */
 export interface Test {
@@ -31,21 +31,21 @@ export async function readTests(config: Node, fields: readonly string[], source:
   const defaults = source.include(childOf(config, 'defaultTest'));
   const listed = async (written: Node | undefined) => {
     const nodes: Node[][] = [];
-    for (const item of itemsIn(written)) nodes.push(await testsIn(item, fields, source));
+    for (const item of asList(written)) nodes.push(await testsIn(item, fields, source));
     return nodes.flat();
   };
-  const [own, scenarios] = [itemsIn(childOf(config, 'tests')), itemsIn(childOf(config, 'scenarios'))];
+  const [own, scenarios] = [asList(childOf(config, 'tests')), asList(childOf(config, 'scenarios'))];
   const empty = [nodeOf({}, config)];
   const written = own.length + scenarios.length === 0 ? empty : await listed(childOf(config, 'tests'));
   const tests = written.map((test) => merge(defaults, [test], source));
-  for (const scenario of scenarios.flatMap((item) => itemsIn(source.include(item)))) {
+  for (const scenario of scenarios.flatMap((item) => asList(source.include(item)))) {
     const stray = entriesIn(scenario).find(({ name }) => !SCENARIO_KEYS.includes(name));
     if (stray)
       throw errorAt(
         stray.key,
         `unknown key "${stray.name}" in a scenario; ${suggest(stray.name, SCENARIO_KEYS)}`,
       );
-    if (itemsIn(childOf(scenario, 'config')).length === 0)
+    if (asList(childOf(scenario, 'config')).length === 0)
       throw errorAt(scenario, 'a scenario needs a config, or none of its tests would run');
     const inner = childOf(scenario, 'tests') ? await listed(childOf(scenario, 'tests')) : empty;
     for (const shared of await listed(childOf(scenario, 'config')))
@@ -67,7 +67,7 @@ async function testsIn(item: Node, fields: readonly string[], source: Source): P
   }
   const tests: Node[][] = [];
   for (const file of source.glob(reference, item))
-    tests.push(/\.(csv|xlsx)$/i.test(file.path) ? await csvTests(file, fields) : itemsIn(source.data(file)));
+    tests.push(/\.(csv|xlsx)$/i.test(file.path) ? await csvTests(file, fields) : asList(source.data(file)));
   return tests.flat();
 }
 
@@ -100,8 +100,8 @@ function merge(defaults: Node | undefined, own: readonly Node[], source: Source)
     options,
     metadata: joined('metadata'),
     assertions: asserting
-      .flatMap((layer) => itemsIn(childOf(layer, 'assert')))
-      .flatMap((item) => itemsIn(source.include(item))),
+      .flatMap((layer) => asList(childOf(layer, 'assert')))
+      .flatMap((item) => asList(source.include(item))),
     threshold: last('threshold'),
     losses: unknown.map(({ name, key }) => source.notes.add('lost', key, `a test's ${name}`)),
   };
@@ -109,7 +109,7 @@ function merge(defaults: Node | undefined, own: readonly Node[], source: Source)
 
 /** Keys with values, written in place or in files. */
 function mapsIn(written: Node | undefined, source: Source) {
-  return itemsIn(written)
+  return asList(written)
     .flatMap((item) => {
       const reference = textIn(item);
       return reference === undefined ? item : source.glob(reference, item).map((file) => source.data(file));

@@ -109,7 +109,7 @@ export function textIn(node: Node | undefined): string | undefined {
 }
 
 /** The items of a list. Any other value is a list of one. */
-export function itemsIn(node: Node | undefined): Node[] {
+export function asList(node: Node | undefined): Node[] {
   if (!node || isNull(node)) return [];
   return node.kind === 'list' ? node.items : [node];
 }

@@ -1,4 +1,4 @@
-import { shellQuoters } from './shell-quoters.ts';
+import { PLACEHOLDER, readCommandLine } from '@evalq/core';
 
 /** Makes a value literal, or gives undefined for one that cannot be. As text: why no value can be, here. */
 type Quoter = ((value: string) => string | undefined) | string;
@@ -32,4 +32,23 @@ function prefixes(texts: readonly string[]): string[] {
 function backslashed(before: string, special: RegExp): Quoter {
   if (before.replaceAll('\\\\', '').endsWith('\\')) return 'right after a backslash';
   return (value) => value.replace(special, '\\$&');
+}
+
+const quoted = (value: string) => `'${value.replaceAll("'", "'\\''")}'`;
+
+const SHELL_QUOTERS = {
+  unquoted: quoted,
+  single: (value: string) => quoted(value).slice(1, -1),
+  double: (value: string) => `"${quoted(value)}"`,
+  comment: () => '',
+};
+
+/** For each gap in a POSIX shell command, the quoting that keeps a value one literal piece of text there, or why none can. */
+function shellQuoters(texts: readonly string[]): Quoter[] {
+  const line = texts.map((text) => text.replaceAll(PLACEHOLDER, ' ')).join(PLACEHOLDER);
+  return readCommandLine(line).placeholders.map((quoting) =>
+    typeof quoting === 'string'
+      ? (value: string) => (value.includes('\0') ? undefined : SHELL_QUOTERS[quoting](value))
+      : `${quoting.unsafe}; put the value in env and write "$NAME" in the command`,
+  );
 }

@@ -4,11 +4,11 @@ import type { Place } from '../../place.ts';
 import { childOf, type Node } from '../../yaml/node.ts';
 import { NotCarriedOver } from '../notes.ts';
 import {
+  asList,
   CODE_FILE,
   DATA_FILE,
   dataOf,
   entriesIn,
-  itemsIn,
   parseData,
   type Source,
   textIn,
@@ -80,7 +80,7 @@ export function readAssertion(node: Node, context: RowContext): Assertion {
     config: dataOf(at('config')),
     normalize: normalize === true ? 'NFC' : textIn(at('normalizeUnicode')),
     transform: transform && readCode(transform, context),
-    members: itemsIn(childOf(node, 'assert')).map((member) => readAssertion(member, context)),
+    members: asList(childOf(node, 'assert')).map((member) => readAssertion(member, context)),
     provider: at('provider'),
     rubricPrompt: at('rubricPrompt'),
   };
