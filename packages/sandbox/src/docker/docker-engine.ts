@@ -15,17 +15,17 @@ import type {
 } from '../sandbox.ts';
 import { unlessAborted } from '../util/unless-aborted.ts';
 import { type Client, engineMessage, ping, statusOf } from './api/client.ts';
-import { sandboxOptions } from './container-options.ts';
+import { sandboxOptions } from './containers/container-options.ts';
 import { Containers } from './containers/containers.ts';
 import { type Identity, labelsFor } from './containers/labels.ts';
 import { reap } from './containers/reap.ts';
-import { DockerSandbox } from './docker-sandbox.ts';
 import { type FoundImage, findImage } from './images/find-image.ts';
 import { Images } from './images/images.ts';
 import type { ProbedImage } from './images/probe-image.ts';
-import { Installs } from './installs.ts';
-import { startRelay } from './relay.ts';
-import { type FoundService, hostNamesOf } from './services.ts';
+import { DockerSandbox } from './sandbox/docker-sandbox.ts';
+import { startRelay } from './sandbox/relay.ts';
+import { type FoundService, hostNamesOf } from './sandbox/services.ts';
+import { Installs } from './shared/installs.ts';
 
 export interface EngineSettings extends Identity {
   /** An OCI runtime that the engine knows, such as `runsc`. */

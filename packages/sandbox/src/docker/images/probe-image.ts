@@ -8,7 +8,7 @@ import { checkWorkdir, isOnDisk } from '../../policy/policy.ts';
 import type { PolicyOptions } from '../../sandbox.ts';
 import { CappedOutput } from '../../util/capped-output.ts';
 import { engineMessage, statusOf, withTimeout } from '../api/client.ts';
-import { labelledVolumes, rootShell } from '../container-options.ts';
+import { labelledVolumes, rootShell } from '../containers/container-options.ts';
 import type { Containers } from '../containers/containers.ts';
 import type { FoundImage } from './find-image.ts';
 

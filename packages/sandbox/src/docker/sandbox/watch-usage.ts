@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type Docker from 'dockerode';
-import { quoteAll } from '../guest/quote.ts';
-import { type Limits, MIB } from '../policy/limits.ts';
-import { CappedOutput } from '../util/capped-output.ts';
-import { dial, withTimeout } from './api/client.ts';
-import { runInContainer } from './containers/open-shell.ts';
+import { quoteAll } from '../../guest/quote.ts';
+import { type Limits, MIB } from '../../policy/limits.ts';
+import { CappedOutput } from '../../util/capped-output.ts';
+import { dial, withTimeout } from '../api/client.ts';
+import { runInContainer } from '../containers/open-shell.ts';
 
 const INTERVAL_MS = 2000;
 /** The engine starts a process to measure a container's files, so it is asked only at every fifth look. */

@@ -1,7 +1,7 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { BASE, BUSYBOX, connect, docker, MIB, open, sh } from '../testing/harness.ts';
+import { BASE, BUSYBOX, connect, docker, MIB, open, sh } from '../../testing/harness.ts';
 
 const image = BUSYBOX;
 const name = `evalq-test-${randomUUID()}`;

@@ -1,8 +1,8 @@
 import type { ContainerCreateOptions, HostConfig, MountSettings } from 'dockerode';
-import { ROOT_MOUNT, SHARED_MEMORY, SYSTEM_PATH } from '../policy/layout.ts';
-import { type Limits, MIB } from '../policy/limits.ts';
-import type { Policy } from '../policy/policy.ts';
-import type { FoundImage } from './images/find-image.ts';
+import { ROOT_MOUNT, SHARED_MEMORY, SYSTEM_PATH } from '../../policy/layout.ts';
+import { type Limits, MIB } from '../../policy/limits.ts';
+import type { Policy } from '../../policy/policy.ts';
+import type { FoundImage } from '../images/find-image.ts';
 
 /** Room above the user's own limit, so that the supervisor can still fork beside a fork bomb. */
 const SUPERVISOR_PIDS = 32;

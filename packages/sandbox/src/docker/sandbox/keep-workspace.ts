@@ -4,12 +4,12 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { packTar } from '../files/tar.ts';
-import type { Supervisor } from '../guest/supervisor.ts';
-import { PATHS } from '../policy/layout.ts';
-import { withTimeout } from './api/client.ts';
-import type { Attached, Containers } from './containers/containers.ts';
-import { KEPT_PREFIX } from './containers/reap.ts';
+import { packTar } from '../../files/tar.ts';
+import type { Supervisor } from '../../guest/supervisor.ts';
+import { PATHS } from '../../policy/layout.ts';
+import { withTimeout } from '../api/client.ts';
+import type { Attached, Containers } from '../containers/containers.ts';
+import { KEPT_PREFIX } from '../containers/reap.ts';
 
 const COPY = '/var/evalq-kept';
 const COPY_MS = 120_000;

@@ -2,9 +2,9 @@ import { readFile } from 'node:fs/promises';
 import { createServer, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
 import { Duplex, PassThrough } from 'node:stream';
 import { packageFile, TrialFault } from '@evalq/core';
-import { demultiplex } from '../guest/channel.ts';
-import { CappedOutput } from '../util/capped-output.ts';
-import type { Attached, Containers } from './containers/containers.ts';
+import { demultiplex } from '../../guest/channel.ts';
+import { CappedOutput } from '../../util/capped-output.ts';
+import type { Attached, Containers } from '../containers/containers.ts';
 
 const MEMORY_BYTES = 256 * 1024 * 1024;
 const ANSWER_MS = 120_000;

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { describe, expect, it } from 'vitest';
-import { BASE, BUSYBOX, built, connectForTest, docker, open, sh } from '../testing/harness.ts';
-import { proxyEngine } from '../testing/proxy-engine.ts';
+import { BASE, BUSYBOX, built, connectForTest, docker, open, sh } from '../../testing/harness.ts';
+import { proxyEngine } from '../../testing/proxy-engine.ts';
 
 const PATIENCE = { timeout: 60_000 };
 const setupFault = (pattern) => ({ source: 'setup', message: expect.stringMatching(pattern) });

@@ -2,19 +2,20 @@ import { finished } from 'node:stream/promises';
 import { formatDuration, TrialFault, tail } from '@evalq/core';
 import { explainsTimeout, Stalled, type StallWatch } from '@evalq/core/stalls';
 import type { ContainerCreateOptions } from 'dockerode';
-import { demultiplex } from '../guest/channel.ts';
-import { quote } from '../guest/quote.ts';
-import type { Limits } from '../policy/limits.ts';
-import type { SandboxSpec, Service } from '../sandbox.ts';
-import { CappedOutput, LOG_BYTES } from '../util/capped-output.ts';
-import { timerDelay } from '../util/timer-delay.ts';
-import { unlessAborted } from '../util/unless-aborted.ts';
-import { engineMessage, statusOf } from './api/client.ts';
-import { labelledVolumes, limitConfig, ROOT_RIGHTS } from './container-options.ts';
-import type { Attached, Containers } from './containers/containers.ts';
-import { runInContainer } from './containers/open-shell.ts';
+import { demultiplex } from '../../guest/channel.ts';
+import { quote } from '../../guest/quote.ts';
+import type { Limits } from '../../policy/limits.ts';
+import type { SandboxSpec, Service } from '../../sandbox.ts';
+import { CappedOutput, LOG_BYTES } from '../../util/capped-output.ts';
+import { timerDelay } from '../../util/timer-delay.ts';
+import { unlessAborted } from '../../util/unless-aborted.ts';
+import { engineMessage, statusOf } from '../api/client.ts';
+import { labelledVolumes, limitConfig, ROOT_RIGHTS } from '../containers/container-options.ts';
+import type { Attached, Containers } from '../containers/containers.ts';
+import { runInContainer } from '../containers/open-shell.ts';
+import type { FoundImage } from '../images/find-image.ts';
 import { findEnding } from './explain-loss.ts';
-import type { FoundImage } from './images/find-image.ts';
+import type { Session } from './session.ts';
 import { watchUsage } from './watch-usage.ts';
 
 /** What services, and the logs, call the sandbox. */
@@ -36,10 +37,7 @@ export interface ServicesContext {
   labels: Record<string, string>;
   limits: Limits;
   stalls: StallWatch;
-  /** Aborts when the sandbox is no longer in use. */
-  over: AbortSignal;
-  onLost(fault: TrialFault): void;
-  onExcess(message: string): void;
+  session: Session;
 }
 
 export type FoundService = Service & { name: string; found: FoundImage };
@@ -84,10 +82,13 @@ export class Services {
         dependencies.then(() => this.#startOne(service)),
       );
     }
-    await unlessAborted(unlessAborted(Promise.all(ready.values()), this.#failed.signal), this.#context.over);
+    await unlessAborted(
+      unlessAborted(Promise.all(ready.values()), this.#failed.signal),
+      this.#context.session.ended,
+    );
   }
 
-  /** Call once `over` has aborted. */
+  /** Call once the session has ended. */
   async remove(): Promise<void> {
     for (const starting of this.#started) {
       const attached = await starting.catch(() => undefined);
@@ -96,8 +97,8 @@ export class Services {
   }
 
   async #startOne(service: FoundService): Promise<void> {
-    const { containers, limits, over, onExcess } = this.#context;
-    over.throwIfAborted();
+    const { containers, limits, session } = this.#context;
+    session.ended.throwIfAborted();
     const log = new CappedOutput(LOG_BYTES);
     this.logs.set(service.name, log);
     const starting = this.#startContainer(service);
@@ -109,8 +110,8 @@ export class Services {
     );
     const ended = this.#watchEnd(service, attached, log);
     const watched = { container: attached.container, volumes: service.found.volumes };
-    watchUsage(containers.client.docker, watched, limits, over).then((excess) => {
-      if (excess) onExcess(`service ${service.name}: ${excess}`);
+    watchUsage(containers.client.docker, watched, limits, session.ended).then((excess) => {
+      if (excess) session.fail(session.fault(`service ${service.name}: ${excess}`));
     });
     if (service.ready !== undefined) await this.#untilReady(service, attached, ended);
   }
@@ -150,12 +151,12 @@ export class Services {
 
   /** Resolves once the service has ended, and any fault has been raised. */
   async #watchEnd({ name }: FoundService, { container, stream }: Attached, log: CappedOutput): Promise<void> {
-    const { containers, over, onLost } = this.#context;
+    const { containers, session } = this.#context;
     await finished(stream, { writable: false }).catch(() => {});
-    if (over.aborted) return;
+    if (session.ended.aborted) return;
     const ending = await findEnding(containers.client.docker, container.id);
     if ('lost' in ending)
-      return onLost(new TrialFault('harness', `service ${name} was lost: ${ending.lost}`));
+      return session.fail(new TrialFault('harness', `service ${name} was lost: ${ending.lost}`));
     const how = ending.outOfMemory ? 'ran out of memory' : `exited with ${ending.status}`;
     // A service may be a job that runs once, such as a migration.
     if (ending.status !== 0) this.#failed.abort(this.#fault(name, how));

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { BASE, BUSYBOX, connect, docker, MIB, never, open, sh, specOf } from '../testing/harness.ts';
+import { BASE, BUSYBOX, connect, docker, MIB, never, open, sh, specOf } from '../../testing/harness.ts';
 
 let engine;
 beforeAll(async () => {

@@ -1,8 +1,8 @@
 import { TrialFault } from '@evalq/core';
 import type Docker from 'dockerode';
-import { TERMINATED } from '../guest/supervisor-script.ts';
-import { engineMessage, withTimeout } from './api/client.ts';
-import { jsonLines } from './api/json-lines.ts';
+import { TERMINATED } from '../../guest/supervisor-script.ts';
+import { engineMessage, withTimeout } from '../api/client.ts';
+import { jsonLines } from '../api/json-lines.ts';
 
 const ANSWER_MS = 5000;
 /** An out-of-memory kill longer ago than this was survived, and is not why the container ended. */
@@ -72,4 +72,10 @@ export async function explainSilence(
   return state === 'running' && hasUserProcesses
     ? new TrialFault('candidate', "the sandbox stopped answering under its own processes' load")
     : new TrialFault('harness', `the sandbox stopped answering (${state})`);
+}
+
+export function harnessFault(what: string): (error: unknown) => never {
+  return (error) => {
+    throw new TrialFault('harness', `${what}: ${engineMessage(error)}`, { cause: error });
+  };
 }

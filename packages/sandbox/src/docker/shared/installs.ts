@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { TrialFault } from '@evalq/core';
-import { quote } from '../guest/quote.ts';
-import { withTimeout } from './api/client.ts';
-import { labelledVolumes, rootShell } from './container-options.ts';
-import type { Attached, Containers } from './containers/containers.ts';
-import { type Identity, labelsFor } from './containers/labels.ts';
-import type { FoundImage } from './images/find-image.ts';
+import { quote } from '../../guest/quote.ts';
+import { withTimeout } from '../api/client.ts';
+import { labelledVolumes, rootShell } from '../containers/container-options.ts';
+import type { Attached, Containers } from '../containers/containers.ts';
+import { type Identity, labelsFor } from '../containers/labels.ts';
+import type { FoundImage } from '../images/find-image.ts';
 
 const IDLE_MS = 60_000;
 const COPY_MS = 10 * 60_000;
