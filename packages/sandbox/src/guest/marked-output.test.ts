@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { demultiplex } from './channel.ts';
-import { MarkedOutput } from './marked-output.ts';
+import { MarkedOutput, OPENING } from './marked-output.ts';
 
 const MARKER = '@mark';
 const nearMiss = fc.string({ unit: fc.constantFrom('@', '@mar', 'x', '\n', '\0') });
@@ -21,7 +21,7 @@ function frame(data) {
 
 it("finds a command's output however the engine and the socket split it", () => {
   const check = (stale, output, late, frames, chunks) => {
-    const opening = stale === null ? '' : `${stale}${MARKER}\n`;
+    const opening = stale === null ? '' : `${stale}${MARKER} ${OPENING}\n`;
     const sent = Buffer.from(`${opening}${output}${MARKER} 7 0 3\n${late}`);
     let heard = '';
     const marked = new MarkedOutput(MARKER, stale !== null, (data) => {
@@ -35,6 +35,12 @@ it("finds a command's output however the engine and the socket split it", () => 
     seed: 7,
     numRuns: 500,
   });
+});
+
+it('ends at the closing line where the opening was lost', () => {
+  const marked = new MarkedOutput(MARKER, true, () => {});
+  marked.add(Buffer.from(`${MARKER} 7 0 3\n`));
+  expect(marked.closing).toBe('7 0 3');
 });
 
 it('takes any number of frames in one chunk', () => {

@@ -1,6 +1,10 @@
+/** What follows the marker on an opening line. */
+export const OPENING = 'begin';
+
 /**
  * Picks one operation's output from a channel: what comes before a line that starts with its marker and, where
- * the channel may hold older output, after an opening line of the same kind.
+ * the channel may hold older output, after an opening line of the same kind. A root command can destroy the
+ * opening on its way, so a closing line counts without one.
  * The marker is random and known to root alone, so nothing that a command prints can stand for one.
  */
 export class MarkedOutput {
@@ -32,8 +36,9 @@ export class MarkedOutput {
         this.#held = data.subarray(outputEnd);
         return;
       }
-      if (this.begun) this.closing = data.toString('latin1', found + this.#marker.length, lineEnd).trim();
-      this.begun = true;
+      const words = data.toString('latin1', found + this.#marker.length, lineEnd).trim();
+      if (words === OPENING) this.begun = true;
+      else this.closing = words;
       data = data.subarray(lineEnd + 1);
     }
   }

@@ -1,6 +1,7 @@
 import { PATHS, ROOT_MOUNT } from '../policy/layout.ts';
 import type { Policy } from '../policy/policy.ts';
 import { confineText } from './launch.ts';
+import { OPENING } from './marked-output.ts';
 
 export interface SupervisorSetup {
   policy: Policy;
@@ -85,7 +86,12 @@ kill_all() {
 }
 
 begin() {
-  echo "$mark" >&3; echo "$mark" >&4
+  echo "$mark ${OPENING}" >&3; echo "$mark ${OPENING}" >&4
+}
+
+# A process that was killed a moment ago still takes signals, but has SIGKILL pending or is flagged as exiting.
+is_alive() {
+  read stat </proc/$1/stat && set -- $stat && [ $(((\${31} & 0x100) | ($9 & 0x404))) = 0 ]
 }
 
 finish() {
@@ -94,7 +100,7 @@ finish() {
   read now rest </proc/uptime
   while read key value; do [ "$key" = oom_kill ] && kills=$value; done <$kills_file
   # Nothing is heard without them. A root command can kill one; otherwise only the kernel can, short of memory.
-  for relay in $relays; do kill -0 $relay || { ${isRoot ? 'retire_pipes; break' : 'exit 3'}; }; done
+  for relay in $relays; do ${isRoot ? 'is_alive $relay || { retire_pipes; break; }' : 'kill -0 $relay || exit 3'}; done
   echo "$mark $status $kills $((tasks + 0)) $now $began" >&3; echo "$mark" >&4
   # Only one process may read the stream at a time, so the watcher must hand it back, or end.
   [ -z "$began" ] || read rest <&7 || { wait $watcher; start_watcher; }

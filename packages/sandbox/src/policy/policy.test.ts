@@ -57,11 +57,12 @@ describe('root', () => {
 
   it('can kill every process and replace the workspace, and is blamed for stopping the sandbox', async () => {
     const box = await open(await connectForTest(), { image: BUSYBOX, root: true });
-    // The first pause lets the opening marker through the relays, which the kill takes too.
-    await sh(
-      box,
-      'sleep 1; kill -9 -1; sleep 0.5; rm -r /workspace; mkdir /workspace; echo new >/workspace/f; kill 0',
-    );
+    // The kill takes the supervisor's helpers too, perhaps before they have run, and the command ends before they do.
+    for (let round = 0; round < 30; round++) {
+      expect(await sh(box, 'kill -9 -1; exit 7')).toMatchObject({ exitCode: 7, timedOut: false });
+      if (round % 2) expect((await sh(box, 'echo heard; sleep 600 &')).stdout).toBe('heard\n');
+    }
+    await sh(box, 'kill -9 -1; rm -r /workspace; mkdir /workspace; echo new >/workspace/f; kill 0');
     expect((await sh(box, 'cat f')).stdout).toBe('new\n');
     expect(await sh(box, 'sleep 600', { timeoutMs: 100 })).toMatchObject({ timedOut: true });
     await expect(sh(box, 'kill 1').then(() => sh(box, 'true'))).rejects.toMatchObject({
