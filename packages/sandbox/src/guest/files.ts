@@ -7,6 +7,7 @@ import { ROOT_MOUNT } from '../policy/layout.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Directory, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
+import { printFiles } from './print-files.ts';
 import { quoteAll } from './quote.ts';
 import type { Call, Reply, Supervisor } from './supervisor.ts';
 
@@ -72,6 +73,7 @@ export class Files {
     for (const batch of batches(files)) {
       const steps = batch.map((file) => ({ ...file, ...stepsTo(root, file.path) }));
       if (isAbsolute(directory)) for (const { file } of steps) this.#checkWritable(file);
+      if (await this.#print(directory, batch)) continue;
       const call = await (directory === 'harness' ? placeAsRoot(steps) : placeAsUser(root, steps, clearsWay));
       this.#expectSuccess(await this.supervisor.call(call), `write files in ${root}`);
     }
@@ -177,6 +179,17 @@ export class Files {
       answers.push(...batch.map((_, index) => reply.stdout.toString('latin1', index, index + 1) === 'y'));
     }
     return answers;
+  }
+
+  /** The quick way to place files. After a failure the general way replaces what was written, or says what is wrong. */
+  async #print(directory: Directory, files: readonly SandboxFile[]): Promise<boolean> {
+    const text = printFiles(this.pathOf(directory), files);
+    if (text === undefined) return false;
+    const printing =
+      directory === 'harness'
+        ? this.supervisor.shell(text)
+        : this.supervisor.call({ as: 'user', argv: script(text) });
+    return (await printing).status === 0;
   }
 
   async #setDirectoryModes(root: string, directories: { path: string; mode: number }[]): Promise<void> {

@@ -169,7 +169,8 @@ receive() {
   head -c $1 <&9 || kill -USR1 1
 }
 
-mkdir -m 700 ${PIPES}
+# One process for two directories: only the last of a path gets the mode.
+mkdir -p -m 700 ${PATHS.harness}/../pipes
 echo >$started
 open_pipes ${PIPES}/turns ${PIPES}/releases
 start_watcher
