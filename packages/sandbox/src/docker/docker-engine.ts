@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import { StallWatch } from '@evalq/core/stalls';
+import { newReplyCache } from '../guest/known-files.ts';
 import { FIRST_UID, UID_COUNT } from '../policy/layout.ts';
 import { checkInstallPath, type Policy, resolvePolicy } from '../policy/policy.ts';
 import type {
@@ -58,6 +59,7 @@ export class DockerEngine implements SandboxEngine {
   readonly #containers: Containers;
   readonly #images: Images;
   readonly #installs: Installs;
+  readonly #replies = newReplyCache();
   readonly #opening = new Set<Promise<unknown>>();
   readonly #open = new Set<Sandbox>();
   /** The kernel counts a user's processes across containers, so each sandbox gets a user of its own. */
@@ -183,6 +185,8 @@ export class DockerEngine implements SandboxEngine {
     const sandbox: DockerSandbox = new DockerSandbox({
       ...{ containers, attached, image, policy, network, keep, signal },
       serviceLabels: labelsOf('service'),
+      installed: install?.key,
+      replies: this.#replies,
       stalls: this.#stalls,
       startRelay: async () => {
         const { id } = await this.#images.find(undefined, spec.readBlob, spec.runId);

@@ -7,6 +7,7 @@ import { ROOT_MOUNT } from '../policy/layout.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Directory, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
+import type { KnownFiles } from './known-files.ts';
 import { printFiles } from './print-files.ts';
 import { quoteAll } from './quote.ts';
 import type { Call, Reply, Supervisor } from './supervisor.ts';
@@ -32,6 +33,7 @@ type Wrap = (argv: string[]) => string[];
 export class Files {
   constructor(
     private readonly supervisor: Supervisor,
+    private readonly known: KnownFiles,
     private readonly policy: Policy,
     private readonly fault: (message: string) => TrialFault,
   ) {}
@@ -40,7 +42,16 @@ export class Files {
     return isAbsolute(directory) ? posix.resolve(directory) : this.policy.paths[directory];
   }
 
-  async unpack(directory: Directory, tar: Buffer): Promise<void> {
+  unpack(directory: Directory, tar: Buffer): Promise<void> {
+    return this.known.write(['unpack', directory, tar], () => this.#unpack(directory, tar));
+  }
+
+  place(directory: Directory, files: readonly SandboxFile[]): Promise<void> {
+    const inputs = files.flatMap(({ path, mode, content }) => [path, String(mode), content]);
+    return this.known.write(['place', directory, ...inputs], () => this.#place(directory, files));
+  }
+
+  async #unpack(directory: Directory, tar: Buffer): Promise<void> {
     const root = this.pathOf(directory);
     if (isAbsolute(directory)) this.#checkWritable(root);
     const call: Call =
@@ -66,7 +77,7 @@ export class Files {
     this.#expectSuccess(reply, `unpack files in ${root}`);
   }
 
-  async place(directory: Directory, files: readonly SandboxFile[]): Promise<void> {
+  async #place(directory: Directory, files: readonly SandboxFile[]): Promise<void> {
     const root = this.pathOf(directory);
     // Outside the areas a link on the way may be the system's own, such as /bin, and must stay.
     const clearsWay = !isAbsolute(directory) && root !== '/';
@@ -91,18 +102,16 @@ export class Files {
   async handOver(): Promise<void> {
     const { uid, paths } = this.policy;
     const argv = script(scripts.HAND_OVER, String(uid), paths.workspace, paths.home);
-    const reply = await this.supervisor.call({ as: 'root', argv, patienceMs: WHOLE_TREE_MS });
-    this.#expectSuccess(reply, `give ${paths.workspace} to the sandbox's user`);
+    await this.known.write(['hand over'], async () => {
+      const reply = await this.supervisor.call({ as: 'root', argv, patienceMs: WHOLE_TREE_MS });
+      this.#expectSuccess(reply, `give ${paths.workspace} to the sandbox's user`);
+    });
   }
 
-  readonly runScript: RunScript = (text, args, maxBytes) =>
-    this.supervisor.call({
-      as: 'user',
-      argv: script(text, ...args),
-      maxBytes,
-      maxStderrBytes: MAX_STDERR_BYTES,
-      patienceMs: WHOLE_TREE_MS,
-    });
+  readonly runScript: RunScript = (...args) => this.supervisor.call(scriptCall(...args));
+
+  /** For a script that only reads, and whose caller has no use for the files' times and owners. */
+  readonly inspect: RunScript = (...args) => this.known.inspect(scriptCall(...args));
 
   async hasProgram(name: string): Promise<boolean> {
     const { env, uid, writable } = this.policy;
@@ -150,11 +159,8 @@ export class Files {
 
   async list(directory: Directory): Promise<WorkspaceEntry[]> {
     const root = this.pathOf(directory);
-    const reply = await this.supervisor.call({
-      as: 'user',
-      argv: script(scripts.LIST, root),
-      maxBytes: MAX_LISTING_BYTES,
-    });
+    const call: Call = { as: 'user', argv: script(scripts.LIST, root), maxBytes: MAX_LISTING_BYTES };
+    const reply = await (isAbsolute(directory) ? this.supervisor.call(call) : this.known.inspect(call));
     // find ends with 1 after a directory that it may not enter, which it has listed all the same.
     if (reply.status !== 1) this.#expectSuccess(reply, `list ${root}`);
     if (reply.stdout.length >= MAX_LISTING_BYTES) throw this.fault(`${root} has too many files to list`);
@@ -238,6 +244,11 @@ async function placeAsRoot(files: Placement[]): Promise<Call> {
     mode: (mode | 0o444) & 0o755,
   }));
   return { as: 'root', argv: untar(ROOT_MOUNT), input: await packTar(readOnly) };
+}
+
+function scriptCall(text: string, args: string[], maxBytes: number): Call {
+  const argv = script(text, ...args);
+  return { as: 'user', argv, maxBytes, maxStderrBytes: MAX_STDERR_BYTES, patienceMs: WHOLE_TREE_MS };
 }
 
 function untar(directory: string): string[] {

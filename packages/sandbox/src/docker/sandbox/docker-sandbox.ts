@@ -7,6 +7,7 @@ import { findPrograms } from '../../files/find-programs.ts';
 import { trackChanges } from '../../files/track-changes.ts';
 import { startEntrypoint } from '../../guest/entrypoint.ts';
 import { Files } from '../../guest/files.ts';
+import { KnownFiles, type ReplyCache } from '../../guest/known-files.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type {
   Command,
@@ -38,6 +39,9 @@ export interface DockerSandboxParts {
   network: string | undefined;
   serviceLabels: Record<string, string>;
   keep: boolean;
+  /** The id of the image that `install` comes from, and its path. */
+  installed: string | undefined;
+  replies: ReplyCache;
   stalls: StallWatch;
   signal: AbortSignal;
   startRelay(): Promise<Attached>;
@@ -75,7 +79,9 @@ export class DockerSandbox implements Sandbox {
     const setup = { policy, drop: image.drop, network: network !== undefined };
     const session = new Session(containers, attached, setup, signal);
     this.#session = session;
-    this.#files = new Files(session.supervisor, policy, (message) => session.fault(message));
+    const origin = JSON.stringify([image.id, parts.installed, { ...policy, uid: this.isRoot }]);
+    const known = new KnownFiles(session.supervisor, parts.replies, origin);
+    this.#files = new Files(session.supervisor, known, policy, (message) => session.fault(message));
     this.#processes = new UserProcesses(session, attached.container, image, policy, stalls);
     this.#services = new Services({
       containers,
@@ -148,11 +154,11 @@ export class DockerSandbox implements Sandbox {
   }
 
   findPrograms(query: ProgramQuery) {
-    return findPrograms(this.#runScript, this.paths.workspace, query);
+    return findPrograms(this.#inspect, this.paths.workspace, query);
   }
 
   trackChanges() {
-    return trackChanges(this.#runScript, this.paths.workspace);
+    return trackChanges(this.#inspect, this.paths.workspace);
   }
 
   artifacts(globs: readonly string[]) {
@@ -226,6 +232,8 @@ export class DockerSandbox implements Sandbox {
   }
 
   readonly #runScript: RunScript = (...args) => this.#session.enqueue(() => this.#files.runScript(...args));
+
+  readonly #inspect: RunScript = (...args) => this.#session.enqueue(() => this.#files.inspect(...args));
 
   /** Not queued: the relay does not need the supervisor. */
   async #withRelay<T>(use: (relay: Relay) => Promise<T>): Promise<T> {

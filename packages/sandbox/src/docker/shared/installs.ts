@@ -19,6 +19,7 @@ interface Holder {
 export interface Install {
   /** The container to take the volume from. */
   holder: string;
+  key: string;
   release(): void;
 }
 
@@ -45,7 +46,7 @@ export class Installs {
       if (--holder.users === 0)
         holder.idleTimer = setTimeout(() => this.#remove(key, holder), IDLE_MS).unref();
     };
-    return { holder: name, release };
+    return { holder: name, key, release };
   }
 
   async close(): Promise<void> {
