@@ -1,6 +1,8 @@
 // Looking at trials while they run, and ending one, from another process.
-import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, docker, RUN_ID, test, until } from './support/index.ts';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { expect, onTestFinished } from 'vitest';
+import { BUSYBOX, chatSuite, containersOf, docker, RUN_ID, test, trialsOf, until } from './support/index.ts';
 
 const KEY = 'sk-live-0123456789abcdef';
 const NEVER = new Promise(() => {});
@@ -125,6 +127,62 @@ test('a local, redacted run shows no text, and its cancelled request is charged 
   const { cost, unconfirmed } = scene.records(id).find(({ status }) => status === 'skipped');
   expect(unconfirmed).toBeGreaterThan(0);
   expect([cost, budget.unconfirmed_usd]).toEqual([unconfirmed, unconfirmed / 1e9]);
+});
+
+test('an agent, a service and a judge are each seen at their own step, and cancelled there', async ({
+  scene,
+}) => {
+  const service = createServer(() => {}).listen(0, '127.0.0.1');
+  await once(service, 'listening');
+  onTestFinished(() => service.close().closeAllConnections());
+  const call = { name: 'Bash', args: { command: 'make world' } };
+  await scene.scripted(({ model }) => (model === 'judge' ? NEVER : { calls: [call] }), {
+    models: ['m', 'judge'],
+  });
+  const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'Go.' }] });
+  const ask = `wget -qO- --header "Authorization: Bearer $OPENAI_API_KEY" --post-data '${body}' $OPENAI_BASE_URL/chat/completions`;
+  const bot = {
+    api: 'http',
+    base_url: `http://127.0.0.1:${service.address().port}`,
+    body: { q: '{{prompt}}' },
+    answer: 'a',
+  };
+  scene.configure({
+    providers: { ...scene.config.providers, bot },
+    targets: {
+      agent: {
+        model: 'scripted/m',
+        image: BUSYBOX,
+        command: ['sh', '-c', `${ask}; sleep 600`, '{{prompt}}'],
+      },
+      service: { model: 'bot/any' },
+    },
+  });
+  const checks = [{ judge: { rubric: 'Polite' } }];
+  scene.write('suites/s.yaml', chatSuite(1, { timeout: '10m', solution: { answer: 'ok' }, checks }));
+  const targets = ['agent', 'service', 'solution'].flatMap((name) => ['--target', name]);
+  const run = scene.start('run', ...targets, '--judge-model', 'scripted/judge', '--json');
+  await run.says(RUN_ID);
+  const [id] = RUN_ID.exec(run.stderr);
+
+  let seen;
+  const look = async () => {
+    const { stdout } = await scene.evalq('status', id, '--json');
+    const trials = stdout ? JSON.parse(stdout).running_trials : [];
+    seen = trials
+      .map(({ target, phase, step }) => `${target}, ${phase}, ${step}`)
+      .sort()
+      .join('; ');
+    return (
+      seen === 'agent, command, make world; service, provider, user: say ok 1; solution, judge, judge Polite'
+    );
+  };
+  await until(look, () => seen);
+
+  expect((await scene.evalq('cancel', id, '--trial', 'c1')).stdout).toContain('Cancelled 3 running trials');
+  const { code, stdout } = await run.done;
+  expect(trialsOf(JSON.parse(stdout)).map(({ status }) => status)).toEqual(Array(3).fill('skipped'));
+  expect([code, await containersOf(id)]).toEqual([4, []]);
 });
 
 test("a failing request is counted, and a dead worker's trial is no longer listed", async ({ scene }) => {

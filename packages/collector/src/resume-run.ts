@@ -3,7 +3,7 @@ import { awaitsJudge, caseKey, formatUsd, isCounted, type Money, toUsd, UsageErr
 import {
   createRun,
   enqueueTrials,
-  MOST_BLOB_BYTES_IN_REDIS,
+  MAX_BLOB_BYTES_IN_REDIS,
   readStatus,
   type Submission,
   storeBlobs,
@@ -55,7 +55,7 @@ export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money
   const max_cost = raisedCap(earlier.max_cost, maxCost);
   if (outcome && [...trialsInOrder(submission)].every(({ trial }) => counted(trial))) return;
   const blobBytes = blobs.reduce((sum, hash) => sum + statSync(run.blobPath(hash)).size, 0);
-  if (blobBytes <= MOST_BLOB_BYTES_IN_REDIS) await storeBlobs(redis, blobs, run.readBlob);
+  if (blobBytes <= MAX_BLOB_BYTES_IN_REDIS) await storeBlobs(redis, blobs, run.readBlob);
   const generation = await createRun(redis, await withStoredAnswers(submission, run), {
     term,
     earlier: { ...earlier, max_cost, counted },

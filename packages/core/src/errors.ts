@@ -19,7 +19,7 @@ export class TrialFault extends Error {
   }
 }
 
-/** Ends a trial as `skipped`. The ledger throws it, and a stopped run aborts its trials with it. */
+/** Ends a trial as `skipped`. The ledger throws it, and a stopped run or `cancel --trial` aborts trials with it. */
 export class TrialSkipped extends Error {
   override name = 'TrialSkipped';
 

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { firstRequests, mostRequests } from './expected-requests.ts';
+import { firstRequests, maxRequests } from './expected-requests.ts';
 import { aCase, agentTarget, modelTarget, play, scriptedModel } from './testing/trials.ts';
 
 const judged = { checks: [{ judge: { rubric: 'Is polite.', samples: 3 } }] };
@@ -32,5 +32,5 @@ it.each([
   [judged, agentTarget('true'), 3],
   [judged, { kind: 'nothing' }, 3],
 ])('counts the requests of case %#', (fields, target, expected) => {
-  expect(mostRequests(aCase(fields), target)).toBe(expected);
+  expect(maxRequests(aCase(fields), target)).toBe(expected);
 });

@@ -15,7 +15,7 @@ import {
 import type { ModelRequest } from '@evalq/models';
 import { givenMessages } from './candidates/history.ts';
 import { requestSettings } from './candidates/request-settings.ts';
-import { mostUserTurns, userRequest } from './candidates/simulated-user.ts';
+import { maxUserTurns, userRequest } from './candidates/simulated-user.ts';
 import { joinPrompts } from './setup/system-prompt.ts';
 import { toolsOf } from './tools/tool-set.ts';
 import type { Role } from './trial-models.ts';
@@ -59,10 +59,10 @@ export function firstRequests(
 }
 
 /** An agent is not held to `max_turns`; for one, that is the suite's own guess. */
-export function mostRequests(testCase: Case, target: Target): number {
+export function maxRequests(testCase: Case, target: Target): number {
   const loops =
     target.kind === 'agent' || testCase.mode === 'coder' || Boolean(testCase.tools?.length || testCase.mcp);
-  const userTurns = userFor(testCase, target) ? mostUserTurns(testCase) : 0;
+  const userTurns = userFor(testCase, target) ? maxUserTurns(testCase) : 0;
   const turns = loops
     ? testCase.max_turns * (testCase.steps?.length ?? 1)
     : Math.min(testCase.prompt.length + userTurns, testCase.max_turns);

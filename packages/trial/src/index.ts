@@ -1,6 +1,6 @@
 export { TrialProgress } from './progress.ts';
-export { redactResult } from './redact-result.ts';
 export { regradeTrial } from './regrade-trial.ts';
+export { redactResult } from './result/redact-result.ts';
+export { truncateEvidence } from './result/truncate-evidence.ts';
 export { runTrial } from './run-trial.ts';
 export type { StoredTrial, TargetFunction, TrialOutput, TrialServices } from './trial.ts';
-export { truncateEvidence } from './truncate-evidence.ts';

@@ -1,8 +1,8 @@
 import { TrialSkipped } from '@evalq/core';
 import { evidenceSchema, gradingSchema } from '@evalq/core/schemas/evidence';
 import { expect, it } from 'vitest';
+import { truncateEvidence } from './result/truncate-evidence.ts';
 import { COST, exec, play, scriptedModel } from './testing/trials.ts';
-import { truncateEvidence } from './truncate-evidence.ts';
 
 const rubric = (text) => ({ judge: { rubric: text } });
 const passing = () => scriptedModel('{"score": 1}');

@@ -4,20 +4,20 @@ import { needsSandbox } from '@evalq/suite/needs-sandbox';
 import { AgentSecrets } from './agent/agent-secrets.ts';
 import { Attempt } from './attempt.ts';
 import type { Ending } from './blame.ts';
-import { buildResult } from './build-result.ts';
 import { EvidenceRecorder } from './candidates/evidence-recorder.ts';
 import { runCandidate } from './candidates/run-candidate.ts';
 import { canChangeWorkspace } from './grading/fingerprints.ts';
 import { gradeAgain } from './grading/grade-again.ts';
 import { Grader } from './grading/grader.ts';
+import { buildResult } from './result/build-result.ts';
+import { type KeptFiles, trackFiles } from './result/track-files.ts';
+import { truncateEvidence } from './result/truncate-evidence.ts';
 import { runSteps } from './run-steps.ts';
 import { placeGradeFiles } from './setup/place-files.ts';
 import { systemPrompt } from './setup/system-prompt.ts';
 import { prepareWorkspace, takeSnapshot } from './setup/workspace.ts';
-import { type KeptFiles, trackFiles } from './track-files.ts';
 import type { TrialInput, TrialOutput, TrialServices } from './trial.ts';
 import { allowedModels } from './trial-models.ts';
-import { truncateEvidence } from './truncate-evidence.ts';
 
 /** Rejects only with `AttemptAbandoned`. Anything else that goes wrong becomes a result, with its costs. */
 export async function runTrial(

@@ -1,5 +1,5 @@
 import { readBlob, storeBlobs } from '@evalq/queue';
-import { useRedis } from '@evalq/queue/testing';
+import { useRedis } from '@evalq/queue/testing/ledger';
 import { expect, test } from 'vitest';
 import { cachedBlobs } from './blob-cache.ts';
 

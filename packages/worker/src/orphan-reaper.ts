@@ -2,7 +2,7 @@ import type { Log } from '@evalq/core';
 import { liveWorkers, type Redis } from '@evalq/queue';
 import type { Engines } from './engines.ts';
 
-/** Makes the step that removes dead workers' containers. One missed heartbeat is not yet death. */
+/** Makes the step that removes dead workers' containers. A worker must be missing twice in a row. */
 export function orphanReaper(redis: Redis, engines: Engines, log: Log): () => Promise<void> {
   let suspects = new Set<string>();
   return async () => {

@@ -8,7 +8,7 @@ import {
   type RunStatus,
   readPlan,
 } from '@evalq/queue';
-import type { Dispatcher } from './dispatcher.ts';
+import type { Dispatcher } from './dispatch/dispatcher.ts';
 import { ServedRun } from './served-run.ts';
 import type { WorkerServices } from './trial-job.ts';
 
@@ -25,7 +25,7 @@ export class RunWatch {
     private readonly keys: readonly string[],
   ) {}
 
-  async look(): Promise<void> {
+  async refresh(): Promise<void> {
     const running = (await activeRuns(this.services.redis)).filter(({ state }) => state === 'running');
     const readable = this.refuseNewer(running);
     for (const [id, run] of this.runs) {
@@ -47,7 +47,7 @@ export class RunWatch {
     this.dispatcher.serve(this.draining ? [] : lanes);
   }
 
-  takeNoMore(): void {
+  stopTakingTrials(): void {
     this.draining = true;
     this.dispatcher.serve([]);
   }

@@ -2,7 +2,7 @@ import type { Graders } from '@evalq/checks/scripts/graders';
 import type { RunSpec } from '@evalq/core';
 import { keyFinder, keyScrubber, leakCheck } from '@evalq/core';
 import { type Lane, LaneSource, type Plan, type Redis } from '@evalq/queue';
-import { LanePace } from './lane-pace.ts';
+import { LanePace } from './dispatch/lane-pace.ts';
 
 export interface ServedLane extends Lane {
   run: ServedRun;

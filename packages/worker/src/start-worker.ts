@@ -13,7 +13,7 @@ import {
 } from '@evalq/queue';
 import { cachedBlobs } from './blob-cache.ts';
 import { capabilitiesOf, type OfferedSecrets } from './capabilities-of.ts';
-import { Dispatcher } from './dispatcher.ts';
+import { Dispatcher } from './dispatch/dispatcher.ts';
 import { type EngineSettings, Engines } from './engines.ts';
 import { answerTrialRequest } from './live/answer-trial-request.ts';
 import { type ModelStats, RequestStats } from './live/request-stats.ts';
@@ -34,7 +34,7 @@ export interface WorkerSettings extends EngineSettings {
 export interface Worker {
   readonly id: string;
   readonly engines: Engines;
-  figures(): {
+  stats(): {
     busy: number;
     recorded: Record<TrialStatus, number>;
     oldestTrialMs: number;
@@ -88,10 +88,10 @@ export async function startWorker(
     report,
   );
   await announce();
-  const looking = repeat(() => watch.look(), 1000, report);
-  const stopListening = events.on('runs', looking.notify);
+  const refreshing = repeat(() => watch.refresh(), 1000, report);
+  const stopListening = events.on('runs', refreshing.notify);
   const loops = [
-    looking,
+    refreshing,
     repeat(announce, Math.min(1000, lockTimeoutMs / 4), report),
     repeat(renewLeases, lockTimeoutMs / 4, report),
     repeat(orphanReaper(redis, engines, log), Math.min(5000, lockTimeoutMs / 2), report),
@@ -100,7 +100,7 @@ export async function startWorker(
   return {
     id,
     engines,
-    figures: () => ({
+    stats: () => ({
       busy: dispatcher.busy,
       recorded: dispatcher.recorded,
       oldestTrialMs: Math.max(0, ...[...dispatcher.jobs].map(({ ageMs }) => ageMs)),
@@ -108,7 +108,7 @@ export async function startWorker(
     }),
     async stop(graceMs, hurry) {
       draining = true;
-      watch.takeNoMore();
+      watch.stopTakingTrials();
       const finished = new Wakeup();
       void dispatcher.idle().then(finished.notify);
       await finished.wait(graceMs, hurry);

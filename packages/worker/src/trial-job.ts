@@ -34,15 +34,15 @@ import type { ReadBlob } from '@evalq/sandbox';
 import { regradeTrial, runTrial, type TargetFunction, TrialProgress, type TrialServices } from '@evalq/trial';
 import { trialModels } from '@evalq/trial/trial-models';
 import type { OfferedSecrets } from './capabilities-of.ts';
-import type { Slot } from './choose-lane.ts';
+import type { Slot } from './dispatch/choose-lane.ts';
+import { SlotLoan } from './dispatch/slot-loan.ts';
 import type { Engines } from './engines.ts';
-import { fetchStoredTrial } from './fetch-stored-trial.ts';
 import { observeRequests } from './live/observe-requests.ts';
 import type { RequestStats } from './live/request-stats.ts';
+import { fetchStoredTrial } from './records/fetch-stored-trial.ts';
+import { withholdKeys } from './records/withhold-keys.ts';
+import { type CompressedContents, compressContents, writeRecord } from './records/write-record.ts';
 import type { ServedLane } from './served-run.ts';
-import { SlotLoan } from './slot-loan.ts';
-import { withholdKeys } from './withhold-keys.ts';
-import { type CompressedContents, compressContents, writeRecord } from './write-record.ts';
 
 /** What the library's caller supplies, by name. A fleet's workers have none. */
 export interface Functions {
@@ -249,7 +249,7 @@ export class TrialJob {
       const error = `its evidence could not be stored: ${messageOf(cause)}`;
       return { ...result, status: 'error', error_source: 'harness', error };
     }
-    // What cost nothing may as well be tried again.
+    // After a bug in evalq, only a trial that cost nothing is tried again.
     this.mayRetry = !keepsAnswer && (!hitBug || !hasUsedModel(result));
     return result;
   }

@@ -1,8 +1,8 @@
 import type { ModelStats, Worker } from '@evalq/worker';
 import type { Metric } from './endpoints.ts';
 
-export function workerMetrics({ figures, engines }: Worker, concurrency: number): Metric[] {
-  const { busy, recorded, oldestTrialMs, models } = figures();
+export function workerMetrics(worker: Worker, concurrency: number): Metric[] {
+  const { busy, recorded, oldestTrialMs, models } = worker.stats();
   const gauge = (name: string, help: string, value: number): Metric => ({
     name,
     type: 'gauge',
@@ -15,7 +15,7 @@ export function workerMetrics({ figures, engines }: Worker, concurrency: number)
     gauge(
       'evalq_worker_docker_up',
       'Whether its Docker engine answers.',
-      Number(engines.available.includes('docker')),
+      Number(worker.engines.available.includes('docker')),
     ),
     gauge(
       'evalq_worker_oldest_trial_age_seconds',

@@ -17,7 +17,7 @@ const RESPONSE_SECONDS = 300;
 const REQUEST_MS = 3000;
 
 /** How many times the collector finds a request expired before it forgets it; an outage of Redis expires one too. */
-const MOST_ABSENCES = 300;
+const MAX_ABSENCES = 300;
 
 const ERRORS: Record<string, ErrorConstructor | typeof UsageError> = { UsageError, LeakError };
 
@@ -66,7 +66,7 @@ export async function serveRequests<Request>(
         redis,
         { term },
         ['ZINCRBY', keys.requests, 1, id],
-        ['ZREMRANGEBYSCORE', keys.requests, MOST_ABSENCES, '+inf'],
+        ['ZREMRANGEBYSCORE', keys.requests, MAX_ABSENCES, '+inf'],
       );
       continue;
     }

@@ -82,7 +82,7 @@ export class TakenJob {
     return this.job.data;
   }
 
-  /** How often a worker died holding this job. A lock lost by one that lived, as in an outage, counts for little. */
+  /** How often a worker died holding this job. A lock that a live worker lost, as in an outage, counts a quarter. */
   get workerCrashes(): number {
     const { stalledCounter, progress } = this.job;
     return Math.max(stalledCounter - Number(progress), Math.floor(stalledCounter / 4));
@@ -106,7 +106,7 @@ export class TakenJob {
 
   /** Back to the front of its lane. */
   async handBack(): Promise<void> {
-    await this.job.moveToWait(this.token).catch(this.noteSurvival);
+    await this.job.moveToWait(this.token).catch(this.recordLostLock);
   }
 
   /** To the back of its lane, a second from now. */
@@ -120,11 +120,11 @@ export class TakenJob {
       attempts: Number.MAX_SAFE_INTEGER,
       backoff: { type: 'fixed', delay: 1000 },
     });
-    await this.job.moveToFailed(new Error('harness error'), this.token, false).catch(this.noteSurvival);
+    await this.job.moveToFailed(new Error('harness error'), this.token, false).catch(this.recordLostLock);
   }
 
-  /** BullMQ takes the job back by itself once its lock is gone. Its `progress` counts the workers that lived. */
-  private readonly noteSurvival = async (): Promise<void> => {
+  /** BullMQ takes the job back by itself once its lock is gone. Its `progress` counts the locks that live workers lost. */
+  private readonly recordLostLock = async (): Promise<void> => {
     await this.job.updateProgress(Number(this.job.progress) + 1);
   };
 }

@@ -18,7 +18,7 @@ import { renew } from './renew.ts';
 import { type Grant, type LedgerRequest, reserve } from './reserve.ts';
 import { settle } from './settle.ts';
 
-/** Hears how an attempt's provider is treating it. */
+/** Is told when an attempt waits for its provider, and when that has answered. */
 export interface ProviderWatch {
   asked(): void;
   /** It starts or stops waiting, in line or after a rejection. */

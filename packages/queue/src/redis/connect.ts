@@ -73,8 +73,6 @@ export async function connectRedis(address: string): Promise<Redis> {
   return redis;
 }
 
-const deploymentScript = script<{ fresh: string }, string>('redis/deployment-id.lua');
-
 /** Disconnects for good. While Redis is away, `disconnect` alone would leave the waiting commands waiting for ever. */
 export function closeRedis(redis: Redis): void {
   redis.disconnect();
@@ -83,6 +81,8 @@ export function closeRedis(redis: Redis): void {
   redis.connect().catch(() => {});
   redis.disconnect();
 }
+
+const deploymentScript = script<{ fresh: string }, string>('redis/deployment-id.lua');
 
 /** Names everything that shares this Redis, so that workers reap only their own fleet's containers. */
 export function deploymentId(redis: Redis): Promise<string> {

@@ -3,8 +3,8 @@ import type { Redis } from 'ioredis';
 import { keys } from './keys.ts';
 
 /**
- * `runs`: a run began, stopped or ended. `idle`: a run may be ready to seal. `requests`: a question awaits the
- * collector. `turn:<reservation>`: a waiting request should ask again. `parcel:<id>`: an answer is there.
+ * `runs`: a run began, stopped or ended. `idle`: a run may be ready to seal. `requests`: a request awaits the
+ * collector. `turn:<reservation>`: a waiting request should ask again. `parcel:<id>`: the collector has answered.
  */
 export type EventName = 'runs' | 'idle' | 'requests' | `turn:${string}` | `parcel:${string}`;
 

@@ -9,7 +9,7 @@ import { script } from '../redis/script.ts';
 const UNHELD_SECONDS = 3600;
 
 /** The blobs of a run that has more than this stay with the collector, and workers ask it for them. */
-export const MOST_BLOB_BYTES_IN_REDIS = 32 * 2 ** 20;
+export const MAX_BLOB_BYTES_IN_REDIS = 32 * 2 ** 20;
 
 const touchScript = script<{ key: string; keepSeconds: number }, boolean>('runs/touch-blob.lua');
 const holdScript = fencedScript<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(

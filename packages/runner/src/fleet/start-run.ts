@@ -1,7 +1,7 @@
 import {
   createRun,
   enqueueTrials,
-  MOST_BLOB_BYTES_IN_REDIS,
+  MAX_BLOB_BYTES_IN_REDIS,
   type Redis,
   type Submission,
   storeBlobs,
@@ -29,7 +29,7 @@ export async function startRun(
 ): Promise<void> {
   const { redis } = fleet;
   const bytes = [...blobs.values()].reduce((sum, blob) => sum + blob.bytes, 0);
-  await (bytes > MOST_BLOB_BYTES_IN_REDIS ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
+  await (bytes > MAX_BLOB_BYTES_IN_REDIS ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
   const generation = await createRun(redis, submission);
   await Promise.all([enqueueTrials(redis, submission, generation), follow()]);
 }

@@ -9,7 +9,7 @@ import {
 } from '@evalq/core';
 import { worstCase } from '@evalq/models/request-body';
 import type { Submission } from '@evalq/queue';
-import { firstRequests, mostRequests } from '@evalq/trial/expected-requests';
+import { firstRequests, maxRequests } from '@evalq/trial/expected-requests';
 import type { Role } from '@evalq/trial/trial-models';
 
 /** A model's wire format, or what is known of a service. */
@@ -41,7 +41,7 @@ export function estimate({ manifest, lanes }: Submission, apiOf: ApiOf): Estimat
       const requests = firstRequests(manifest, testCase, target).filter(
         ({ role }) => !lane.gradesOnly || role === 'judge',
       );
-      const most = lane.gradesOnly ? requests.length : mostRequests(testCase, target);
+      const most = lane.gradesOnly ? requests.length : maxRequests(testCase, target);
       for (const { role, ref, request, attachments } of requests) {
         const model = modelName(ref);
         const price = manifest.prices[model];

@@ -1,6 +1,6 @@
 import { keyScrubber, scrubValue, type Target, TrialFault } from '@evalq/core';
 import type { Archive } from '@evalq/sandbox';
-import type { KeptFiles } from '../track-files.ts';
+import type { KeptFiles } from '../result/track-files.ts';
 
 const BINARY_PATCH = /^GIT binary patch$/m;
 

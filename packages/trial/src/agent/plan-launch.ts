@@ -46,7 +46,7 @@ export function planLaunch(
     ...Object.values(target.env ?? {}),
     ...Object.values(agent.home_files),
   ]);
-  const feature = findMisfit(context, agent, used);
+  const feature = findUnsupported(context, agent, used);
   if (feature) throw new TrialFault('setup', `target ${target.name} ${feature}`);
 
   const values = {
@@ -88,7 +88,7 @@ export function planLaunch(
   );
 }
 
-function findMisfit(
+function findUnsupported(
   { case: testCase, system, model }: CandidateContext,
   agent: Agent,
   used: Set<string>,

@@ -66,7 +66,7 @@ export async function runAgent(context: CandidateContext, agent: Agent, tools: T
   const stated = claims?.final ?? (agent.answer_from === 'model' ? lastReply(recorder) : undefined);
   recordAnswer(recorder, stated ?? exit.stdout.trim(), answerContext);
 
-  const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), lastWords(exit)].filter(Boolean).join('\n');
+  const said = [clip(claims?.error ?? '', STDERR_CHARS / 2), errorOutput(exit)].filter(Boolean).join('\n');
   const detail = said && `: ${said}`;
   if (clock.expired.aborted) throw timeoutFault(testCase.timeout_ms, detail);
   if (exit.timedOut)
@@ -151,7 +151,7 @@ function refusalFault({ source, message }: TrialFault, said: string): TrialFault
 }
 
 /** Some agents print their errors on stdout. */
-function lastWords({ exitCode, stdout, stderr }: CommandResult): string {
+function errorOutput({ exitCode, stdout, stderr }: CommandResult): string {
   return tail(stderr.trim() || (exitCode === 0 ? '' : stdout.trim()), STDERR_CHARS);
 }
 

@@ -61,7 +61,7 @@ export function userRequest(settings: SimulatedUser, conversation: readonly Mess
   };
 }
 
-export function mostUserTurns({ simulated_user: user, max_turns }: Case): number {
+export function maxUserTurns({ simulated_user: user, max_turns }: Case): number {
   return user ? Math.min(user.max_turns ?? Number.POSITIVE_INFINITY, max_turns + 1) : 0;
 }
 

@@ -61,7 +61,7 @@ for index, model in ipairs(args.models) do
   if waiting >= MAX_WAITING then return {status = 'deferred'} end
 end
 
--- Between the mean and the dearest of the lane's finished trials; false before the first.
+-- Between the mean and the most expensive of the lane's finished trials; false before the first.
 local function usualCost(of)
   local count, sum, most = unpack(call('HMGET', lanes, of .. ':count', of .. ':sum', of .. ':most'))
   return count and math.ceil((sum / count + most) / 2)

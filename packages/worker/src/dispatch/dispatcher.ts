@@ -1,8 +1,8 @@
 import { messageOf, type TrialStatus } from '@evalq/core';
 import { admitTrial, type TakenJob, type TrialAttempt } from '@evalq/queue';
+import type { ServedLane } from '../served-run.ts';
+import { MAX_WORKER_CRASHES, TrialJob, type WorkerServices } from '../trial-job.ts';
 import { chooseLane, type Slot } from './choose-lane.ts';
-import type { ServedLane } from './served-run.ts';
-import { MAX_WORKER_CRASHES, TrialJob, type WorkerServices } from './trial-job.ts';
 
 /** Fills a worker's slots with trials from the lanes that it serves. */
 export class Dispatcher {
@@ -116,7 +116,7 @@ export class Dispatcher {
   }
 }
 
-/** Such trials never share a worker, so that one which kills its worker takes no other down with it. */
+/** Such trials never share a worker, so that one which crashes it does not use up the other's last try. */
 function isLastChance(job: TakenJob): boolean {
   return job.workerCrashes === MAX_WORKER_CRASHES - 1;
 }

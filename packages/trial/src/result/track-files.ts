@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { type Evidence, TrialFault } from '@evalq/core';
 import type { Sandbox } from '@evalq/sandbox';
-import { canChangeWorkspace } from './grading/fingerprints.ts';
-import type { TrialInput } from './trial.ts';
+import { canChangeWorkspace } from '../grading/fingerprints.ts';
+import type { TrialInput } from '../trial.ts';
 
 export type KeptFiles = Pick<Evidence, 'diff' | 'artifacts'>;
 

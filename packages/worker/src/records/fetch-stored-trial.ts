@@ -2,7 +2,7 @@ import { AttemptAbandoned, messageOf, TrialFault, type TrialRecord } from '@eval
 import { decodeContents } from '@evalq/core/contents';
 import { type Events, type Redis, readCollector, requestCollector } from '@evalq/queue';
 import type { StoredTrial } from '@evalq/trial';
-import type { ServedRun } from './served-run.ts';
+import type { ServedRun } from '../served-run.ts';
 
 /** Asks the collector, which alone has the stored runs. While there is none, the trial waits in its lane. */
 export async function fetchStoredTrial(

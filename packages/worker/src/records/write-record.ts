@@ -1,7 +1,7 @@
 import { FORMAT, scrubValue, type TrialRecord, type TrialResult } from '@evalq/core';
 import { type Compressed, compress, type TrialContents, withoutRepeatedAnswer } from '@evalq/core/contents';
 import { redactResult } from '@evalq/trial';
-import type { ServedRun } from './served-run.ts';
+import type { ServedRun } from '../served-run.ts';
 
 // What may leave this worker: no provider key, and in a redacted run no text.
 
