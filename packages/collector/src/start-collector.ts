@@ -98,7 +98,7 @@ export async function startCollector(services: CollectorServices & { events: Eve
     async stop() {
       for (const stopListening of listeners) stopListening();
       await Promise.all([stopSchedules?.(), collecting.stop(), answering.stop(), sending.stop()]);
-      if (runs) await notifier.flush(runs.services.term);
+      if (runs) await notifier.flush(runs.services.term).catch(report);
       await claiming.stop();
       await runs?.close();
       await withdrawCollector(redis, id);
