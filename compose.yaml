@@ -56,13 +56,31 @@ services:
         NODE_IMAGE: ${EVALQ_NODE_IMAGE:-node:22-bookworm-slim}
         BUNDLE: ${EVALQ_BUNDLE:-source}
     command: [collector]
+    working_dir: /settings
     environment:
+      SLACK_URL:
       EVALQ_DATA_DIR: /data
       EVALQ_LISTEN: 0.0.0.0:9464
-    volumes: [data:/data, redis-password:/run/evalq:ro]
+    volumes: [data:/data, collector-settings:/settings:ro, redis-password:/run/evalq:ro]
     healthcheck: *healthz
     depends_on:
       redis: { condition: service_healthy }
+      collector-settings: { condition: service_completed_successfully }
+
+  # Hands the collector `notify` from your evalq.yaml and its variables from your .env, and so none of your keys.
+  # If evalq.yaml has a mistake, the collector keeps what it had, and `eval validate` can still tell you of it.
+  collector-settings:
+    <<: *evalq
+    entrypoint:
+      - sh
+      - -c
+      - copy=$$(as-owner mktemp -d) && evalq collector --copy-settings $$copy &&
+        install -o 1000 -m 600 $$copy/evalq.yaml $$copy/.env /settings; rm -rf $$copy
+    command: []
+    network_mode: none
+    volumes:
+      - { <<: *project, read_only: true }
+      - collector-settings:/settings
 
   worker:
     <<: [*evalq, *service]
@@ -144,6 +162,7 @@ services:
       collector: { condition: service_started }
 
 volumes:
+  collector-settings:
   data:
   redis:
   redis-password:

@@ -92,8 +92,13 @@ function writeProject() {
       command: ['node', '--input-type=module', '-e', AGENT, '{{model}}', '{{prompt}}'],
     },
   };
+  config.notify = [{ url_env: 'TEAM_HOOK', when: 'always' }];
   writeFileSync(join(project, 'evalq.yaml'), JSON.stringify(config));
-  writeFileSync(join(project, '.env'), `SCRIPTED_KEY=${FILE_KEY}\n`, { mode: 0o600 });
+  writeFileSync(
+    join(project, '.env'),
+    `SCRIPTED_KEY=${FILE_KEY}\nTEAM_HOOK=http://scripted:8080/no-webhook\n`,
+    { mode: 0o600 },
+  );
   chmodSync(project, 0o755);
   if (owner !== process.getuid()) execFileSync('chown', ['-R', `${owner}:${owner}`, project]);
 }
@@ -142,6 +147,10 @@ test('three workers give a report over all four wire formats, in a file that the
   const records = await docker('exec', collector, 'cat', `/data/runs/${report.run_id}/records.jsonl`);
   expect(records.split('\n')).toHaveLength(28);
   expect(await compose('run', '--rm', 'eval', 'history')).toContain(report.run_id);
+  // The scripted provider is no webhook, but its refusal shows that the collector had the address.
+  expect(await docker('exec', collector, 'cat', `/data/runs/${report.run_id}/notices.jsonl`)).toContain(
+    'HTTP 404',
+  );
 }, 240_000);
 
 test('an agent in a trial container reaches its model through the gateway', async () => {
@@ -165,7 +174,8 @@ test('keys reach workers only', async () => {
   expect(seenByEval).toContain('scripted-chat');
   const mounted = JSON.parse(inspected).flatMap(({ Mounts }) => Mounts.map(({ Type }) => Type));
   expect([...new Set(mounted)]).toEqual(['volume']);
-  for (const text of [seenByEval, inspected, await compose('logs')]) {
+  const seenByCollector = await docker('exec', others[0][0], 'sh', '-c', 'env; cat .env evalq.yaml');
+  for (const text of [seenByEval, seenByCollector, inspected, await compose('logs')]) {
     expect(text).not.toContain(FILE_KEY);
     expect(text).not.toContain(SHELL_KEY);
   }

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { test } from './support/index.ts';
+import { RUN_ID, test, until } from './support/index.ts';
 
 const IDS = Array.from({ length: 50 }, (_, index) => `c${index}`);
 const GATE = ['--gate', 'significant', '--stop-early', '--seed', 5];
@@ -68,4 +68,55 @@ test('a fleet buys only the stages that settle the gate, and a cap and resume ch
     ...GATE,
   );
   expect(fallen).toMatchObject({ code: 3, report: { stopped_early: { stage: 1, cases_not_run: 40 } } });
+});
+
+test('a run goes on when its collector dies between stages, or with a stage begun and not queued', async ({
+  scene,
+}) => {
+  const { client } = await scene.startRedis();
+  let collector;
+  const kill = async () => {
+    await (await collector).end('SIGKILL');
+    await client.del('evalq:collector');
+  };
+  // The stages end after 10, 15 and 20 cases.
+  const provider = await scene.scripted(async ({ index }) => {
+    if (index === 9 || index === 14) await kill();
+    return 'yes';
+  });
+  scene.write('s.yaml', {
+    name: 's',
+    defaults: { checks: [{ contains: 'yes' }] },
+    cases: IDS.map((id) => ({ id, prompt: id })),
+  });
+  scene.write(
+    'baseline.json',
+    JSON.stringify({ schema: 1, cases: IDS.map((id) => ({ suite: 's', id, status: 'pass' })) }),
+  );
+  ({ collector } = await scene.fleet(1));
+  const submit = scene.start(
+    'submit',
+    's.yaml',
+    '--model',
+    'scripted/m',
+    '--baseline',
+    'baseline.json',
+    ...GATE,
+    '--json',
+  );
+  const ledger = `evalq:run:${(await submit.says(RUN_ID))[0]}`;
+  const stageAfter = (done) =>
+    until(async () => (await client.hget(ledger, 'done')) === `${done}` && client.hget(ledger, 'stage'));
+
+  expect(await stageAfter(10)).toBe('1');
+  collector = scene.collector();
+  expect(await stageAfter(15)).toBe('2');
+  // As far as a collector has come that dies just before it queues the stage.
+  await client.hset(ledger, 'stage', 3);
+  await scene.collector();
+
+  const { code, stdout } = await submit.done;
+  const report = JSON.parse(stdout);
+  expect([code, report.stop_reason, report.stopped_early.stage]).toEqual([0, 'decided', 3]);
+  expect([ranCases(report).length, provider.requests.length]).toEqual([20, 20]);
 });

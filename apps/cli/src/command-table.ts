@@ -1,6 +1,6 @@
 import type { Option } from 'commander';
 import * as options from './flags/options.ts';
-import { cron, duration, timeZone, wholeNumber } from './flags/values.ts';
+import { age, cron, duration, timeZone, wholeNumber } from './flags/values.ts';
 
 const { option } = options;
 
@@ -187,6 +187,22 @@ export const COMMANDS: CommandEntry[] = [
       options.json('the runs'),
     ],
     load: async () => (await import('./commands/history.ts')).history,
+  },
+  {
+    usage: 'prune',
+    summary: 'remove old runs, and the blobs and built images that only they used',
+    example: 'evalq prune --older-than 30d --keep-last 10 --dry-run',
+    options: () => [
+      option(
+        '--older-than <age>',
+        'the runs that finished longer ago, such as 30d',
+        age,
+      ).makeOptionMandatory(),
+      option('--keep-last <n>', 'keep the latest so many, whatever their age', wholeNumber(0)).default(0),
+      option('--dry-run', 'show what would be removed, and remove nothing'),
+      options.json('what was removed and kept'),
+    ],
+    load: async () => (await import('./commands/prune.ts')).prune,
   },
   {
     usage: 'schedule',

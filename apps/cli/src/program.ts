@@ -45,6 +45,7 @@ function addCommand(program: Command, entry: CommandEntry, finish: (exitCode: nu
   command.action(async () => {
     const flags = {
       ...command.optsWithGlobals(),
+      dataDirIsExplicit: program.getOptionValueSource('dataDir') === 'cli',
       redisIsExplicit: program.getOptionValueSource('redis') === 'cli',
     };
     const action = await load();

@@ -19,6 +19,7 @@ import {
   unfinishedJobs,
   writePayload,
 } from '@evalq/queue';
+import { unpin } from '@evalq/store/pins';
 import { RunWriter } from '@evalq/store/run-writer';
 import { StoredRun } from '@evalq/store/stored-run';
 import { finishRun } from './finish-run.ts';
@@ -51,8 +52,11 @@ export class CollectedRun {
     const submission = own?.manifest.run_id === id ? own : await readSubmission(redis, id);
     const writer = await RunWriter.open(new StoredRun(dataDir, id), () => checkFence(redis, fence));
     try {
-      if (!writer.run.exists) await writer.save(submission, (hash) => readBlob(redis, hash));
+      const fromRedis = (hash: string) => readBlob(redis, hash);
+      if (!writer.run.exists) await writer.save(submission, fromRedis);
+      await writer.restoreBlobs(submission.manifest, fromRedis);
       if (await claimGeneration(writer, status, await deploymentId(redis))) {
+        await unpin(dataDir, id);
         const lastLine = await (await writer.records()).lastLine();
         return new CollectedRun(services, writer, submission, fence, lastLine);
       }

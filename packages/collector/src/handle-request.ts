@@ -1,9 +1,11 @@
 import type { Money } from '@evalq/core';
 import type { ChunkedPayload } from '@evalq/queue';
 import { type HistoryQuery, readHistory } from '@evalq/store/history';
+import type { PruneSettings } from '@evalq/store/prune';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
 import { keepBlobs, keptBlob } from './keep-blobs.ts';
+import { pinNeeds, pruneRuns } from './prune-runs.ts';
 import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
 import type { RunCollection } from './run-collection.ts';
@@ -17,6 +19,8 @@ export type CollectorRequest =
   | { type: 'keptBlob'; hash: string }
   | { type: 'history'; query: HistoryQuery }
   | { type: 'resume'; run: string; maxCost?: Money }
+  | { type: 'pin'; run: string; source?: string; blobs: string[] }
+  | { type: 'prune'; settings: PruneSettings }
   | { type: 'baseline'; schedule: string }
   | { type: 'accept'; schedule: string; run?: string }
   | { type: 'trigger'; schedule: string; at: string };
@@ -43,6 +47,11 @@ export async function handleRequest(
       return { head: null, rows: [] };
     case 'trigger':
       return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
+    case 'pin':
+      await pinNeeds(runs.services, request);
+      return { head: null, rows: [] };
+    case 'prune':
+      return { head: await pruneRuns(runs.services, request.settings), rows: [] };
     case 'baseline':
       return { head: await baselineRun(runs.services, request.schedule), rows: [] };
     case 'accept':

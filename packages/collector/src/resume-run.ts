@@ -11,6 +11,7 @@ import {
   trialId,
   trialsInOrder,
 } from '@evalq/queue';
+import { pin, unpin } from '@evalq/store/pins';
 import { loadRecords } from '@evalq/store/read-results';
 import { RunReader } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
@@ -19,7 +20,7 @@ import type { RunCollection } from './run-collection.ts';
 
 /** Starts a finished run's next generation: the trials that do not count yet, on top of what it has spent. */
 export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money): Promise<void> {
-  const { redis, dataDir, term } = runs.services;
+  const { redis, dataDir } = runs.services;
   const status = await readStatus(redis, id);
   if (status && status.state !== 'finished') {
     // With the same cap this may be the very same request, which a collector that died has carried out.
@@ -30,6 +31,13 @@ export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money
     );
   }
   const run = new StoredRun(dataDir, id);
+  await pin(dataDir, id, [id]);
+  await startGeneration(runs, run, maxCost).finally(() => unpin(dataDir, id));
+}
+
+async function startGeneration(runs: RunCollection, run: StoredRun, maxCost?: Money): Promise<void> {
+  const { redis, term } = runs.services;
+  const { id } = run;
   const submission = await run.submission();
   const { cases, targets, blobs } = submission.manifest;
   const outcome = await run.outcome();

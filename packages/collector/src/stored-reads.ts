@@ -56,11 +56,11 @@ export class StoredReads {
   }
 
   private reader(id: string): RunReader {
+    const run = new StoredRun(this.dataDir, id);
+    if (!run.exists)
+      throw new UsageError(`The collector has no run ${id}. \`evalq history\` lists the runs.`);
     let entry = this.open.get(id);
     if (!entry) {
-      const run = new StoredRun(this.dataDir, id);
-      if (!run.exists)
-        throw new UsageError(`The collector has no run ${id}. \`evalq history\` lists the runs.`);
       const idle = setTimeout(() => this.open.delete(id), IDLE_MS).unref();
       entry = { reader: new RunReader(new DiskSource(run)), idle };
       this.open.set(id, entry);

@@ -2,6 +2,7 @@ export * from './batches.ts';
 export * from './fleet/capabilities.ts';
 export * from './fleet/chunked-payload.ts';
 export * from './fleet/fence.ts';
+export * from './fleet/image-requests.ts';
 export * from './fleet/outbox.ts';
 export * from './fleet/presence.ts';
 export * from './fleet/requests.ts';

@@ -5,6 +5,7 @@ import { DockerEngine, type EngineSettings } from './docker/docker-engine.ts';
 
 export { startRedisContainer } from './docker/containers/redis-container.ts';
 export type { DockerEngine } from './docker/docker-engine.ts';
+export { removeBuiltImages } from './docker/images/remove-images.ts';
 
 /** Rejects with a UsageError where the engine is down or cannot serve. */
 export async function connectDocker(settings: EngineSettings & { env: Environment }): Promise<DockerEngine> {

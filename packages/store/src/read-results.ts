@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
 import { caseKey, FORMAT, LeakError, paidFor, type TrialRecord } from '@evalq/core';
-import { buildReport, RecordSet, type Report } from '@evalq/report';
+import { baselineFigures, buildReport, RecordSet, type Report } from '@evalq/report';
 import { addLongAnswers, addTranscripts, hasLongAnswer } from './add-evidence.ts';
 import { readRecords } from './read-records.ts';
 import { DiskSource } from './run-source.ts';
-import { StoredRun } from './stored-run.ts';
+import { readStored, StoredRun } from './stored-run.ts';
+import { writeDurably } from './write-durably.ts';
 
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
 export interface Results {
@@ -15,7 +16,7 @@ export interface Results {
   gate: GateSettings;
   /** Empty unless the run is redacted. */
   sentinels: string[];
-  /** The one that it was submitted with, or the previous run of its schedule. */
+  /** The one that it was submitted with, or the earlier run of its schedule. */
   baseline?: Report;
 }
 
@@ -78,6 +79,14 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
 }
 
 export async function readResults(run: StoredRun, transcripts: Transcripts = false): Promise<Results> {
+  const [read] = await Promise.allSettled([readAll(run, transcripts)]);
+  // If it was pruned meanwhile, what was read can lack its baseline, and so pass a gate that it failed.
+  if (!run.exists) throw run.missing();
+  if (read.status === 'rejected') throw read.reason;
+  return read.value;
+}
+
+async function readAll(run: StoredRun, transcripts: Transcripts): Promise<Results> {
   const { manifest, report, finished } = await readReport(run, transcripts);
   if (report.stop_reason === 'leak') {
     throw new LeakError(
@@ -96,8 +105,21 @@ export async function frozenBaseline(run: StoredRun, { baseline }: Manifest): Pr
 
 async function comparedRun(run: StoredRun, { schedule }: Manifest): Promise<Report | undefined> {
   const id = schedule === undefined ? undefined : (await run.summary())?.baseline_run;
-  const previous = id === undefined ? undefined : new StoredRun(run.dataDir, id);
-  return previous?.exists ? (await readReport(previous)).report : undefined;
+  if (id === undefined) return undefined;
+  const copy = await readStored<{ schema: number; report: Report }>(run.path('baseline.json'));
+  if (copy?.report.run_id === id) return copy.report;
+  const earlier = new StoredRun(run.dataDir, id);
+  return earlier.exists ? (await readReport(earlier)).report : undefined;
+}
+
+/** Gives a scheduled run a copy of its baseline's figures, so that its verdict outlasts that run. */
+export async function copyBaseline(run: StoredRun): Promise<void> {
+  const manifest = await run.manifest();
+  // A baseline that is damaged has no figures to lose.
+  const baseline = await comparedRun(run, manifest).catch(() => undefined);
+  if (!baseline) return;
+  const copy = { schema: FORMAT, report: baselineFigures(baseline, manifest) };
+  await writeDurably(run.path('baseline.json'), JSON.stringify(copy), run.path('baseline.json.draft'));
 }
 
 /** With no such case, all of them stay, so that the caller can suggest one. */

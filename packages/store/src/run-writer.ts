@@ -2,14 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { constants, existsSync } from 'node:fs';
 import { access, copyFile, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { FORMAT, type RunOutcome, type Submission } from '@evalq/core';
+import { FORMAT, type Manifest, type RunOutcome, type Submission } from '@evalq/core';
 import type { Compressed } from '@evalq/core/contents';
 import type { Report } from '@evalq/report';
 import { ContentLog } from './content-log.ts';
 import { jsonPieces } from './json-pieces.ts';
+import { pruneEnded } from './prune/pins.ts';
 import { RecordLog } from './record-log.ts';
 import type { Resumption, RunSummary, StoredRun } from './stored-run.ts';
 import { type FileContent, syncPath, writeDurably } from './write-durably.ts';
+
+type ReadBlob = (hash: string) => Promise<Buffer>;
 
 const PREFIX = '.writer-';
 
@@ -50,16 +53,18 @@ export class RunWriter {
   }
 
   /** The manifest is written last, so a run that exists is whole. */
-  async save({ manifest, lanes }: Submission, readBlob: (hash: string) => Promise<Buffer>): Promise<void> {
-    await mkdir(join(this.run.dataDir, 'blobs'), { recursive: true });
+  async save({ manifest, lanes }: Submission, readBlob: ReadBlob): Promise<void> {
     await syncPath(dirname(this.run.directory));
-    for (const hash of manifest.blobs) {
-      const path = this.run.blobPath(hash);
-      if (!existsSync(path)) await this.write(path, await readBlob(hash));
-    }
+    await this.saveBlobs(manifest, readBlob);
     await this.write(this.run.recordsPath, '');
     await this.write(this.run.path('lanes.json'), JSON.stringify({ schema: FORMAT, lanes }));
     await this.write(this.run.path('manifest.json'), jsonPieces(manifest));
+  }
+
+  /** A prune that began before the manifest was written did not know of the run, and may have taken its blobs. */
+  async restoreBlobs(manifest: Manifest, readBlob: ReadBlob): Promise<void> {
+    await pruneEnded(this.run.dataDir);
+    await this.saveBlobs(manifest, readBlob);
   }
 
   async records(): Promise<RecordLog> {
@@ -97,6 +102,14 @@ export class RunWriter {
   async close(): Promise<void> {
     await Promise.all([this.log?.close(), this.contents?.close()]);
     await removeDirectory(this.directory);
+  }
+
+  private async saveBlobs({ blobs }: Manifest, readBlob: ReadBlob): Promise<void> {
+    await mkdir(join(this.run.dataDir, 'blobs'), { recursive: true });
+    for (const hash of blobs) {
+      const path = this.run.blobPath(hash);
+      if (!existsSync(path)) await this.write(path, await readBlob(hash));
+    }
   }
 
   private async replaceRecords(): Promise<void> {

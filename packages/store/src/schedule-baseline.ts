@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { FORMAT, UsageError } from '@evalq/core';
 import { readHistory } from './history.ts';
-import { type RunSummary, StoredRun } from './stored-run.ts';
+import { type RunSummary, readStored, StoredRun } from './stored-run.ts';
 import { writeDurably } from './write-durably.ts';
 
 export interface ScheduleBaseline {
@@ -34,7 +33,7 @@ export async function* scheduleBaselines(
     if (summary?.schedule !== schedule || !isWhole(summary)) return undefined;
     return before === undefined || summary.history.started_at < before ? summary : undefined;
   };
-  const acceptance = await readAcceptance(dataDir, schedule);
+  const acceptance = await readStored<Acceptance>(acceptancePath(dataDir, schedule));
   const chosen = acceptance && new StoredRun(dataDir, acceptance.run);
   let accepted = chosen && (await usable(chosen)) && { run: chosen, after: acceptance.after };
   for (const run of await StoredRun.list(dataDir)) {
@@ -79,11 +78,6 @@ async function passedByReport(run: StoredRun): Promise<boolean> {
   } catch {
     return false;
   }
-}
-
-async function readAcceptance(dataDir: string, schedule: string): Promise<Acceptance | undefined> {
-  const path = acceptancePath(dataDir, schedule);
-  return existsSync(path) ? JSON.parse(await readFile(path, 'utf8')) : undefined;
 }
 
 function acceptancePath(dataDir: string, schedule: string): string {

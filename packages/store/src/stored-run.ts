@@ -33,6 +33,8 @@ export interface Resumption
 export class StoredRun {
   readonly directory: string;
   readonly recordsPath: string;
+  /** Only `evalq run` makes this: its locks, and its Redis's files. */
+  readonly privatePath: string;
   /** Where `evalq run` keeps its Redis's files, and so the ledger, until the run is finished. */
   readonly privateRedisPath: string;
   readonly evidencePath: string;
@@ -44,7 +46,8 @@ export class StoredRun {
     if (!isRunId(id)) throw new UsageError(`"${id}" is not a run id. \`evalq history\` lists them.`);
     this.directory = join(dataDir, 'runs', id);
     this.recordsPath = join(this.directory, 'records.jsonl');
-    this.privateRedisPath = join(this.directory, 'private', 'redis');
+    this.privatePath = join(this.directory, 'private');
+    this.privateRedisPath = join(this.privatePath, 'redis');
     this.evidencePath = join(this.directory, 'evidence');
   }
 
@@ -63,29 +66,33 @@ export class StoredRun {
   }
 
   async manifest(): Promise<Manifest> {
-    const manifest = await this.read<Manifest>('manifest.json');
+    const manifest = await readStored<Manifest>(this.path('manifest.json'));
     if (manifest) return manifest;
-    throw new UsageError(`There is no run ${this.id} in ${this.dataDir}. \`evalq history\` lists the runs.`);
+    throw this.missing();
+  }
+
+  missing(): UsageError {
+    return new UsageError(`There is no run ${this.id} in ${this.dataDir}. \`evalq history\` lists the runs.`);
   }
 
   async submission(): Promise<Submission> {
     const manifest = await this.manifest();
-    const stored = await this.read<{ schema: number; lanes: Lane[] }>('lanes.json');
+    const stored = await readStored<{ schema: number; lanes: Lane[] }>(this.path('lanes.json'));
     if (!stored) throw new Error(`${this.directory} has lost lanes.json`);
     return { manifest, lanes: stored.lanes };
   }
 
   /** There only while the run is finished. */
   outcome(): Promise<RunOutcome | undefined> {
-    return this.read('outcome.json');
+    return readStored(this.path('outcome.json'));
   }
 
   summary(): Promise<RunSummary | undefined> {
-    return this.read('summary.json');
+    return readStored(this.path('summary.json'));
   }
 
   resumption(): Promise<Resumption | undefined> {
-    return this.read('resumed.json');
+    return readStored(this.path('resumed.json'));
   }
 
   /** Records how a notice ended. Nothing reads this back, so it needs no `RunWriter`. */
@@ -102,18 +109,20 @@ export class StoredRun {
   blobPath(hash: string): string {
     return blobPath(this.dataDir, hash);
   }
+}
 
-  private async read<Stored extends { schema: number }>(name: string): Promise<Stored | undefined> {
-    const path = this.path(name);
-    let stored: Stored;
-    try {
-      stored = JSON.parse(await readFile(path, 'utf8'));
-      if (typeof stored?.schema !== 'number') throw new Error('it has no "schema"');
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-      throw new Error(`${path} cannot be read: ${messageOf(error)}. Restore it from a backup.`);
-    }
-    refuseNewerFormat(stored, path);
-    return upgradeFile(stored);
+/** One of the store's JSON files, in the present format; undefined where there is none. */
+export async function readStored<Stored extends { schema: number }>(
+  path: string,
+): Promise<Stored | undefined> {
+  let stored: Stored;
+  try {
+    stored = JSON.parse(await readFile(path, 'utf8'));
+    if (typeof stored?.schema !== 'number') throw new Error('it has no "schema"');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw new Error(`${path} cannot be read: ${messageOf(error)}. Restore it from a backup.`);
   }
+  refuseNewerFormat(stored, path);
+  return upgradeFile(stored);
 }

@@ -1,6 +1,6 @@
-import type { SandboxMode } from '@evalq/core';
-import { UsageError } from '@evalq/core';
+import { type ImageRemoval, messageOf, type SandboxMode, UsageError } from '@evalq/core';
 import { loadHttpClient } from '@evalq/models/transport';
+import { answerImageRequests } from '@evalq/queue';
 import { executionSettings } from '@evalq/runner/execution-settings';
 import type { ExecutionOptions } from '@evalq/runner/options';
 import { loadProject } from '@evalq/runner/project';
@@ -35,6 +35,7 @@ export async function worker(flags: Flags): Promise<number> {
     await loadHttpClient();
     easeHeapLimitWhileSmall();
     const started = await startWorker(fleet, settings);
+    await answerImageRequests(fleet, removeImages, (error) => fleet.log.error({}, messageOf(error)));
     return {
       facts: {
         worker: started.id,
@@ -47,4 +48,8 @@ export async function worker(flags: Flags): Promise<number> {
       abandon: () => started.engines.close(),
     };
   });
+}
+
+async function removeImages(removal: ImageRemoval) {
+  return (await import('@evalq/sandbox/docker')).removeBuiltImages(process.env, removal);
 }

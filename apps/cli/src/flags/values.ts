@@ -39,6 +39,24 @@ export function duration(text: string): number {
   return parseDuration(text) ?? refuse(`Please ${DURATION_HELP}.`);
 }
 
+const UNIT_MS: Record<string, number> = {
+  w: 604_800_000,
+  d: 86_400_000,
+  h: 3_600_000,
+  m: 60_000,
+  s: 1000,
+  ms: 1,
+};
+
+/** Unlike a duration, it has no upper limit and needs a unit: whoever writes 30 means days, and not seconds. */
+export function age(text: string): number {
+  if (!/^(0|(\d+(\.\d+)?(ms|[wdhms]))+)$/.test(text))
+    refuse('Use a number and a unit, such as 30d, 2w or 12h.');
+  const parts = [...text.matchAll(/([\d.]+)([a-z]+)/g)];
+  const ms = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  return Math.min(ms, Number.MAX_SAFE_INTEGER);
+}
+
 /** An unset shell variable must not turn `--baseline "$FILE"` into no baseline. */
 export function filled(text: string): string {
   return text.trim() === '' ? refuse('It is empty.') : text;

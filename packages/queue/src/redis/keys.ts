@@ -3,7 +3,8 @@ export const PREFIX = 'evalq:';
 
 export const keys = {
   events: `${PREFIX}events`,
-  /** A channel, like `events`. */
+  /** These two are channels, like `events`. */
+  imageRequests: `${PREFIX}image-requests`,
   trialRequests: `${PREFIX}trial-requests`,
   bull: `${PREFIX}bull`,
   activeRuns: `${PREFIX}runs`,

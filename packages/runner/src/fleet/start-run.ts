@@ -29,7 +29,11 @@ export async function startRun(
 ): Promise<void> {
   const { redis } = fleet;
   const bytes = [...blobs.values()].reduce((sum, blob) => sum + blob.bytes, 0);
-  await (bytes > MAX_BLOB_BYTES_IN_REDIS ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
+  const isLarge = bytes > MAX_BLOB_BYTES_IN_REDIS;
+  const { run_id: run, regraded_from, reused_from } = submission.manifest;
+  const source = regraded_from ?? reused_from;
+  if (isLarge || source) await sendRequest(fleet, { type: 'pin', run, source, blobs: [...blobs.keys()] });
+  await (isLarge ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
   const generation = await createRun(redis, submission);
   await Promise.all([enqueueTrials(redis, submission, generation), follow()]);
 }

@@ -2,6 +2,7 @@ import { startCollector } from '@evalq/collector';
 import { type Log, UsageError } from '@evalq/core';
 import { activeRunIds, expireLeases, forgetServices, readStatus, type Submission } from '@evalq/queue';
 import { type PrivateRedis, startPrivateRedis } from '@evalq/queue/private-redis';
+import { pruneEnded } from '@evalq/store/pins';
 import type { Results } from '@evalq/store/read-results';
 import type { Context } from '../context.ts';
 import { type Fleet, withFleet } from '../fleet/with-fleet.ts';
@@ -74,6 +75,8 @@ export async function withPrivateFleet<Result>(
     }
   };
   try {
+    // A prune that began before the lock was taken may remove the run, and must not do so under its Redis.
+    await pruneEnded(run.dataDir);
     server = await startRedis(run.redisDirectory, context);
     lock.publish(server.address);
     const lost = server.lost.then((log) => {

@@ -1,5 +1,4 @@
 import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { messageOf, UsageError } from '@evalq/core';
 import { findOwner, type Owner, type ProcessLock, takeLock } from '@evalq/store/process-lock';
 import { StoredRun } from '@evalq/store/stored-run';
@@ -17,7 +16,7 @@ export class RunDirectory {
     private readonly dataDirName = dataDir,
   ) {
     this.stored = new StoredRun(dataDir, id);
-    this.directory = join(this.stored.directory, 'private');
+    this.directory = this.stored.privatePath;
     this.redisDirectory = this.stored.privateRedisPath;
   }
 

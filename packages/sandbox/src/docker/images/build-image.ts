@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { TrialFault, tail } from '@evalq/core';
+import { BUILT_IMAGE_REPOSITORY, type BuildSource, TrialFault, tail } from '@evalq/core';
 import { readFromTar } from '../../files/tar.ts';
 import { type Client, dial, engineMessage, statusOf, withTimeout } from '../api/client.ts';
 import { errorOf, jsonLines, type Progress } from '../api/json-lines.ts';
@@ -22,6 +22,13 @@ export interface Build {
 /** The same inputs give the same tag, so an engine builds each image once. */
 export function contentTag(repository: string, ...inputs: string[]): string {
   return `${repository}:${createHash('sha256').update(JSON.stringify(inputs)).digest('hex').slice(0, 20)}`;
+}
+
+export const DEFAULT_IMAGE_REPOSITORY = 'evalq-sandbox';
+
+/** `base` is the default image's tag where the Dockerfile builds on it, and otherwise empty. */
+export function builtTag({ blob, dockerfile }: BuildSource, base: string): string {
+  return contentTag(BUILT_IMAGE_REPOSITORY, blob, dockerfile, base);
 }
 
 export async function findOrBuildImage(

@@ -5,7 +5,13 @@ import { isOnDisk } from '../../policy/policy.ts';
 import type { ImageSource, PolicyOptions, ReadBlob } from '../../sandbox.ts';
 import type { Containers } from '../containers/containers.ts';
 import { type Identity, labelsFor } from '../containers/labels.ts';
-import { type Build, contentTag, findOrBuildImage } from './build-image.ts';
+import {
+  type Build,
+  builtTag,
+  contentTag,
+  DEFAULT_IMAGE_REPOSITORY,
+  findOrBuildImage,
+} from './build-image.ts';
 import { type FoundImage, findImage, findOrPullImage } from './find-image.ts';
 import { PROBE_MS, type ProbedImage, probeImage } from './probe-image.ts';
 import { PromiseCache } from './promise-cache.ts';
@@ -80,7 +86,7 @@ export class Images {
     const onDefault = (await readFromTar(context, dockerfile)).includes(DEFAULT_IMAGE_ARG);
     const base = onDefault ? (await this.find(undefined, readBlob)).name : '';
     return {
-      tag: contentTag('evalq-build', blob, dockerfile, base),
+      tag: builtTag({ blob, dockerfile }, base),
       title: `the image of ${dockerfile}`,
       advice: 'Mend the Dockerfile; its build ended with:',
       context,
@@ -96,7 +102,7 @@ export class Images {
       ? await findOrPullImage(client, client.env.EVALQ_BASE_IMAGE, this.log, this.#closed.signal)
       : await findImage(client, LOCAL_BASE);
     return {
-      tag: contentTag('evalq-sandbox', content, base?.id ?? ''),
+      tag: contentTag(DEFAULT_IMAGE_REPOSITORY, content, base?.id ?? ''),
       title: 'the default sandbox image',
       advice: 'Give the engine a network, or set EVALQ_BASE_IMAGE to an image with git, python3 and node.',
       context: await packTar([{ path: 'Dockerfile', content }]),

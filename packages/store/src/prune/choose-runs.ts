@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '@evalq/core';
+import { findOwner } from '../process-lock.ts';
+import { isRunId } from '../run-id.ts';
+import { scheduleBaselines } from '../schedule-baseline.ts';
+import { StoredRun } from '../stored-run.ts';
+import { type Uses, usesOf } from './uses.ts';
+
+export interface Retention {
+  olderThanMs: number;
+  keepLast: number;
+}
+
+export interface KeptRun {
+  id: string;
+  reason: 'recent' | 'last' | 'unfinished' | 'unreadable' | 'baseline' | 'evidence';
+  /** For a person to read. */
+  why: string;
+}
+
+export interface SurveyedRun {
+  run: StoredRun;
+  /** Absent where its manifest cannot be read. */
+  uses?: Uses;
+  problem?: string;
+  startedAt?: string;
+  /** Epoch milliseconds; absent while it is unfinished. */
+  finishedAt?: number;
+  schedule?: string;
+  comparedWith?: string;
+  /** The run whose evidence it needs in order to go on or be resumed. */
+  source?: string;
+}
+
+/** Newest first. It also finds the runs that have lost their manifest, which `StoredRun.list` leaves out. */
+export async function surveyRuns(dataDir: string): Promise<SurveyedRun[]> {
+  const surveyed: SurveyedRun[] = [];
+  for (const id of (await readdir(join(dataDir, 'runs'))).filter(isRunId)) {
+    const run = new StoredRun(dataDir, id);
+    // Otherwise it is only being created, and `RunWriter` sees to its blobs.
+    if (run.exists || existsSync(run.path('outcome.json'))) surveyed.push(await surveyRun(run));
+  }
+  const order = ({ startedAt = '', run }: SurveyedRun) => startedAt + run.id;
+  return surveyed.sort((a, b) => (order(a) < order(b) ? 1 : -1));
+}
+
+async function surveyRun(run: StoredRun): Promise<SurveyedRun> {
+  const found: SurveyedRun = { run };
+  try {
+    if (!run.exists) throw new Error(`${run.directory} has lost manifest.json`);
+    const manifest = await run.manifest();
+    found.uses = usesOf(manifest);
+    found.startedAt = manifest.created_at;
+    found.schedule = manifest.schedule;
+    found.source = manifest.regraded_from ?? manifest.reused_from;
+    const isGoing = existsSync(run.privateRedisPath) || findOwner(run.privatePath);
+    const [outcome, summary] = [await run.outcome(), await run.summary()];
+    if (isGoing || !outcome) return found;
+    found.comparedWith = summary?.baseline_run;
+    if (
+      summary?.history.targets.every(
+        (target) => target.summary.counted_trials >= target.summary.planned_trials,
+      )
+    )
+      found.source = undefined;
+    found.finishedAt = Date.parse(outcome.finished_at);
+    if (Number.isNaN(found.finishedAt)) throw new Error(`${run.path('outcome.json')} has no finished_at`);
+  } catch (error) {
+    found.problem = messageOf(error);
+  }
+  return found;
+}
+
+/**
+ * The runs to keep, by id, each with the first reason that applies. `needed` has the runs that something outside the
+ * data directory needs, with the run that needs each. Without `schedules`, every schedule that has a run may exist.
+ */
+export async function chooseKept(
+  runs: readonly SurveyedRun[],
+  { olderThanMs, keepLast }: Retention,
+  { needed, schedules }: { needed: ReadonlyMap<string, string>; schedules?: readonly string[] },
+): Promise<Map<string, KeptRun>> {
+  const byId = new Map(runs.map((found) => [found.run.id, found]));
+  const kept = new Map<string, KeptRun>();
+  const keep = (id: string | undefined, reason: KeptRun['reason'], why: string) => {
+    if (id && byId.has(id) && !kept.has(id)) kept.set(id, { id, reason, why });
+  };
+
+  let finished = 0;
+  for (const { run, problem, finishedAt } of runs) {
+    if (problem) keep(run.id, 'unreadable', problem);
+    else if (finishedAt === undefined || needed.get(run.id) === run.id)
+      keep(run.id, 'unfinished', 'it is unfinished');
+    else {
+      if (Date.now() - finishedAt < olderThanMs) keep(run.id, 'recent', 'newer than --older-than');
+      if (++finished <= keepLast) keep(run.id, 'last', 'within --keep-last');
+    }
+  }
+  const wanted = runs.filter(({ run }) => kept.has(run.id));
+
+  const keepBaseline = async ({ run, schedule }: SurveyedRun, why: string, before?: string) => {
+    const best = schedule ? await scheduleBaselines(run.dataDir, schedule, before).next() : undefined;
+    keep(best?.value?.run.id, 'baseline', why);
+  };
+  for (const [name, found] of new Map(runs.map((found) => [found.schedule, found]))) {
+    if (name && schedules?.includes(name) !== false)
+      await keepBaseline(found, `the baseline of schedule ${name}`);
+  }
+  for (const found of wanted) {
+    const why = `the baseline of run ${found.run.id}`;
+    if (found.finishedAt === undefined) await keepBaseline(found, why, found.startedAt);
+    else keep(found.comparedWith, 'baseline', why);
+  }
+
+  for (const [id, user] of needed) keep(id, 'evidence', `run ${user} needs its evidence`);
+  // A Map's iterator also visits what is added meanwhile, so this follows a regrade of a regrade.
+  for (const id of kept.keys())
+    keep(byId.get(id)?.source, 'evidence', `run ${id} needs its evidence to go on`);
+  return kept;
+}
