@@ -38,7 +38,7 @@ test('a schedule fires twice, and the second report compares itself with the fir
   expect(scene.json(`collected/runs/${second.run_id}/report.json`)).toEqual(report);
   const listed = await scene.evalq('history', '--html', 'history.html');
   expect(listed.stdout).toMatch(new RegExp(`${first.run_id}.*scripted/m.*100%`));
-  expect(scene.read('history.html')).toContain('<svg');
+  expect(scene.read('history.html')).toContain('"pass_hat_k"');
   expect((await scene.evalq('schedule', 'list')).stdout).toBe('No schedules.\n');
 });
 

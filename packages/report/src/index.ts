@@ -11,8 +11,6 @@ export { baselineFigures } from './gate/baseline-figures.ts';
 export { checkGate } from './gate/check-gate.ts';
 export { type DetectableFalls, detectableFalls } from './gate/detectable-falls.ts';
 export { type HistoryEntry, historyEntry } from './history.ts';
-export { renderHistoryHtml } from './page/history-page.ts';
-export { renderHtml } from './page/report-page.ts';
 export { proveCases } from './prove-cases.ts';
 export { renderCalibration } from './render/calibration.ts';
 export { renderCase } from './render/case.ts';

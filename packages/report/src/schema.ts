@@ -50,7 +50,7 @@ const images = z
     z.object({
       media_type: z.string(),
       bytes: count,
-      data: z.string().optional().describe('Base64; absent where a page has no room for it'),
+      data: z.string().optional().describe('Base64'),
     }),
   )
   .optional();

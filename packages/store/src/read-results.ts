@@ -20,8 +20,8 @@ export interface Results {
   baseline?: Report;
 }
 
-/** Which trials get transcripts: excerpts for all, none, or whole ones for the case with this id or key. */
-export type Transcripts = boolean | string;
+/** Which trials get transcripts: none, or those of the case with this id or key. */
+export type Transcripts = false | string;
 
 /** `billed` is a lower bound of the spend: what the latest `resume` carried over, and the records since. */
 export async function loadRecords(run: StoredRun, transcripts: Transcripts = false) {
@@ -55,11 +55,11 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
   const saved = await run.outcome();
   const { records, billed, resumed } = await loadRecords(run, transcripts);
   const source = new DiskSource(run);
-  if (transcripts === false) await addLongAnswers(source, records.values());
+  if (caseName === undefined) await addLongAnswers(source, records.values());
   else {
     const keys = new Set(manifest.cases.map(caseKey));
     const shown = [...records.values()].filter(({ key }) => keys.has(key));
-    await addTranscripts(source, shown, { excerpts: transcripts === true });
+    await addTranscripts(source, shown);
   }
   const outcome: RunOutcome = saved ?? {
     schema: FORMAT,
@@ -70,7 +70,7 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
     overrun: resumed?.overrun ?? 0,
     halted: {},
   };
-  const report = buildReport(manifest, records, outcome, { transcripts: transcripts !== false });
+  const report = buildReport(manifest, records, outcome, { transcripts: caseName !== undefined });
   if (!saved) {
     report.budget.lower_bound = true;
     report.unfinished = { resumable: outcome.max_cost === null || existsSync(run.privateRedisPath) };

@@ -10,12 +10,9 @@ export async function compare(
   after: string,
   flags: GateOptions & OutputFlags,
 ): Promise<number> {
-  const report = compareReports(
-    await readReportFile(before, process.cwd()),
-    await readReportFile(after, process.cwd()),
-    gateSettings(flags),
-  );
+  const baseline = await readReportFile(before, process.cwd());
+  const report = compareReports(baseline, await readReportFile(after, process.cwd()), gateSettings(flags));
   prepareOutputs(flags, [before, after]);
-  await deliver({ report, render: renderComparison }, flags);
+  await deliver({ report, baseline, render: renderComparison }, flags);
   return report.gate.exit_code;
 }

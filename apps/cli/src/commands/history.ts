@@ -1,6 +1,7 @@
-import { renderHistory, renderHistoryHtml } from '@evalq/report';
+import { renderHistory } from '@evalq/report';
 import { listRuns } from '@evalq/runner/list-runs';
 import type { WhereOptions } from '@evalq/runner/options';
+import { historyPage } from '@evalq/viewer/page/write-page';
 import { terminalContext } from '../context.ts';
 import { EXIT } from '../exit-codes.ts';
 import { prepareOutputs, writeOutput } from '../output/output-files.ts';
@@ -14,7 +15,7 @@ export async function history(schedule: string | undefined, flags: Flags): Promi
   if (schedule !== undefined && entries.length === 0) {
     warn(`no finished run belongs to a schedule "${schedule}"; \`evalq schedule list\` shows their names`);
   }
-  if (flags.html) await writeOutput(flags.html, renderHistoryHtml(entries));
+  if (flags.html) await writeOutput(flags.html, historyPage(entries));
   await (flags.json ? printJson(entries) : print(renderHistory(entries, terminalOptions())));
   return EXIT.ok;
 }

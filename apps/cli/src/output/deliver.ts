@@ -1,14 +1,13 @@
 import { messageOf } from '@evalq/core';
-import { type GatedReport, renderHtml, renderJunit, renderMarkdown, renderTerminal } from '@evalq/report';
+import { type GatedReport, renderJunit, renderMarkdown, renderTerminal } from '@evalq/report';
 import { jsonPieces } from '@evalq/store/json-pieces';
+import type { PageInput } from '@evalq/viewer/page/write-page';
 import type { OutputFlags } from '../flags/types.ts';
 import { FILE_FLAGS, writeOutput } from './output-files.ts';
 import { escapeControls, print, terminalOptions } from './terminal.ts';
 
-export interface Delivery {
+export interface Delivery extends Pick<PageInput, 'baseline' | 'sourceOf'> {
   report: GatedReport;
-  /** The same with its transcripts, for the page. */
-  detailed?: GatedReport;
   render?: typeof renderTerminal;
   /** Files only: nothing on stdout. */
   silent?: boolean;
@@ -21,13 +20,14 @@ type Pieces = Iterable<string>;
 
 /** Writes every output that the flags ask for, or none if one of them fails the self-check. */
 export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<void> {
-  const { report, detailed = report, render = renderTerminal, check, silent } = delivery;
+  const { report, render = renderTerminal, check, silent } = delivery;
   const json: Pieces = { [Symbol.iterator]: () => jsonPieces(report) };
+  const page = flags.html === undefined ? [] : await pageOf(delivery);
   const renderers = {
     out: () => json,
     markdown: () => [renderMarkdown(report)],
     junit: () => [renderJunit(report)],
-    html: () => [renderHtml(detailed)],
+    html: () => page,
   };
   const files = FILE_FLAGS.flatMap((flag) => {
     const path = flags[flag];
@@ -37,7 +37,7 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
   if (check) {
     // The JSON comes first: every other output is made from it, but may escape what is sought.
     for (const pieces of new Set([json, summary, ...files.map((file) => file.pieces)])) {
-      for (const piece of pieces) check(piece, 'the report');
+      if (pieces !== page) for (const piece of pieces) check(piece, 'the report');
     }
   }
 
@@ -47,4 +47,10 @@ export async function deliver(delivery: Delivery, flags: OutputFlags): Promise<v
   }
   for (const piece of summary) await print(escapeControls(piece));
   if (failures.length > 0) throw new Error(failures.join('\n'));
+}
+
+/** The page checks its own data, which it may then compress. */
+async function pageOf({ report, baseline, sourceOf, check }: Delivery): Promise<Pieces> {
+  const { runPage } = await import('@evalq/viewer/page/write-page');
+  return runPage({ report, baseline, sourceOf, check: check && ((text) => check(text, 'the report')) });
 }

@@ -35,12 +35,10 @@ export class Reporter {
   private async deliver(run: RunHandle, keys: readonly string[], { silent }: { silent: boolean }) {
     const results = await run.results(false);
     const report = gateResults(results, this.flags, this.baseline);
-    const detailed =
-      this.flags.html && !report.redacted
-        ? gateResults(await run.results(true), this.flags, this.baseline)
-        : undefined;
+    const baseline = this.baseline ?? results.baseline;
+    const sourceOf = (id: string) => run.reader(id).source;
     const check = report.redacted ? leakCheck(results.sentinels, keys) : undefined;
-    await deliver({ report, detailed, check, silent }, this.flags);
+    await deliver({ report, baseline, sourceOf, check, silent }, this.flags);
     if (results.finished) return report;
     throw new Error(
       `run ${report.run_id} never finished: its process was killed, or Redis lost it. This is what was stored.`,

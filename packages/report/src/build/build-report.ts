@@ -26,7 +26,7 @@ import { reportTrial, type TrialView } from './report-trial.ts';
 import { summarize } from './summarize.ts';
 
 export interface ReportOptions {
-  /** Give each trial its transcript, as the page and `show` need. */
+  /** Give each trial its transcript, as `show` needs. */
   transcripts?: boolean;
 }
 

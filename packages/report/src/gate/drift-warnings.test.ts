@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { renderHtml, renderJunit, renderMarkdown, renderTerminal } from '../index.ts';
+import { renderJunit, renderMarkdown, renderTerminal } from '../index.ts';
 import { aReport } from '../testing/runs.ts';
 import { applyGate } from './apply-gate.ts';
 
@@ -41,6 +41,6 @@ test('every rendering shows the provenance, and a redacted report has no fingerp
   const made = report({ evalq_version: '9.8.7', labels: { ticket: 'T42' }, redact: true });
   expect(made.targets[0]).toMatchObject({ model_ids: ['a-2026-01'], image_ids: [image('1')] });
   expect(made.cases[0]).not.toHaveProperty('check_fingerprints');
-  for (const render of [renderTerminal, renderMarkdown, renderJunit, renderHtml])
+  for (const render of [renderTerminal, renderMarkdown, renderJunit])
     expect(render(made).replaceAll('\\', '')).toMatch(/9\.8\.7.*ticket.*T42.*a-2026-01.*111111111111/s);
 });

@@ -3,8 +3,6 @@ import xterm from '@xterm/headless';
 import { marked } from 'marked';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { historyEntry } from '../history.ts';
-import { renderHistoryHtml } from '../page/history-page.ts';
-import { renderHtml } from '../page/report-page.ts';
 import { useBrowser } from '../testing/browser.ts';
 import { HOSTILE, hostileReport } from '../testing/hostile-run.ts';
 import { renderCase } from './case.ts';
@@ -55,18 +53,6 @@ describe.each(HOSTILE.map((text, index) => [index, text]))('hostile text %i stay
     const texts = await textsOf((one) => marked(renderMarkdown(one), { gfm: true }), 'text/html', 'li, pre');
     expect(texts).toContain(`provider error: ${shown}`);
     expect(texts).toContain(`Gave up on scripted/other: ${shown.replace(/\s+/g, ' ')}`);
-  });
-
-  test('in the page and the history page', async () => {
-    await textsOf(renderHtml, 'text/html', 'h1');
-    await textsOf((one) => renderHistoryHtml([historyEntry(one)]), 'text/html', 'h1');
-    await open(renderHtml(report));
-    await page.locator('.cell').first().dispatchEvent('click');
-    const texts = await page.locator('.turn.assistant pre, .checks pre').allTextContents();
-    expect(texts.map((one) => one.toWellFormed())).toEqual(Array(2).fill(printable(text).toWellFormed()));
-    expect(await page.locator('dialog :is(script, img, a), .grid :is(script, img, a)').count()).toBe(0);
-    // Leaves no content security policy behind for the parser.
-    await open();
   });
 
   test('in a terminal', async () => {

@@ -90,7 +90,7 @@ function checkRow(check: CheckRate): string[] {
   ];
 }
 
-function confusionTable(check: string, { labels, matrix, macro_f1 }: Classification): Table {
+export function confusionTable(check: string, { labels, matrix, macro_f1 }: Classification): Table {
   const columns = [...labels.map(({ label }) => clip(label, 16)), '(none)', '(several)'];
   const from = columns.length > MOST_COLUMNS ? labels.length : 0;
   const rows = labels.map(({ label, precision, recall, f1 }, index) => [

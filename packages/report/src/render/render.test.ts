@@ -2,7 +2,6 @@ import { describe, expect, test } from 'vitest';
 import { percent } from '../format.ts';
 import { applyGate } from '../gate/apply-gate.ts';
 import { historyEntry } from '../history.ts';
-import { renderHtml } from '../page/report-page.ts';
 import { aReport, times } from '../testing/runs.ts';
 import { renderCase } from './case.ts';
 import { renderHistory } from './history.ts';
@@ -228,7 +227,6 @@ test('no output of a redacted run holds text, even from a record that was not re
       renderTerminal,
       renderMarkdown,
       renderJunit,
-      renderHtml,
       (one) => renderCase(one, 'c0'),
     ];
     return renderers.map((render) => render(applyGate(report, {}, aReport(times(4, 'p')))).includes(text));

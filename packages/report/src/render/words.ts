@@ -18,6 +18,7 @@ import type {
   Difference,
   Estimate,
   GateResult,
+  PairedRates,
   Report,
   Summary,
   TargetComparison,
@@ -67,7 +68,11 @@ export function runFacts({ run_id, suites, schedule, duration_ms, judge, regrade
   return facts.filter(Boolean).join(' · ');
 }
 
-export function targetTitle({ name, provider, model }: TargetReport): string {
+export function targetTitle({
+  name,
+  provider,
+  model,
+}: Pick<TargetReport, 'name' | 'provider' | 'model'>): string {
   const runs = provider && model ? modelName({ provider, model }) : name;
   return runs === name ? name : `${name} (${runs})`;
 }
@@ -229,7 +234,7 @@ export function comparisonTitle({ target, baseline }: TargetComparison): string 
   return `${target} against ${baseline === target ? 'the baseline' : baseline}`;
 }
 
-export function beforeAndAfter(compared: TargetComparison) {
+export function beforeAndAfter(compared: PairedRates & Pick<TargetComparison, 'score_difference'>) {
   return {
     passRate: `${percent(compared.pass_rate_before)} → ${percent(compared.pass_rate_after)}`,
     score: `${decimal(compared.score_before)} → ${decimal(compared.score_after)}${compared.score_difference ? `, ${difference(compared.score_difference)}` : ''}`,

@@ -1,11 +1,14 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
-function launchBrowser() {
+/** It can reach files and loopback, and nothing else. */
+export function launchBrowser() {
   const onPath = (process.env.PATH ?? '')
     .split(delimiter)
     .flatMap((dir) => NAMES.map((name) => join(dir, name)));
@@ -21,32 +24,41 @@ function launchBrowser() {
       '--disable-component-update',
       '--disable-sync',
       '--no-proxy-server',
-      '--host-resolver-rules=MAP * ~NOTFOUND',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     ],
   });
 }
 
-/** Gives a function that shows `html` in Chromium. A test fails if its page logs an error or asks for anything. */
+/** Gives a function that opens `html` as a file in Chromium. A test fails if its page logs or asks for anything. */
 export function useBrowser() {
   let browser;
   let page;
+  let directory;
+  let files = 0;
   const problems: string[] = [];
   beforeAll(async () => {
+    directory = mkdtempSync(join(tmpdir(), 'evalq-pages-'));
     browser = await launchBrowser();
     page = await browser.newPage();
     page.on('pageerror', (error) => problems.push(error.message));
     page.on('console', (message) => problems.push(message.text()));
-    page.on('request', (request) => problems.push(request.url()));
+    page.on(
+      'request',
+      (request) => request.url().startsWith(pathToFileURL(directory).href) || problems.push(request.url()),
+    );
   });
   afterEach(() => expect(problems.splice(0)).toEqual([]));
-  afterAll(() => browser?.close());
+  afterAll(async () => {
+    await browser?.close();
+    rmSync(directory, { recursive: true, force: true });
+  });
 
-  return async (html = '', { colorScheme = 'light', width = 1280 } = {}) => {
-    // A new document, because the last page's content security policy would outlive `setContent`.
-    await page.goto('about:blank');
+  return async (html = '', { colorScheme = 'light', width = 1280, hash = '' } = {}) => {
+    const path = join(directory, `${files++}.html`);
+    writeFileSync(path, html);
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
-    await page.setContent(html);
+    await page.goto(pathToFileURL(path).href + hash);
     return page;
   };
 }

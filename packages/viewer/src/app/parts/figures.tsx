@@ -1,0 +1,71 @@
+import { plural } from '@evalq/core';
+import type { Difference, Estimate } from '@evalq/report';
+import { percent, percentRange, signedPoints } from '@evalq/report/format';
+import { pValueText } from '@evalq/report/render/words';
+import { Figure } from './layout.tsx';
+
+type Interval = Pick<Estimate, 'value' | 'low' | 'high'>;
+
+/** An estimate and its interval, on a track from `min` to 1. A track that crosses zero marks it. */
+function IntervalBar({ value, low, high, min, tone }: Interval & { min: number; tone: string }) {
+  const x = (at: number) => 5 + ((at - min) / (1 - min)) * 90;
+  return (
+    <svg class={tone} viewBox="0 0 100 12" aria-hidden="true">
+      <path class="track" d="M5 6H95" />
+      {min < 0 && <path class="zero" d={`M${x(0)} 0V12`} />}
+      <path class="span" d={`M${x(low)} 6H${x(high)}`} />
+      <circle class="dot" cx={x(value)} cy="6" r="3.5" />
+    </svg>
+  );
+}
+
+export function Rate({ tone, note, ...interval }: Interval & { tone: string; note: string }) {
+  return (
+    <>
+      <span class="interval">
+        <b>{percent(interval.value)}</b>
+        <IntervalBar {...interval} min={0} tone={tone} />
+      </span>
+      <small>
+        {percentRange(interval.low, interval.high)} · {note}
+      </small>
+    </>
+  );
+}
+
+export const DIFFERENCE_COLUMNS = ['Verdict', 'Change in trials passed', 'Could show'];
+
+const ARROWS: Record<Difference['verdict'], string> = { better: '▲', worse: '▼', 'not distinguishable': '≈' };
+
+export function differenceCells(found: Difference | null) {
+  if (!found) return ['nothing to compare', 'n/a', 'n/a'];
+  const { verdict, value, low, high, cases, smallest_detectable: reach } = found;
+  const tone = verdict === 'not distinguishable' ? 'level' : verdict;
+  const change = (
+    <span class="interval wide">
+      <b>{signedPoints(value)} pp</b>
+      <IntervalBar {...found} min={-1} tone={tone} />
+    </span>
+  );
+  return [
+    <Figure
+      key="verdict"
+      value={
+        <b class={tone}>
+          {ARROWS[verdict]} {verdict}
+        </b>
+      }
+      note={pValueText(found)}
+    />,
+    <Figure
+      key="change"
+      value={change}
+      note={`95% interval: ${signedPoints(low)} to ${signedPoints(high)}`}
+    />,
+    <Figure
+      key="reach"
+      value={reach === null ? 'too few cases' : `${signedPoints(reach).slice(1)} pp or more`}
+      note={`with ${plural(cases, 'case')}`}
+    />,
+  ];
+}

@@ -1,0 +1,85 @@
+import { formatCount, formatDuration, plural } from '@evalq/core';
+import type { Estimate, Summary, TargetReport } from '@evalq/report';
+import { cost, percent, percentRange, points } from '@evalq/report/format';
+import { caseCounts, costPerPass, targetTitle } from '@evalq/report/render/words';
+import { SeriesName, seriesClass } from '../parts/chart.tsx';
+import { Rate } from '../parts/figures.tsx';
+import { Facts, Figure, Row, Section, Table } from '../parts/layout.tsx';
+
+export type TargetFigures = Pick<TargetReport, 'name' | 'provider' | 'model' | 'summary' | 'pass_hat_k'>;
+
+/** The targets in the order of their first figure, which is also the one that a partial run distorts least. */
+export function Leaderboard({ targets }: { targets: readonly TargetFigures[] }) {
+  const k = targets.reduce((most, { pass_hat_k }) => Math.max(most, pass_hat_k.at(-1)?.k ?? 1), 1);
+  const ks = [...new Set([1, k])];
+  const names = ks.map((each) => (each === 1 ? 'Trials passed' : `All of ${each} pass`));
+  const ranked = [...targets.entries()].sort(
+    ([, a], [, b]) => (b.pass_hat_k[0]?.value ?? -1) - (a.pass_hat_k[0]?.value ?? -1),
+  );
+  return (
+    <Section title="Leaderboard" note="Bars and ranges are 95% intervals">
+      <Table head={['Target', ...names, 'Cases passed', 'Points', 'Cost', 'Time']}>
+        {ranked.map(([index, target]) => {
+          const { summary, pass_hat_k } = target;
+          const trials = `${formatCount(summary.passed_trials)} of ${formatCount(summary.counted_trials)}`;
+          const rates = ks.map((wanted) => {
+            const at = pass_hat_k.find((found) => found.k === wanted);
+            if (!at) return 'n/a';
+            return (
+              <>
+                <Rate
+                  {...at}
+                  tone={seriesClass(index)}
+                  note={wanted === 1 ? trials : plural(at.cases, 'case')}
+                />
+                <Bounds bounds={at.bounds} />
+              </>
+            );
+          });
+          return (
+            <Row
+              key={target.name}
+              name={<SeriesName index={index} name={targetTitle(target)} />}
+              cells={[
+                ...rates,
+                <Figure
+                  key="cases"
+                  value={casesPassed(summary)}
+                  note={<span class="wraps">{caseCounts(summary)}</span>}
+                />,
+                [points(summary), summary.partial && <Bounds key="bounds" bounds={summary.score_bounds} />],
+                <Figure key="cost" value={cost(summary.cost_usd)} note={`${costPerPass(summary)} a pass`} />,
+                formatDuration(summary.p50_ms),
+              ]}
+            />
+          );
+        })}
+      </Table>
+      <Facts
+        kind="definitions"
+        facts={[
+          ['Trials passed', 'pass^1: the chance that one trial passes, averaged over cases.'],
+          [`All of ${k} pass`, k > 1 && `pass^${k}: the chance that ${k} trials of a case all pass.`],
+          ['Cases passed', 'The pass rate, which the gate reads: cases that met their pass policy.'],
+          ['Points', 'The weights of the checks, times their scores.'],
+          ['Time', "The median trial's."],
+          [
+            'Partial',
+            targets.some(({ summary }) => summary.partial) &&
+              'From all trials without a result failing to all passing.',
+          ],
+        ]}
+      />
+    </Section>
+  );
+}
+
+/** One failed trial decides a case, but a pass needs them all, so a partial run's own rate is too low to show. */
+export function casesPassed({ partial, pass_rate, pass_rate_bounds }: Summary): string {
+  const isOpen = partial && pass_rate_bounds && pass_rate_bounds[0] !== pass_rate_bounds[1];
+  return isOpen ? `partial: ${percentRange(...pass_rate_bounds)}` : percent(pass_rate);
+}
+
+function Bounds({ bounds }: Pick<Estimate, 'bounds'>) {
+  return bounds ? <small>partial: {percentRange(...bounds)}</small> : null;
+}

@@ -1,0 +1,34 @@
+import type { RunRow } from '../../data/source.ts';
+
+export interface Comparable {
+  /** The k of pass^k that the comparable runs have. */
+  k: number;
+  /** For each run, why its figures cannot be drawn with the rest. */
+  reasons: (string | undefined)[];
+}
+
+/** Finds the runs, given oldest first, that were cut short or were smaller than usual, as with `--filter`. */
+export function setApart(runs: readonly RunRow[]): Comparable {
+  const casesOf = ({ targets }: RunRow) => targets[0]?.summary.cases ?? 0;
+  const kOf = ({ targets }: RunRow) =>
+    Math.max(0, ...targets.map(({ pass_hat_k }) => pass_hat_k.at(-1)?.k ?? 0));
+  const whole = runs.filter((run) => !run.stop_reason && kOf(run) > 0);
+  const usualCases = median(whole.map(casesOf));
+  const k = median(whole.filter((run) => casesOf(run) >= usualCases / 2).map(kOf));
+  // A suite grows over time, so a run is small only if it also has fewer cases than the one before it.
+  let casesBefore = usualCases / 2;
+  const reasons = runs.map((run) => {
+    if (run.stop_reason) return `stopped: ${run.stop_reason}`;
+    if (kOf(run) === 0) return 'no trial counted';
+    if (casesOf(run) < Math.min(usualCases, casesBefore)) return 'fewer cases than usual';
+    if (kOf(run) < k) return 'fewer trials than usual';
+    casesBefore = casesOf(run);
+    return undefined;
+  });
+  return { k, reasons };
+}
+
+/** Of two middle values, the larger. */
+function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? 1;
+}

@@ -1,0 +1,41 @@
+import { address, type Parameters } from '../../data/addresses.ts';
+import type { Cell, RunOverview, Side, TrialAddress } from '../../data/source.ts';
+
+export function casesLink(run: string, filters: Parameters): string {
+  return address(['runs', run, 'cases'], filters);
+}
+
+export function trialLink(run: string, { key, target, n }: TrialAddress): string {
+  return address(['runs', run, 'trial'], { case: key, target, n });
+}
+
+/** The trial that best explains a cell: the first that went the way of its case, or that failed. */
+export function tellingTrial({ marks, status }: Cell, { asVerdict = false } = {}): number {
+  const wanted = asVerdict && status === 'pass' ? [/p/] : [/[fe]/, /x/, /p/];
+  return (wanted.map((mark) => marks.search(mark)).find((place) => place >= 0) ?? 0) + 1;
+}
+
+export function cellLink(run: string, key: string, cell: Cell): string {
+  return trialLink(run, {
+    key,
+    target: cell.target,
+    n: tellingTrial(cell, { asVerdict: cell.change === 'fixed' }),
+  });
+}
+
+export function compareLink(before: Partial<Side>, after: Partial<Side>, more: Parameters = {}): string {
+  return address(['compare'], {
+    before: before.run,
+    before_target: before.target,
+    after: after.run,
+    after_target: after.target,
+    ...more,
+  });
+}
+
+/** What a run's gate compared one of its targets with. */
+export function baselineSide({ comparison, baseline }: RunOverview, { run, target }: Side): Side | undefined {
+  const compared = comparison?.targets.find((each) => each.target === target);
+  const earlier = comparison?.baseline_target === undefined ? baseline : run;
+  return compared && earlier ? { run: earlier, target: compared.baseline } : undefined;
+}

@@ -1,0 +1,119 @@
+import { messageOf } from '@evalq/core';
+import { useEffect, useState } from 'preact/hooks';
+import type { Source } from '../../data/source.ts';
+import { useViewer } from './viewer.ts';
+
+const POLL_MS = 1000;
+const REMEMBERED_ANSWERS = 30;
+
+type Answer<Method extends keyof Source> = Awaited<ReturnType<Source[Method]>>;
+
+export interface Loading<Data> {
+  data?: Data;
+  error?: string;
+  /** `data` answers an earlier query. */
+  stale?: boolean;
+}
+
+interface Options<Data> {
+  /** Go on showing the last answer while the next loads, as a list does while its filter changes. */
+  keep?: boolean;
+  /** When to ask again. The default is whenever the source changes. */
+  refresh?: (data: Data) => 'on change' | 'each second' | 'never';
+}
+
+/** Asks the source, and keeps the answer current. With no query, it asks nothing. */
+export function useQuery<Method extends keyof Source>(
+  method: Method,
+  query: Parameters<Source[Method]>[0] | undefined,
+  { keep, refresh }: Options<Answer<Method>> = {},
+): Loading<Answer<Method>> {
+  const { source, changes, answers } = useViewer();
+  const key = query && JSON.stringify([method, query]);
+  const [state, setState] = useState<Loading<Answer<Method>> & { key?: string }>({});
+
+  useEffect(() => {
+    if (key === undefined) return;
+    const ask = source[method] as (given: typeof query) => Promise<Answer<Method>>;
+    const ended = new AbortController();
+    const { signal } = ended;
+    const load = async () => {
+      try {
+        const data = await ask(query);
+        if (method !== 'trial' && method !== 'progress') remember(answers, key, data);
+        if (!signal.aborted) setState({ key, data });
+        return refresh?.(data);
+      } catch (error) {
+        // What was shown stays, since the next try may succeed.
+        if (!signal.aborted)
+          setState((last) => ({
+            key,
+            data: last.key === key ? last.data : undefined,
+            error: messageOf(error),
+          }));
+      }
+    };
+    // One request at a time, so that a slow answer still arrives while the run keeps changing.
+    void (async () => {
+      while (!signal.aborted) {
+        const round = new AbortController();
+        const changed = new Promise((resolve) => {
+          changes.addEventListener('change', resolve, { signal: round.signal });
+          signal.addEventListener('abort', resolve, { signal: round.signal });
+        });
+        const again = await load();
+        if (again !== 'never') await (again === 'each second' ? pause() : changed);
+        round.abort();
+        if (again === 'never') return;
+      }
+    })();
+    return () => ended.abort();
+  }, [key]);
+
+  if (key === undefined) return {};
+  if (state.key === key) return state;
+  if (answers.has(key)) return { data: answers.get(key) as Answer<Method> };
+  return keep ? { data: state.data, stale: true } : {};
+}
+
+/** Polls the version of a run, or of the list of runs. Gives the reason while the source cannot be reached. */
+export function useChanges(run: string | undefined): string | undefined {
+  const { source, changes, file } = useViewer();
+  const [problem, setProblem] = useState<string>();
+  useEffect(() => {
+    let isWatched = !file;
+    void (async () => {
+      let known: string | undefined;
+      while (isWatched) {
+        try {
+          const version = await source.version({ run });
+          if (version !== known) changes.dispatchEvent(new Event('change'));
+          known = version;
+          setProblem(undefined);
+        } catch (error) {
+          // An error before any answer is the screen's own, which shows it.
+          if (known !== undefined) setProblem(messageOf(error));
+          known = undefined;
+        }
+        await pause(POLL_MS / 2);
+      }
+    })();
+    return () => {
+      isWatched = false;
+      setProblem(undefined);
+    };
+  }, [run]);
+  return problem;
+}
+
+/** A tab in the background draws no frames, and so asks nothing. */
+function pause(ms = POLL_MS): Promise<unknown> {
+  return new Promise((resolve) => setTimeout(() => requestAnimationFrame(resolve), ms));
+}
+
+function remember(answers: Map<string, unknown>, key: string, data: unknown): void {
+  answers.delete(key);
+  answers.set(key, data);
+  const [oldest] = answers.keys();
+  if (answers.size > REMEMBERED_ANSWERS && oldest) answers.delete(oldest);
+}

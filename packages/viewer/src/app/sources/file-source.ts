@@ -1,0 +1,88 @@
+import type { Message } from '@evalq/core';
+import { findCase, queryCases, queryCauses, requireCase } from '../../data/case-queries.ts';
+import { compareSides } from '../../data/compare-sides.ts';
+import {
+  type DetailBlock,
+  GZIP_TYPE,
+  type PageContents,
+  type ResultBlock,
+  trialId,
+} from '../../data/page-contents.ts';
+import type { IndexedCause, IndexedRow, RunIndex } from '../../data/run-index.ts';
+import { queryHistory, queryRuns } from '../../data/run-queries.ts';
+import type { Source } from '../../data/source.ts';
+
+/** Answers from the blocks in this document, with the queries that the server uses. */
+export function fileSource({ runs, history }: PageContents): Source {
+  const overviews = Object.entries(runs).map(([run_id, { overview }]) => ({ ...overview, run_id }));
+  const storedOf = (run: string) => {
+    const stored = Object.hasOwn(runs, run) ? runs[run] : undefined;
+    if (stored) return stored;
+    throw new Error(`Run ${run} is not in this page. To see it: evalq view ${run}`);
+  };
+  const loaded = new Map<string, Promise<{ index: RunIndex; slices: IndexedRow[][] }>>();
+  const read = async (run: string) => {
+    const { overview, causes, slices } = storedOf(run);
+    const rows = await Promise.all(slices.map((slice) => readBlock<IndexedRow[]>(slice.rows)));
+    return {
+      index: { overview, rows: rows.flat(), causes: await readBlock<IndexedCause[]>(causes) },
+      slices: rows,
+    };
+  };
+  const load = (run: string) => {
+    const loading = loaded.get(run) ?? read(run);
+    loaded.set(run, loading);
+    return loading;
+  };
+  const indexOf = async (run: string) => (await load(run)).index;
+
+  return {
+    version: async () => '',
+    progress: async () => null,
+    runs: async (query) => queryRuns([...overviews, ...history], query),
+    history: async (query) => queryHistory(history, query, history.length),
+    run: async ({ run }) => storedOf(run).overview,
+    cases: async (query) => queryCases(await indexOf(query.run), query),
+    case: async ({ run, key }) => requireCase(await indexOf(run), key),
+    causes: async (query) => queryCauses(await indexOf(query.run), query),
+    compare: async (query) =>
+      compareSides(await indexOf(query.before.run), await indexOf(query.after.run), query),
+    async caseHistory({ key }) {
+      const found = overviews.map(async ({ run_id, started_at, labels }) => {
+        const row = findCase(await indexOf(run_id), key);
+        return row ? [{ run_id, started_at, labels, row }] : [];
+      });
+      return (await Promise.all(found)).flat();
+    },
+    async trial({ run, ...trial }) {
+      const { slices, note } = storedOf(run);
+      const slice =
+        slices[(await load(run)).slices.findIndex((rows) => rows.some(({ key }) => key === trial.key))];
+      const entry = slice && (await readBlock<ResultBlock>(slice.results))[trialId(trial)];
+      if (!entry) throw new Error(`Run ${run} has no trial ${trial.n} of ${trial.key} on ${trial.target}.`);
+      const { result, details } = entry;
+      if (details === undefined) return { result, note: result.status === 'skipped' ? undefined : note };
+      const { evidence, ...rest } = (await readBlock<DetailBlock>(details))[trialId(trial)] ?? {};
+      const messages = await Promise.all(evidence?.messages.map(withImages) ?? []);
+      return { ...rest, evidence: evidence && { ...evidence, messages } };
+    },
+  };
+}
+
+async function withImages(message: Message): Promise<Message> {
+  const images = message.images?.map(async ({ media_type, data }) => ({
+    media_type,
+    data: data && (await readBlock<string>(Number(data))),
+  }));
+  return images ? { ...message, images: await Promise.all(images) } : message;
+}
+
+async function readBlock<Value>(block: number): Promise<Value> {
+  const element = document.getElementById(`block-${block}`);
+  const text = element?.textContent;
+  if (!text) throw new Error('This file is damaged. Write it again with: evalq report <id> --html FILE');
+  if (element.getAttribute('type') !== GZIP_TYPE) return JSON.parse(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'))).json();
+}

@@ -1,0 +1,26 @@
+import type { Source } from '../../data/source.ts';
+
+/** Asks `evalq view`. The address is relative, so that the viewer works under a proxy's path. */
+export function httpSource(): Source {
+  const ask = (method: keyof Source) => async (query: object) => {
+    const response = await fetch(`api/${method}?q=${encodeURIComponent(JSON.stringify(query))}`).catch(() => {
+      throw new Error('The viewer does not answer. Is `evalq view` still running?');
+    });
+    if (response.ok) return response.json();
+    const body = await response.json().catch(() => undefined);
+    throw new Error(body?.error ?? `The viewer answered with HTTP ${response.status}.`);
+  };
+  return {
+    version: ask('version'),
+    runs: ask('runs'),
+    history: ask('history'),
+    run: ask('run'),
+    progress: ask('progress'),
+    cases: ask('cases'),
+    case: ask('case'),
+    causes: ask('causes'),
+    compare: ask('compare'),
+    caseHistory: ask('caseHistory'),
+    trial: ask('trial'),
+  };
+}

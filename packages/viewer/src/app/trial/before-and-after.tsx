@@ -1,0 +1,70 @@
+import { runAddress } from '../../data/addresses.ts';
+import type { CaseRow, Cell, RunOverview, Trial } from '../../data/source.ts';
+import { Badge, Marks } from '../parts/marks.tsx';
+import { baselineSide, compareLink, tellingTrial, trialLink } from '../shell/links.ts';
+import { useQuery } from '../shell/use-query.ts';
+import { definitionText } from './case-heading.tsx';
+import { Text } from './text.tsx';
+import { answerOf } from './transcript.tsx';
+import { useTrial } from './trial-body.tsx';
+
+interface Props {
+  run: string;
+  overview: RunOverview;
+  row: CaseRow;
+  cell: Cell;
+  n: number;
+  trial?: Trial;
+}
+
+/** Of a case that regressed or was fixed: the baseline's answer beside this trial's. */
+export function BeforeAndAfter({ run, overview, row, cell, n, trial }: Props) {
+  const { key } = row;
+  const after = { run, target: cell.target };
+  const before = baselineSide(overview, after);
+  const earlierRow = useQuery('case', before && { run: before.run, key }).data;
+  const earlierCell = earlierRow?.cells.find(({ target }) => target === before?.target);
+  const earlier = useTrial(
+    before && earlierCell && { ...before, key, n: tellingTrial(earlierCell, { asVerdict: true }) },
+  );
+  if (!before || !cell.change) return null;
+  const sides = [
+    { name: 'Before', side: before, marks: earlierCell?.marks ?? '', shown: earlier.data },
+    { name: 'After', side: after, marks: cell.marks, shown: trial },
+  ];
+  return (
+    <section class="card change" aria-label="Before and after">
+      <p>
+        <Badge>{cell.change}</Badge> against{' '}
+        {before.run === run ? (
+          before.target
+        ) : (
+          <a href={runAddress(before.run)}>run {overview.comparison?.baseline_run_id ?? before.run}</a>
+        )}
+        . {earlierRow && definitionText(earlierRow, row)}{' '}
+        <a href={compareLink(before, after, { case: key, after_n: n })}>Both trials side by side</a>
+      </p>
+      <div class="sides">
+        {sides.map(({ name, side, marks, shown }) => (
+          <div key={name} class="stack">
+            <h3 class="cell">
+              {name}
+              <Marks
+                brief
+                marks={marks}
+                current={shown?.result?.n}
+                linkOf={(chosen) => trialLink(side.run, { key, target: side.target, n: chosen })}
+              />
+            </h3>
+            {shown &&
+              (answerOf(shown) ? (
+                <Text text={answerOf(shown) ?? ''} lines={8} />
+              ) : (
+                <p class="muted">{shown.note ?? 'No answer is stored.'}</p>
+              ))}
+          </div>
+        ))}
+      </div>
+    </section>
+  );
+}

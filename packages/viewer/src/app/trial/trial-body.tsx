@@ -1,0 +1,83 @@
+import { isCounted } from '@evalq/core';
+import { trialError, whyCutShort } from '@evalq/report/render/words';
+import type { RunOverview, Trial, TrialAddress } from '../../data/source.ts';
+import { Section } from '../parts/layout.tsx';
+import { Empty, Notices } from '../parts/states.tsx';
+import { useQuery } from '../shell/use-query.ts';
+import { Artifacts } from './artifacts.tsx';
+import { Checks } from './checks.tsx';
+import { Diff } from './diff.tsx';
+import { splitPatch } from './patch.ts';
+import { Text } from './text.tsx';
+import { answerOf, Transcript } from './transcript.tsx';
+
+/** Follows a trial until it has a result that counts, which never changes. */
+export function useTrial(address: (TrialAddress & { run: string }) | undefined) {
+  return useQuery('trial', address, {
+    refresh({ result, running }) {
+      if (result && isCounted(result)) return 'never';
+      return running || !result ? 'each second' : 'on change';
+    },
+  });
+}
+
+/** The sections that a trial has, each with the number of things in it. */
+export function partsOf({ result, evidence }: Trial): [string, number][] {
+  const counts = {
+    Checks: result?.checks.length,
+    Transcript: evidence?.messages.length,
+    Diff: evidence?.diff && splitPatch(evidence.diff.patch).length,
+    Artifacts: evidence?.artifacts?.files.length,
+    Logs: Object.keys(evidence?.logs ?? {}).length,
+  };
+  return Object.entries(counts).filter((part): part is [string, number] => Boolean(part[1]));
+}
+
+export function TrialBody({ trial, overview }: { trial: Trial; overview: RunOverview }) {
+  const { running, evidence, outputs, note } = trial;
+  const result = running ? undefined : trial.result;
+  const cut = result && whyCutShort({ ...result, final: answerOf(trial) });
+  const notices = [
+    overview.redacted ? 'This run is redacted, so it has no transcripts.' : note,
+    evidence?.truncated &&
+      (running ? 'Long texts are shortened until the trial ends.' : 'Part of this trial was not stored.'),
+    cut && `The trial was ${cut}.`,
+    result?.candidate_error && `Graded after: ${result.candidate_error}`,
+    result?.grading_exposed && 'The candidate could have touched its grading.',
+  ];
+  const logs = Object.entries(evidence?.logs ?? {});
+  return (
+    <>
+      <Notices notices={notices.filter((notice) => typeof notice === 'string')} />
+      {result?.status === 'error' && (
+        <div class={`callout ${isCounted(result) ? 'bad' : 'warn'}`}>
+          <Text text={trialError(result)} />
+          {!isCounted(result) && (
+            <small>This says nothing about the candidate, so the trial does not count.</small>
+          )}
+        </div>
+      )}
+      {!running && (!result || result.status === 'skipped') && (
+        <Empty>
+          {overview.state === 'running'
+            ? 'This trial has no result yet.'
+            : `This trial was skipped${result?.skip_reason ? `: ${result.skip_reason}` : ''}.`}
+        </Empty>
+      )}
+      {result && result.checks.length > 0 && <Checks checks={result.checks} outputs={outputs} />}
+      <Transcript trial={trial} />
+      {evidence?.diff && <Diff {...evidence.diff} />}
+      {evidence?.artifacts && <Artifacts {...evidence.artifacts} />}
+      {logs.length > 0 && (
+        <Section title="Logs">
+          {logs.map(([name, log]) => (
+            <details key={name} class="card file">
+              <summary>{name}</summary>
+              <Text text={log} />
+            </details>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}

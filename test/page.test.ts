@@ -1,0 +1,105 @@
+import { useBrowser } from '@evalq/report/testing/browser';
+import { region, textsOf } from '@evalq/viewer/testing/screens';
+import { beforeAll, expect } from 'vitest';
+import { agentsImage } from './agents/agents-image.ts';
+import { chatSuite, test } from './support/index.ts';
+
+const open = useBrowser();
+
+let image;
+beforeAll(async () => {
+  image = await agentsImage();
+}, 600_000);
+
+const SUM =
+  'export function sum(numbers) {\n  let total = 0;\n  for (let i = 1; i < numbers.length; i++) total += numbers[i];\n  return total;\n}\n';
+const TESTS = `import assert from 'node:assert';
+import test from 'node:test';
+import { sum } from './sum.mjs';
+test('adds all the numbers', () => assert.strictEqual(sum([1, 2, 3]), 6));
+test('gives 0 for none', () => assert.strictEqual(sum([]), 0));
+test('gives a number', () => assert.strictEqual(typeof sum([4]), 'number'));
+`;
+
+test("the page shows a real agent's steps, its diff, and the failing test with its assertion", async ({
+  scene,
+}) => {
+  const calls = [
+    { name: 'read', args: { path: 'sum.mjs' } },
+    { name: 'edit', args: { path: 'sum.mjs', edits: [{ oldText: 'let i = 1', newText: 'let i = 2' }] } },
+    { name: 'bash', args: { command: 'rm notes.txt &&\n  ls | tee files.log' } },
+  ];
+  await scene.scripted(({ turn }) =>
+    calls[turn]
+      ? { calls: [calls[turn]], reasoning: turn === 1 ? 'The loop starts at the wrong place.' : undefined }
+      : 'Fixed it.',
+  );
+  scene.configure({ targets: { pi: { preset: 'pi', model: 'scripted/m', image } } });
+  const fixSum = {
+    id: 'fix-sum',
+    mode: 'coder',
+    prompt: 'sum() skips a number. Fix it.',
+    files: { 'sum.mjs': SUM, 'sum.test.mjs': TESTS, 'notes.txt': 'to do\n' },
+    artifacts: ['*.log'],
+    checks: [{ command: { run: 'node --test' } }],
+  };
+  scene.write('suites/code.yaml', { name: 'code', cases: [fixSum] });
+  const { code, stderr } = await scene.evalq('run', '--target', 'pi', '--html', 'page.html');
+  expect(code, stderr).toBe(1);
+
+  const page = await open(scene.read('page.html'));
+  await page.getByRole('link', { name: 'code/fix-sum', exact: true }).press('Enter');
+  await textsOf(page, '.call .turn-head code').toEqual(['read', 'edit', 'bash']);
+  await textsOf(page, '.call:last-child .arguments pre').toContain(calls[2].args.command);
+  await textsOf(page, '.aside pre').toEqual(['The loop starts at the wrong place.']);
+  await textsOf(page, '.turn.assistant > .turn-head').toEqual(
+    Array(4).fill(expect.stringMatching(/\ds · .* out.* · \$0\.0/)),
+  );
+  await textsOf(page, `${region('Diff')} summary`).toEqual([
+    'files.log added +3 −0',
+    'notes.txt deleted +0 −1',
+    'sum.mjs edited +1 −1',
+  ]);
+  await textsOf(page, `${region('Artifacts')} pre`).toEqual([expect.stringContaining('sum.test.mjs')]);
+  // Both are on the first screen, with nothing unfolded.
+  const inView = await page.locator('.checks .code').evaluate((output) =>
+    [...output.childNodes].flatMap((line) => {
+      const range = new Range();
+      range.selectNode(line);
+      return range.getBoundingClientRect().bottom < innerHeight ? line.textContent : [];
+    }),
+  );
+  expect(inView.join('')).toMatch(/(not ok 1 -|✖) adds all the numbers.*3 !== 6/s);
+});
+
+test("a regression shows the baseline run's answer, and a redacted page holds no text of either run", async ({
+  scene,
+}) => {
+  let answer = 'ok, EVAL-OLD';
+  await scene.scripted(() => answer);
+  scene.write('suites/chat.yaml', chatSuite(1));
+  const run = ['run', '--model', 'scripted/m'];
+  await scene.evalq(...run, '--out', 'before.json');
+  answer = 'EVAL-NEW </script><script>alert(1)</script>';
+  const caseAfter = async (...command) => {
+    const { code, stderr } = await scene.evalq(...command, '--html', 'page.html');
+    expect(code, stderr).toBe(3);
+    const page = await open(scene.read('page.html'));
+    await page.getByRole('link', { name: 'chat/c1', exact: true }).click();
+    return page;
+  };
+
+  const compared = [...run, '--baseline', 'before.json'];
+  await textsOf(await caseAfter(...compared, '--out', 'after.json'), '.change pre').toEqual([
+    'ok, EVAL-OLD',
+    answer,
+  ]);
+  await textsOf(await caseAfter('compare', 'before.json', 'after.json'), '.change pre').toEqual([
+    'ok, EVAL-OLD',
+    answer,
+  ]);
+  await textsOf(await caseAfter(...compared, '--redact'), '.notices li').toEqual([
+    'This run is redacted, so it has no transcripts.',
+  ]);
+  expect(scene.read('page.html')).not.toMatch(/EVAL-|say ok|id="block-\d+">H4sI/);
+});
