@@ -53,7 +53,7 @@ test("the page shows a real agent's steps, its diff, and the failing test with i
   await textsOf(page, '.call:last-child .arguments pre').toContain(calls[2].args.command);
   await textsOf(page, '.aside pre').toEqual(['The loop starts at the wrong place.']);
   await textsOf(page, '.turn.assistant > .turn-head').toEqual(
-    Array(4).fill(expect.stringMatching(/\ds · .* out.* · \$0\.0/)),
+    Array(4).fill(expect.stringMatching(/\dm?s · .* out.* · \$0\.0/)),
   );
   await textsOf(page, `${region('Diff')} summary`).toEqual([
     'files.log added +3 −0',
