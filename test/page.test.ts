@@ -27,7 +27,7 @@ test("the page shows a real agent's steps, its diff, and the failing test with i
   const calls = [
     { name: 'read', args: { path: 'sum.mjs' } },
     { name: 'edit', args: { path: 'sum.mjs', edits: [{ oldText: 'let i = 1', newText: 'let i = 2' }] } },
-    { name: 'bash', args: { command: 'rm notes.txt &&\n  ls | tee files.log' } },
+    { name: 'bash', args: { command: 'rm notes.txt &&\n  ls *.mjs > files.log' } },
   ];
   await scene.scripted(({ turn }) =>
     calls[turn]
@@ -56,7 +56,7 @@ test("the page shows a real agent's steps, its diff, and the failing test with i
     Array(4).fill(expect.stringMatching(/\dm?s · .* out.* · \$0\.0/)),
   );
   await textsOf(page, `${region('Diff')} summary`).toEqual([
-    'files.log added +3 −0',
+    'files.log added +2 −0',
     'notes.txt deleted +0 −1',
     'sum.mjs edited +1 −1',
   ]);
