@@ -11,6 +11,7 @@ import { fixture } from './rows/fixture.ts';
 import { graders } from './rows/graders.ts';
 import { largeTrials } from './rows/large-trials.ts';
 import { scaling } from './rows/scaling.ts';
+import { sharedSetup } from './rows/shared-setup.ts';
 import { size, sizeOfRun } from './rows/size.ts';
 
 const ROWS = {
@@ -25,6 +26,7 @@ const ROWS = {
   'size-of-run': sizeOfRun,
   'large-trials': largeTrials,
   fixture,
+  'shared-setup': sharedSetup,
 };
 
 function refuse() {

@@ -38,7 +38,9 @@ export function processEngine(searchPath = process.env.PATH ?? '/usr/bin:/bin'):
   };
 }
 
-function checkSupported({ root, workdir, services = {}, entrypoint, install }: Partial<SandboxSpec>): void {
+function checkSupported(spec: Partial<SandboxSpec>): void {
+  const { root, workdir, services = {}, entrypoint, install, sharedSetup } = spec;
+  if (sharedSetup) throw needsDocker('share a setup');
   if (root) throw needsDocker('run commands as root');
   if (workdir) throw needsDocker('use a workdir');
   if (Object.keys(services).length > 0) throw needsDocker('start services');

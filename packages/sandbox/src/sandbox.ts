@@ -63,6 +63,18 @@ export interface SandboxSpec extends PolicyOptions {
   };
   /** A directory of another image, mounted read-only at the same path. Its `bin` goes at the end of PATH. */
   install?: { image: ImageSource; path: string };
+  /** The sandbox starts with the files that this left. Not with `services` or `entrypoint`. */
+  sharedSetup?: SharedSetup;
+}
+
+/** Work that an engine does once, in a sandbox of its own, for all of a run's sandboxes that differ in nothing else. */
+export interface SharedSetup {
+  /** Stands for all that `run` does. */
+  key: string;
+  /** Whether its sandbox has the engine's network. */
+  network: boolean;
+  /** Outlives the trial that gave it. Leaving a process running is a `setup` fault. */
+  run(sandbox: Sandbox): Promise<void>;
 }
 
 export interface Program {

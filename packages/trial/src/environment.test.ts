@@ -2,6 +2,7 @@
 import { chmodSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { inputFingerprint } from '@evalq/core';
 import { connectDocker } from '@evalq/sandbox/docker';
 import { loadSuites } from '@evalq/suite';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
@@ -20,7 +21,7 @@ const BUSYBOX = 'evalq-busybox:local';
 const solution = { name: 'solution', kind: 'solution' };
 
 /** Loads one coder case. A file that starts with #! is executable. */
-async function task(yaml, files = {}) {
+async function loadCase(yaml, files = {}) {
   const root = mkdtempSync(join(tmpdir(), 'evalq-task-'));
   onTestFinished(() => rmSync(root, { recursive: true }));
   const suite = `cases:\n  - id: c\n    mode: coder\n    prompt: Go.${yaml}`;
@@ -32,7 +33,12 @@ async function task(yaml, files = {}) {
   const { suites, blobs } = await loadSuites(['s.yaml'], root);
   const [frozen] = suites[0].cases;
   const tars = await Promise.all([...blobs].map(async ([hash, blob]) => [hash, await blob.read()]));
-  return (options) => play({}, { engine, frozen, blobs: Object.fromEntries(tars), ...options });
+  return { frozen, blobs: Object.fromEntries(tars) };
+}
+
+async function task(yaml, files = {}) {
+  const loaded = await loadCase(yaml, files);
+  return (options) => play({}, { engine, ...loaded, ...options });
 }
 
 test('a root task keeps its server for the verifier, hides its solution, and never reads a planted reward', async () => {
@@ -199,5 +205,41 @@ test('grade files keep bytes and modes, replace what the candidate left in their
   expect(result.evidence.diff.patch.match(/^diff .*/gm)).toEqual(['diff --git a/checks b/checks']);
   expect(model.requests[0].system).toMatch(
     /\/workspace\/skills\/greet\/SKILL.md\nname: greet\ndescription: Says hello.$/,
+  );
+});
+
+test('with setup_cache, trials start from one setup, and a change to what it depends on runs another', async () => {
+  const caseWith = (word, last = 'true') =>
+    task(`
+    image: ${BUSYBOX}
+    files: {in.txt: ${word}}
+    setup: ['cat in.txt /proc/sys/kernel/random/uuid >id; cp id ~', '${last}']
+    setup_cache: true
+    checks: [{command: {run: 'cmp id ~/id && test $(wc -l <log) = 1'}}]`);
+  const idOf = async (run) => {
+    const result = await run({ model: scriptedModel(exec('cat id; echo once >>log'), 'Done.') });
+    expect(result.status).toBe('pass');
+    expect(result.evidence.diff.patch.match(/^diff .*/gm)).toEqual(['diff --git a/log b/log']);
+    return toolResults(result)[0];
+  };
+  const [run, other] = [await caseWith('one'), await caseWith('two')];
+  const ids = [...(await Promise.all([idOf(run), idOf(run)])), await idOf(run), await idOf(other)];
+  expect(ids).toEqual([ids[0], ids[0], ids[0], expect.stringContaining('two')]);
+
+  const model = scriptedModel('Done.');
+  expect(await (await caseWith('one', 'exit 3'))({ model })).toMatchObject({
+    error_source: 'setup',
+    error: 'setup command `exit 3` exited with 3',
+  });
+  expect(model.requests).toEqual([]);
+});
+
+test('setup_cache changes no fingerprint, and is refused with services', async () => {
+  const load = (keys) => loadCase(`\n    setup: ['true']\n    checks: [{contains: a}]\n    ${keys}`);
+  const [plain, cached] = [(await load('')).frozen, (await load('setup_cache: true')).frozen];
+  expect(cached).toEqual({ ...plain, setup_cache: true });
+  expect(inputFingerprint(cached, solution)).toBe(inputFingerprint(plain, solution));
+  await expect(load('setup_cache: true\n    services: {db: {image: redis}}')).rejects.toThrow(
+    'setup_cache shares only files',
   );
 });

@@ -17,6 +17,7 @@ const NOT_AN_INPUT: readonly (keyof Case)[] = [
   'trials',
   'pass_policy',
   'skip',
+  'setup_cache',
   'solution',
   'grade_files',
   'grade_modes',

@@ -138,6 +138,8 @@ const singleStepCase = z.object({
   files: textByName.optional(),
   setup: strings.optional(),
   setup_timeout_ms: z.number(),
+  /** Each worker runs `setup` once, and trials start from its files. Only where there is a `setup`. */
+  setup_cache: z.literal(true).optional(),
   env: textByName.optional(),
   timeout_ms: z.number(),
   max_turns: count,

@@ -13,6 +13,7 @@ import type {
   Sandbox,
   SandboxEngine,
   SandboxSpec,
+  SharedSetup,
 } from '../sandbox.ts';
 import { unlessAborted } from '../util/unless-aborted.ts';
 import { type Client, engineMessage, ping, statusOf } from './api/client.ts';
@@ -26,7 +27,9 @@ import type { ProbedImage } from './images/probe-image.ts';
 import { DockerSandbox } from './sandbox/docker-sandbox.ts';
 import { startRelay } from './sandbox/relay.ts';
 import { type FoundService, hostNamesOf } from './sandbox/services.ts';
-import { Installs } from './shared/installs.ts';
+import { type Install, Installs, installKey } from './shared/installs.ts';
+import { type SavedSetup, type SetupRequest, Setups } from './shared/setups.ts';
+import type { Held, Lease } from './shared/shared-pool.ts';
 
 export interface EngineSettings extends Identity {
   /** An OCI runtime that the engine knows, such as `runsc`. */
@@ -49,7 +52,8 @@ export interface EngineDescription {
 interface TrialImages {
   main: ProbedImage;
   services: FoundService[];
-  installed: FoundImage | undefined;
+  install: Install | undefined;
+  setup?: Lease<SavedSetup>;
 }
 
 export class DockerEngine implements SandboxEngine {
@@ -59,6 +63,7 @@ export class DockerEngine implements SandboxEngine {
   readonly #containers: Containers;
   readonly #images: Images;
   readonly #installs: Installs;
+  readonly #setups: Setups;
   readonly #replies = newReplyCache();
   readonly #opening = new Set<Promise<unknown>>();
   readonly #open = new Set<Sandbox>();
@@ -73,6 +78,7 @@ export class DockerEngine implements SandboxEngine {
     this.#containers = new Containers(client, settings.log, settings.runtime);
     this.#images = new Images(this.#containers, settings, settings.log);
     this.#installs = new Installs(this.#containers, settings);
+    this.#setups = new Setups(this.#containers, settings);
   }
 
   /** Rejects with a UsageError where the engine has gone down since. */
@@ -112,8 +118,10 @@ export class DockerEngine implements SandboxEngine {
     return unlessAborted(this.#openOnImage(spec, signal).catch(asFault('start a sandbox')), signal);
   }
 
-  reap(isOwnerAlive: (owner: string) => boolean): Promise<number> {
-    return reap(this.#containers, this.#settings, isOwnerAlive);
+  async reap(isOwnerAlive: (owner: string) => boolean): Promise<number> {
+    const removed = await reap(this.#containers, this.#settings, isOwnerAlive);
+    await this.#setups.reap();
+    return removed;
   }
 
   /** Resolves once the containers of the sandboxes that are closed by now are gone. */
@@ -126,24 +134,26 @@ export class DockerEngine implements SandboxEngine {
     this.#stalls.stop();
     await Promise.allSettled([this.#images.close(), ...this.#opening]);
     await Promise.all([...this.#open].map((sandbox) => sandbox.close()));
+    await this.#setups.close();
     // A shared volume is removed with its last container, so two must not go at the same moment.
     await this.#containers.whenRemoved();
     await this.#installs.close();
     await this.#containers.allRemoved();
   }
 
-  async #openOnImage(spec: SandboxSpec, signal: AbortSignal, again = false): Promise<Sandbox> {
+  async #openOnImage(spec: SandboxSpec, signal: AbortSignal, again = false): Promise<DockerSandbox> {
     const images = await this.#findImages(spec);
-    signal.throwIfAborted();
-    if (this.#closed) throw new Error('the engine is closed');
-    const opening = this.#start(spec, images, signal).finally(() => this.#opening.delete(opening));
-    this.#opening.add(opening);
-    return opening.catch((error) => {
+    let setup: Lease<SavedSetup> | undefined;
+    try {
+      setup = spec.sharedSetup && (await this.#shareSetup(spec, spec.sharedSetup, images, signal));
+      return await this.#trackedStart(spec, { ...images, setup }, signal);
+    } catch (error) {
       // The image, or the new container, was removed meanwhile.
       if (again || statusOf(error) !== 404) throw error;
       this.#images.forget();
+      setup?.evict();
       return this.#openOnImage(spec, signal, true);
-    });
+    }
   }
 
   async #findImages(spec: SandboxSpec): Promise<TrialImages> {
@@ -158,34 +168,83 @@ export class DockerEngine implements SandboxEngine {
           found: await find(service.image),
         })),
       ),
-      install && find(install.image),
+      install && find(install.image).then((image) => ({ image, path: install.path })),
       spec.gateway && find(undefined),
     ]);
-    return { main, services: found, installed };
+    return { main, services: found, install: installed };
+  }
+
+  #shareSetup(
+    spec: SandboxSpec,
+    { key, network, run }: SharedSetup,
+    images: TrialImages,
+    signal: AbortSignal,
+  ) {
+    const { runId, root, workdir, resources } = spec;
+    const inputs = [key, network, runId, images.main.id, root, workdir, resources];
+    // This sandbox is no trial's own: it outlives the one that asked first.
+    const own = { ...spec, network, trialId: '', keep: false };
+    const request: SetupRequest = {
+      key: JSON.stringify([...inputs, images.install && installKey(images.install)]),
+      image: images.main,
+      policy: spec,
+      open: (stop) => this.#trackedStart(own, images, stop),
+      run,
+    };
+    return this.#setups.acquire(request, signal);
+  }
+
+  #trackedStart(spec: SandboxSpec, images: TrialImages, signal: AbortSignal): Promise<DockerSandbox> {
+    const opening = this.#start(spec, images, signal).finally(() => this.#opening.delete(opening));
+    this.#opening.add(opening);
+    return opening;
   }
 
   /** An abort does not cut the engine's calls short: only their answers tell what there is to remove. */
-  async #start(spec: SandboxSpec, images: TrialImages, signal: AbortSignal): Promise<Sandbox> {
+  async #start(spec: SandboxSpec, images: TrialImages, signal: AbortSignal): Promise<DockerSandbox> {
+    const leases: Lease<Held>[] = images.setup ? [images.setup] : [];
+    const sandbox = await this.#startContainer(spec, images, leases, signal).catch((error) => {
+      for (const lease of leases) lease.release();
+      throw error;
+    });
+    this.#open.add(sandbox);
+    try {
+      await sandbox.start(images.services, spec.entrypoint);
+      signal.throwIfAborted();
+      return sandbox;
+    } catch (error) {
+      await sandbox.discard();
+      throw error;
+    }
+  }
+
+  /** Adds to `leases`, all of which the sandbox releases when it closes. */
+  async #startContainer(spec: SandboxSpec, images: TrialImages, leases: Lease<Held>[], signal: AbortSignal) {
+    signal.throwIfAborted();
+    if (this.#closed) throw new Error('the engine is closed');
     const containers = this.#containers;
-    const { main: image } = images;
+    const { main: image, install } = images;
     const { keep } = spec;
     const freeUid = FIRST_UID + (this.#users++ % UID_COUNT);
     const policy = resolvePolicy(spec, image, { freeUid, cpus: this.#client.info.NCPU });
     const network = spec.network ? this.#client.env.EVALQ_DOCKER_NETWORK || 'bridge' : undefined;
     const hostNames = hostNamesOf(spec);
     const labelsOf = (role: 'sandbox' | 'service' | 'relay') => labelsFor(this.#settings, role, spec);
-    const install = await this.#install(spec, images, policy);
-    const wiring = { labels: labelsOf('sandbox'), network, hostNames, volumesFrom: install?.holder, keep };
-    const attached = await containers
-      .start('sandbox', sandboxOptions(image, policy, wiring))
-      .catch((error) => {
-        install?.release();
-        throw error;
-      });
+    const volume = install && (await this.#install(install, image, policy, signal));
+    if (volume) leases.push(volume);
+    const saved = images.setup?.value;
+    const id = saved?.imageId ?? image.id;
+    const options = sandboxOptions({ ...image, id }, policy, {
+      ...{ network, hostNames, keep },
+      labels: labelsOf('sandbox'),
+      volumesFrom: volume?.value.holder.name,
+      sharesSetup: spec.sharedSetup !== undefined,
+    });
+    const attached = await containers.start('sandbox', options);
     const sandbox: DockerSandbox = new DockerSandbox({
-      ...{ containers, attached, image, policy, network, keep, signal },
+      ...{ containers, attached, image, saved, policy, network, keep, signal },
       serviceLabels: labelsOf('service'),
-      installed: install?.key,
+      origin: `${id} ${install && installKey(install)}`,
       replies: this.#replies,
       stalls: this.#stalls,
       startRelay: async () => {
@@ -199,24 +258,15 @@ export class DockerEngine implements SandboxEngine {
       log: this.#settings.log,
       onClosed: () => {
         this.#open.delete(sandbox);
-        install?.release();
+        for (const lease of leases) lease.release();
       },
     });
-    this.#open.add(sandbox);
-    try {
-      await sandbox.start(images.services, spec.entrypoint);
-      signal.throwIfAborted();
-      return sandbox;
-    } catch (error) {
-      await sandbox.discard();
-      throw error;
-    }
+    return sandbox;
   }
 
-  async #install({ install }: SandboxSpec, { main, installed }: TrialImages, policy: Policy) {
-    if (!install || !installed) return undefined;
-    checkInstallPath(install.path, policy);
-    return this.#installs.acquire(installed, posix.resolve(install.path), main);
+  #install({ image, path }: Install, withShell: FoundImage, policy: Policy, signal: AbortSignal) {
+    checkInstallPath(path, policy);
+    return this.#installs.acquire({ image, path: posix.resolve(path) }, withShell, signal);
   }
 }
 

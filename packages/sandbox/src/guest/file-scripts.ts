@@ -1,5 +1,13 @@
 /** Shell scripts for the file operations. They run with the user's rights, so no link leads further than the user could go. */
 
+/** For an operation on every file of a workspace, which on disk can be large. */
+export const WHOLE_TREE_MS = 10 * 60_000;
+
+/** The argv that runs a script. */
+export function script(text: string, ...args: string[]): string[] {
+  return ['/bin/sh', '-c', text, 'sh', ...args];
+}
+
 export const OUTSIDE = 10;
 export const MISSING = 11;
 export const OTHER = 12;

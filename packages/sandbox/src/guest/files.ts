@@ -7,6 +7,7 @@ import { ROOT_MOUNT } from '../policy/layout.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { Directory, FileRead, FileWrite, SandboxFile, WorkspaceEntry } from '../sandbox.ts';
 import * as scripts from './file-scripts.ts';
+import { script, WHOLE_TREE_MS } from './file-scripts.ts';
 import type { KnownFiles } from './known-files.ts';
 import { printFiles } from './print-files.ts';
 import { quoteAll } from './quote.ts';
@@ -16,8 +17,6 @@ const MAX_PATH_BYTES = 4096;
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
 /** Keeps an operation's arguments within what the kernel takes. */
 const PATHS_PER_CALL = 200;
-/** For an operation on every file of a workspace, which on disk can be large. */
-const WHOLE_TREE_MS = 10 * 60_000;
 
 const READ_REFUSALS: Record<number, FileRead> = {
   [scripts.OUTSIDE]: { kind: 'outside' },
@@ -253,10 +252,6 @@ function scriptCall(text: string, args: string[], maxBytes: number): Call {
 
 function untar(directory: string): string[] {
   return ['tar', '-xpof', '-', '-C', directory];
-}
-
-function script(text: string, ...args: string[]): string[] {
-  return ['/bin/sh', '-c', text, 'sh', ...args];
 }
 
 function isPossible(path: string): boolean {

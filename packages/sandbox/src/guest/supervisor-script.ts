@@ -139,6 +139,7 @@ as_lone_command() {
 # Commands run in the foreground, since a shell's background jobs ignore SIGINT. During each, the watcher reads
 # one line: an empty one to kill the command, or a comment. The end of the stream means that the worker is gone.
 watch_commands() {
+  exec 3>&- 4>&-
   while read turn <&6; do
     read order || { kill -USR1 1; kill -9 -1; }
     [ -z "$order" ] || { echo >&7; continue; }

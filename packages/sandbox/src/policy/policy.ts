@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import { isInside } from '../files/paths.ts';
 import type { Area, PolicyOptions, SandboxSpec, Variables } from '../sandbox.ts';
-import { PATHS, ROOT_MOUNT, SYSTEM_PATH, TEMPORARY_DIRECTORIES } from './layout.ts';
+import { PATHS, ROOT_MOUNT, SHARED_MEMORY, SYSTEM_PATH, TEMPORARY_DIRECTORIES } from './layout.ts';
 import { type Limits, resolveLimits } from './limits.ts';
 import { userEnvironment } from './user-environment.ts';
 
@@ -21,6 +21,8 @@ export interface Policy {
   paths: Record<Area, string>;
   /** Root can write anywhere else too. */
   writable: string[];
+  /** Those of them that are file systems in memory. */
+  mounts: string[];
   /** What each command's own variables are added to. */
   env: Variables;
   limits: Limits;
@@ -28,6 +30,10 @@ export interface Policy {
 
 export function isOnDisk({ root, workdir }: PolicyOptions): boolean {
   return Boolean(root || workdir);
+}
+
+export function writableMounts(options: PolicyOptions): string[] {
+  return isOnDisk(options) ? [SHARED_MEMORY] : [PATHS.workspace, PATHS.home, ...TEMPORARY_DIRECTORIES];
 }
 
 export function resolvePolicy(
@@ -46,6 +52,7 @@ export function resolvePolicy(
     keepProcesses: spec.keepProcesses ?? false,
     paths: { ...PATHS, workspace: image.workspace, home },
     writable: [image.workspace, home, ...TEMPORARY_DIRECTORIES],
+    mounts: writableMounts(spec),
     env: { ...image.env, ...user, ...installed },
     limits: resolveLimits(spec.resources, engine.cpus, onDisk),
   };

@@ -143,6 +143,15 @@ const RULES: Rule[] = [
       yield { path: ['ready_timeout'], message: 'ready_timeout is for a ready command; add one' };
   },
 
+  function* setupCacheRule(written) {
+    const key = (['services', 'entrypoint', 'ready'] as const).find((name) => written[name]);
+    if (key && written.setup_cache && written.setup?.length)
+      yield {
+        path: ['setup_cache'],
+        message: `setup_cache shares only files, not the running servers that go with ${key}; set setup_cache: false for this case`,
+      };
+  },
+
   function* stepsRule(written, isOwn) {
     const { steps, step_score } = written;
     if (step_score && !steps) yield { path: ['step_score'], message: 'step_score is for steps; add some' };

@@ -69,6 +69,7 @@ export function freezeCase(
     trials: written.trials ?? 1,
     solution,
     artifacts: unlessEmpty(written.artifacts),
+    setup_cache: (written.setup?.length && written.setup_cache) || undefined,
     // Left out of the fingerprint, so that baselines which have no modes still match.
     grade_modes: unlessEmpty(modes),
     skip: skip && !/^(false|no|off|0)$/i.test(skip) ? skip : undefined,

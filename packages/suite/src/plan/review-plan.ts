@@ -25,7 +25,7 @@ const withoutDocker =
 /** An agent may have a tool of any name. */
 const hasAgent = ({ targets }: Reviewed) => targets.some(({ kind }) => kind === 'agent');
 
-const NEED_DOCKER = ['run_as', 'workdir', 'services', 'entrypoint'] as const;
+const NEED_DOCKER = ['run_as', 'workdir', 'services', 'entrypoint', 'setup_cache'] as const;
 
 const REFUSALS: Rule[] = [
   (testCase, { name, prompt = [] }, { redact }) => {

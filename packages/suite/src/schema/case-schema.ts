@@ -149,6 +149,9 @@ export const defaultsSchema = z
       .array(shellCommand)
       .describe('Shell commands that run before the candidate. A failure is an error.'),
     setup_timeout: duration.describe('The time limit of each setup command. Default 2m.'),
+    setup_cache: z
+      .boolean()
+      .describe('Each worker runs setup once, and every trial gets a copy of its files.'),
     env: environment.describe("Variables for the sandbox's commands."),
     timeout: duration.describe("The candidate's time limit, such as 2m30s or bare seconds. Default 5m."),
     max_turns: count.describe('Stops the tool loop, then grades what is there. Default 25.'),

@@ -1,13 +1,16 @@
+import { hash } from 'node:crypto';
 import { type Case, imageFor, TrialFault } from '@evalq/core';
-import type { Sandbox, SandboxSpec } from '@evalq/sandbox';
+import type { ReadBlob, Sandbox, SandboxSpec, SharedSetup } from '@evalq/sandbox';
+import { TrialProgress } from '../progress.ts';
 import type { TrialInput, TrialServices } from '../trial.ts';
+import { runSetup } from './workspace.ts';
 
 /** How long a trial may wait for money and rate limits, on top of its own time, before it counts as lost. */
 export const WAITING_ALLOWANCE_MS = 24 * 3_600_000;
 
 export function openSandbox(
   { run, case: testCase, target, trialId }: TrialInput,
-  { engine, readBlob }: TrialServices,
+  { engine, readBlob, progress }: TrialServices,
   signal: AbortSignal,
 ): Promise<Sandbox> {
   if (!engine) throw new TrialFault('harness', 'this trial needs a sandbox, and its worker has no engine');
@@ -22,7 +25,7 @@ export function openSandbox(
     image: imageFor(testCase, target),
     readBlob,
     resources: testCase.resources ?? {},
-    network: testCase.network !== 'none',
+    network: testCase.network === 'open' || (testCase.network === 'setup' && !testCase.setup_cache),
     gateway:
       target.kind === 'agent'
         ? (target.model ?? testCase.mcp) !== undefined
@@ -35,8 +38,20 @@ export function openSandbox(
     services: servicesOf(testCase),
     entrypoint: testCase.entrypoint && { ...testCase.entrypoint, env: testCase.env },
     install: target.install,
+    sharedSetup: testCase.setup_cache && sharedSetupOf(testCase, readBlob),
   };
+  if (spec.sharedSetup) progress.enter('setup', 'waiting for the shared setup');
   return engine.open(spec, signal);
+}
+
+function sharedSetupOf(testCase: Case, readBlob: ReadBlob): SharedSetup {
+  const { fixture, files, setup, setup_timeout_ms, env, network } = testCase;
+  return {
+    key: hash('sha256', JSON.stringify([fixture, files, setup, setup_timeout_ms, env])),
+    network: network !== 'none',
+    // Its steps are no one trial's progress.
+    run: (sandbox) => runSetup(sandbox, testCase, { readBlob, progress: new TrialProgress() }),
+  };
 }
 
 function servicesOf({ services = {} }: Case): SandboxSpec['services'] {

@@ -21,7 +21,7 @@ export async function prepareWorkspace(
   services: SetupServices,
 ): Promise<GradingWorkspace> {
   await waitUntilReady(sandbox, testCase, services.progress);
-  await runSetup(sandbox, testCase, services);
+  if (!testCase.setup_cache) await runSetup(sandbox, testCase, services);
   if (testCase.network === 'setup') await sandbox.cutNetwork();
   await checkUsers(sandbox, testCase);
   const missingPrograms = await surveyPrograms(testCase.checks, sandbox, testCase.env);

@@ -1,5 +1,5 @@
 import type { ContainerCreateOptions, HostConfig, MountSettings } from 'dockerode';
-import { ROOT_MOUNT, SHARED_MEMORY, SYSTEM_PATH } from '../../policy/layout.ts';
+import { ROOT_MOUNT, SYSTEM_PATH } from '../../policy/layout.ts';
 import { type Limits, MIB } from '../../policy/limits.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { FoundImage } from '../images/find-image.ts';
@@ -9,7 +9,7 @@ const SUPERVISOR_PIDS = 32;
 const ROOT_MOUNT_BYTES = 128 * MIB;
 
 const SUPERVISOR_CAPABILITIES = ['SETUID', 'SETGID', 'KILL'];
-/** To hand the workdir to the user. */
+/** To hand the workdir to the user, and to save or restore a shared setup. */
 const CHOWN_CAPABILITIES = [...SUPERVISOR_CAPABILITIES, 'CHOWN', 'DAC_OVERRIDE', 'FOWNER'];
 /** Docker's default set, which package managers and servers expect, less MKNOD and NET_RAW. */
 const ROOT_CAPABILITIES = [
@@ -28,6 +28,7 @@ export interface SandboxWiring {
   /** The container whose volume holds the `install` directory. */
   volumesFrom: string | undefined;
   keep: boolean;
+  sharesSetup: boolean;
 }
 
 /** The image's ENTRYPOINT, USER and ENV are set aside for root's shell; the user's commands get the ENV back. */
@@ -47,10 +48,10 @@ export function sandboxOptions(
   policy: Policy,
   wiring: SandboxWiring,
 ): ContainerCreateOptions {
-  const { labels, network, hostNames, volumesFrom, keep } = wiring;
+  const { labels, network, hostNames, volumesFrom, keep, sharesSetup } = wiring;
   const tmpfs = memoryMounts(policy);
   const volumes = image.volumes.filter((path) => !(path in tmpfs));
-  const userRights = { CapAdd: policy.onDisk ? CHOWN_CAPABILITIES : SUPERVISOR_CAPABILITIES };
+  const userRights = { CapAdd: policy.onDisk || sharesSetup ? CHOWN_CAPABILITIES : SUPERVISOR_CAPABILITIES };
   return {
     ...rootShell(image),
     Hostname: 'sandbox',
@@ -92,7 +93,7 @@ export function labelledVolumes(paths: readonly string[], Labels: Record<string,
 }
 
 /** tmpfs is the one hard limit on files that every storage driver offers. */
-function memoryMounts({ uid, onDisk, writable, paths, limits }: Policy): Record<string, string> {
+function memoryMounts({ uid, mounts, paths, limits }: Policy): Record<string, string> {
   const inodes = Math.max(8192, Math.ceil(limits.disk_bytes / 4096));
   const userMount = (path: string) => {
     const mode = path === paths.workspace || path === paths.home ? 755 : 1777;
@@ -100,6 +101,6 @@ function memoryMounts({ uid, onDisk, writable, paths, limits }: Policy): Record<
   };
   return {
     [ROOT_MOUNT]: `exec,size=${ROOT_MOUNT_BYTES},mode=755`,
-    ...Object.fromEntries((onDisk ? [SHARED_MEMORY] : writable).map(userMount)),
+    ...Object.fromEntries(mounts.map(userMount)),
   };
 }

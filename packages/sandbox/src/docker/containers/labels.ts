@@ -16,7 +16,7 @@ export interface Identity {
 
 export function labelsFor(
   { deployment, owner }: Identity,
-  role: 'sandbox' | 'service' | 'relay' | 'install' | 'probe',
+  role: 'sandbox' | 'service' | 'relay' | 'install' | 'setup' | 'probe',
   { runId, trialId, deadline }: Partial<SandboxSpec> & { deadline: number },
 ): Record<string, string> {
   return {

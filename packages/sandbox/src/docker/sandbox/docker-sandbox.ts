@@ -8,6 +8,7 @@ import { trackChanges } from '../../files/track-changes.ts';
 import { startEntrypoint } from '../../guest/entrypoint.ts';
 import { Files } from '../../guest/files.ts';
 import { KnownFiles, type ReplyCache } from '../../guest/known-files.ts';
+import { restoreSetup, type SavedFiles, saveSetup } from '../../guest/saved-setup.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type {
   Command,
@@ -39,8 +40,10 @@ export interface DockerSandboxParts {
   network: string | undefined;
   serviceLabels: Record<string, string>;
   keep: boolean;
-  /** The id of the image that `install` comes from, and its path. */
-  installed: string | undefined;
+  /** Where the container is of a shared setup's image, and not of `image` itself. */
+  saved: SavedFiles | undefined;
+  /** The ids of the images that its files come from. */
+  origin: string;
   replies: ReplyCache;
   stalls: StallWatch;
   signal: AbortSignal;
@@ -59,6 +62,7 @@ export class DockerSandbox implements Sandbox {
   readonly unwritableWorkdir: string | undefined;
   readonly #parts: DockerSandboxParts;
   readonly #session: Session;
+  readonly #known: KnownFiles;
   readonly #files: Files;
   readonly #processes: UserProcesses;
   readonly #services: Services;
@@ -79,9 +83,9 @@ export class DockerSandbox implements Sandbox {
     const setup = { policy, drop: image.drop, network: network !== undefined };
     const session = new Session(containers, attached, setup, signal);
     this.#session = session;
-    const origin = JSON.stringify([image.id, parts.installed, { ...policy, uid: this.isRoot }]);
-    const known = new KnownFiles(session.supervisor, parts.replies, origin);
-    this.#files = new Files(session.supervisor, known, policy, (message) => session.fault(message));
+    const origin = JSON.stringify([parts.origin, { ...policy, uid: this.isRoot }]);
+    this.#known = new KnownFiles(session.supervisor, parts.replies, origin);
+    this.#files = new Files(session.supervisor, this.#known, policy, (message) => session.fault(message));
     this.#processes = new UserProcesses(session, attached.container, image, policy, stalls);
     this.#services = new Services({
       containers,
@@ -105,6 +109,14 @@ export class DockerSandbox implements Sandbox {
         { ...entrypoint, argv },
         this.isRoot ? 'image' : undefined,
       );
+  }
+
+  get containerId(): string {
+    return this.#parts.attached.container.id;
+  }
+
+  saveSetup(): Promise<SavedFiles> {
+    return this.#session.enqueue(() => saveSetup(this.#session.supervisor, this.#parts.policy));
   }
 
   get lostMs(): number {
@@ -201,27 +213,33 @@ export class DockerSandbox implements Sandbox {
   }
 
   close() {
-    this.#closing ??= this.#close(this.#parts.keep);
+    this.#closing ??= this.#close(this.#parts.keep).finally(this.#parts.onClosed);
     return this.#closing;
   }
 
   /** Closes a sandbox that no trial got, and so no report would name. */
   discard() {
-    this.#closing ??= this.#close(false);
+    this.#closing ??= this.#close(false).finally(this.#parts.onClosed);
     return this.#closing;
   }
 
   /** Gives the user its workspace, and from then on holds what it writes to the limits. */
   async #prepareFiles(): Promise<void> {
-    const { attached, containers, image, policy } = this.#parts;
+    const { attached, containers, image, policy, saved } = this.#parts;
     const { docker } = containers.client;
     const session = this.#session;
-    if (image.workspaceTar) await this.unpack('workspace', image.workspaceTar);
+    if (saved) {
+      const restore = () => restoreSetup(session.supervisor, policy, saved);
+      await session.enqueue(() => this.#known.write(['restore'], restore));
+    } else if (image.workspaceTar) {
+      await this.unpack('workspace', image.workspaceTar);
+    }
     const watched = { container: attached.container, volumes: policy.onDisk ? image.volumes : [] };
     const needsOwner = policy.onDisk && policy.uid !== 0;
     if (needsOwner) await session.enqueue(() => this.#files.handOver());
     // A change of owner copies the image's files into the container, and a new volume starts with them.
-    const startBytes = needsOwner || watched.volumes.length > 0 ? await diskBytes(docker, watched) : 0;
+    const startsWithFiles = needsOwner || saved?.directories.length || watched.volumes.length > 0;
+    const startBytes = startsWithFiles ? await diskBytes(docker, watched) : 0;
     watchUsage(docker, { ...watched, startBytes }, policy.limits, session.ended).then((excess) => {
       if (excess) session.fail(session.fault(excess));
     });
@@ -247,7 +265,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   async #close(keep: boolean): ReturnType<Sandbox['close']> {
-    const { attached, containers, policy, log, onClosed } = this.#parts;
+    const { attached, containers, policy, log } = this.#parts;
     const idle = this.#session.close();
     this.#processes.expectKill();
     const relay = await this.#relay?.catch(() => undefined);
@@ -260,8 +278,6 @@ export class DockerSandbox implements Sandbox {
       }
     } catch (error) {
       log(`Could not keep container ${attached.name}: ${engineMessage(error)}`);
-    } finally {
-      onClosed();
     }
     this.#session.removeContainer(!this.#parts.keep);
     return {};

@@ -1,0 +1,25 @@
+import { PassThrough } from 'node:stream';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { never } from '../../testing/harness.ts';
+import { SharedPool } from './shared-pool.ts';
+
+it('keeps what is in use, and of the rest the most recent, for a while', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const disposed = [];
+  const pool = new SharedPool({
+    idleMs: 1000,
+    maxIdle: 2,
+    dispose: async ({ key }) => void disposed.push(key),
+  });
+  const acquire = (key) =>
+    pool.acquire(key, async () => ({ key, holder: { stream: new PassThrough() } }), never());
+  await acquire('in use');
+  for (const key of ['a', 'b', 'a', 'c']) (await acquire(key)).release();
+  await vi.advanceTimersByTimeAsync(999);
+  expect(disposed).toEqual(['b']);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(disposed).toEqual(['b', 'a', 'c']);
+  await pool.close();
+  expect(disposed).toEqual(['b', 'a', 'c', 'in use']);
+});
