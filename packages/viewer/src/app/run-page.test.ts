@@ -19,7 +19,13 @@ const evidence = ({ final = '' }) => ({
     { role: 'user', text: 'Fix sum.py' },
     say('', {
       reasoning: 'It is off by one.',
-      calls: [{ id: '1', name: 'write_file', arguments: JSON.stringify({ path: 'sum.py', content: CODE }) }],
+      calls: [
+        {
+          id: '1',
+          name: 'write_file',
+          arguments: JSON.stringify({ path: 'sum.py', content: CODE, edits: [{ old: CODE }], lines: [1] }),
+        },
+      ],
       duration_ms: 1500,
       usage: { input_tokens: 1200, output_tokens: 30, cost: 2_500_000 },
     }),
@@ -182,7 +188,7 @@ describe('a run', () => {
 describe('a trial', () => {
   test("shows reasoning, each step's time and cost, exact arguments and the diff", async () => {
     const page = await open(PAGE, { hash: TRIAL });
-    await textsOf(page, '.arguments pre').toEqual(['sum.py', CODE]);
+    await textsOf(page, '.arguments pre').toEqual(['sum.py', CODE, CODE, '[\n  1\n]']);
     await textsOf(page, '.aside pre').toEqual(['It is off by one.']);
     await textsOf(page, '.turn-head').toEqual([
       'user',
@@ -346,7 +352,8 @@ test.each([
 ])('every screen is legible in %s at %i pixels, and names stay in view', async (colorScheme, width) => {
   const screens = {
     [TRIAL]: '.patch',
-    [COMPARE]: region('By check'),
+    [COMPARE]: region('By check and tag'),
+    [COMPARE.replace('weak', 'strong')]: region('By check'),
     [`${COMPARE}&case=core/c1`]: '.patch',
     '#/case?case=core/c1': '.chart',
     '#/runs/run-2/failures': '.cause',

@@ -1,4 +1,5 @@
 import { plural } from '@evalq/core';
+import { changeTables } from '@evalq/report/render/rate-tables';
 import { beforeAndAfter } from '@evalq/report/render/words';
 import type { ChangeFilter, SideBySide } from '../../data/source.ts';
 import { Filters, NextPage, Pager, Search } from '../parts/controls.tsx';
@@ -6,8 +7,8 @@ import { DIFFERENCE_COLUMNS, differenceCells } from '../parts/figures.tsx';
 import { Figure, Row, Section, Table } from '../parts/layout.tsx';
 import { Badge, CaseCell } from '../parts/marks.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { RateTables } from '../run/rates.tsx';
-import { compareLink } from '../shell/links.ts';
+import { PlainTable, RateTables } from '../run/rates.tsx';
+import { baselineSide, compareLink } from '../shell/links.ts';
 import { choiceOf, numberOf } from '../shell/route.ts';
 import { useQuery } from '../shell/use-query.ts';
 import { useViewer } from '../shell/viewer.ts';
@@ -37,11 +38,15 @@ export function Changes(props: SidesProps) {
     ...overview.targets.find((each) => each.name === target),
     name,
   });
+  const reported = reportedChange(before, after);
   return (
     <Loaded of={loading}>
       {(page) => (
         <>
-          <Summary page={page} busy={loading.stale} />
+          <Summary
+            page={{ ...page, difference: reported?.difference ?? page.difference }}
+            busy={loading.stale}
+          />
           <Section title="Cases">
             <div class="stack">
               <div class="controls">
@@ -59,14 +64,30 @@ export function Changes(props: SidesProps) {
               <NextPage route={route} page={page} />
             </div>
           </Section>
-          <RateTables
-            columns={[columnOf('Before', before), columnOf('After', after)]}
-            note="Each side's own, over all its cases"
-          />
+          {reported ? (
+            changeTables(reported).map((table) => (
+              <PlainTable key="rates" title="By check and tag" {...table} />
+            ))
+          ) : (
+            <RateTables
+              columns={[columnOf('Before', before), columnOf('After', after)]}
+              note="Each side's own, over all its cases"
+            />
+          )}
         </>
       )}
     </Loaded>
   );
+}
+
+/** A comparison that the report made keeps its verdict, which is corrected for the report's other comparisons. */
+function reportedChange(before: OpenSide, after: OpenSide) {
+  const { comparison, between_targets } = after.overview;
+  const gated = baselineSide(after.overview, after);
+  if (gated?.run === before.run && gated.target === before.target)
+    return comparison?.targets.find(({ target }) => target === after.target);
+  if (before.run !== after.run) return undefined;
+  return between_targets.find(({ target, against }) => target === after.target && against === before.target);
 }
 
 type PageProps = { page: SideBySide; busy?: boolean };
@@ -74,7 +95,7 @@ type PageProps = { page: SideBySide; busy?: boolean };
 function Summary({ page, busy }: PageProps) {
   const { passRate, score, cost } = beforeAndAfter(page);
   return (
-    <Section title="Change" note="One comparison by itself; a run's gate corrects for having several">
+    <Section title="Change">
       <Table head={['Over', ...DIFFERENCE_COLUMNS, 'Cases passed', 'Mean score', 'Cost']} busy={busy}>
         <Row
           name={<Figure value={plural(page.common, 'case')} note="complete on both sides" />}

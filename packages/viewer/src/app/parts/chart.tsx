@@ -2,7 +2,7 @@ import { formatUsd } from '@evalq/core';
 import { percent } from '@evalq/report/format';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 
-const PLOT = { left: 58, right: 18, top: 10, height: 140 };
+const PLOT = { left: 58, right: 30, top: 10, height: 140 };
 const LANE_HEIGHT = 24;
 const TICK_WIDTH = 56;
 

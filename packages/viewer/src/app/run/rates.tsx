@@ -163,7 +163,7 @@ function checkNote({ passed, trials, undecided, mean_score, pass_rate }: CheckRa
   return notes.filter(Boolean).join(' · ');
 }
 
-function PlainTable({ title, head, rows }: Cells & { title: string }) {
+export function PlainTable({ title, head, rows }: Cells & { title: string }) {
   return (
     <Section title={title}>
       <Table head={head}>

@@ -1,6 +1,7 @@
 import { messageOf } from '@evalq/core';
 import { useEffect, useState } from 'preact/hooks';
 import type { Source } from '../../data/source.ts';
+import { UnreachableError } from '../sources/http-source.ts';
 import { useViewer } from './viewer.ts';
 
 const POLL_MS = 1000;
@@ -28,7 +29,7 @@ export function useQuery<Method extends keyof Source>(
   query: Parameters<Source[Method]>[0] | undefined,
   { keep, refresh }: Options<Answer<Method>> = {},
 ): Loading<Answer<Method>> {
-  const { source, changes, answers } = useViewer();
+  const { source, changes, answers, file } = useViewer();
   const key = query && JSON.stringify([method, query]);
   const [state, setState] = useState<Loading<Answer<Method>> & { key?: string }>({});
 
@@ -51,6 +52,7 @@ export function useQuery<Method extends keyof Source>(
             data: last.key === key ? last.data : undefined,
             error: messageOf(error),
           }));
+        return file ? 'never' : 'each second';
       }
     };
     // One request at a time, so that a slow answer still arrives while the run keeps changing.
@@ -91,8 +93,8 @@ export function useChanges(run: string | undefined): string | undefined {
           known = version;
           setProblem(undefined);
         } catch (error) {
-          // An error before any answer is the screen's own, which shows it.
-          if (known !== undefined) setProblem(messageOf(error));
+          // The error of a run that never existed is the screen's own, which shows it.
+          if (known !== undefined || error instanceof UnreachableError) setProblem(messageOf(error));
           known = undefined;
         }
         await pause(POLL_MS / 2);

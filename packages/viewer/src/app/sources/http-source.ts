@@ -1,10 +1,12 @@
 import type { Source } from '../../data/source.ts';
 
+export class UnreachableError extends Error {}
+
 /** Asks `evalq view`. The address is relative, so that the viewer works under a proxy's path. */
 export function httpSource(): Source {
   const ask = (method: keyof Source) => async (query: object) => {
     const response = await fetch(`api/${method}?q=${encodeURIComponent(JSON.stringify(query))}`).catch(() => {
-      throw new Error('The viewer does not answer. Is `evalq view` still running?');
+      throw new UnreachableError('The viewer does not answer. Is `evalq view` still running?');
     });
     if (response.ok) return response.json();
     const body = await response.json().catch(() => undefined);

@@ -1,3 +1,5 @@
+import { clip, someOf } from '@evalq/core';
+import { trialError } from '@evalq/report/render/words';
 import { runAddress } from '../../data/addresses.ts';
 import type { CaseRow, Cell, RunOverview, Trial } from '../../data/source.ts';
 import { Badge, Marks } from '../parts/marks.tsx';
@@ -56,15 +58,23 @@ export function BeforeAndAfter({ run, overview, row, cell, n, trial }: Props) {
                 linkOf={(chosen) => trialLink(side.run, { key, target: side.target, n: chosen })}
               />
             </h3>
-            {shown &&
-              (answerOf(shown) ? (
-                <Text text={answerOf(shown) ?? ''} lines={8} />
-              ) : (
-                <p class="muted">{shown.note ?? 'No answer is stored.'}</p>
-              ))}
+            {shown && <Outcome trial={shown} />}
           </div>
         ))}
       </div>
     </section>
+  );
+}
+
+function Outcome({ trial }: { trial: Trial }) {
+  const { result, note } = trial;
+  const answer = answerOf(trial);
+  const failed = result?.checks.filter(({ passed }) => !passed).map(({ label, kind }) => label || kind) ?? [];
+  const cause = result?.status === 'error' ? clip(trialError(result), 200) : someOf(failed, 3);
+  return (
+    <>
+      {answer ? <Text text={answer} lines={8} /> : <p class="muted">{note ?? 'No answer is stored.'}</p>}
+      {cause && <p class="worse fine">✗ {cause}</p>}
+    </>
   );
 }

@@ -43,7 +43,7 @@ function OneCheck({ check, output }: { check: Check; output?: string }) {
       <MarkSign mark={undecided ? 'x' : passed ? 'p' : 'f'} name={undecided && 'undecided'} />
       <div class="stack">
         <p>
-          <b>{label}</b>
+          <b>{label || kind}</b>
           {facts.length > 0 && <span class="tags">{facts.join(', ')}</span>}
         </p>
         {detail && <Text prose text={detail} />}

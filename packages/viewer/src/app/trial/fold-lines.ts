@@ -7,7 +7,7 @@ export interface Stretch {
 
 /** How test runners and compilers say that something failed: TAP, node, Jest, Vitest, pytest, unittest, Go, Cargo. */
 const FAILURE =
-  /^\s*(not ok\b|[✖✗✕×●] |(--- )?FAIL(ED|URE)?\b|ERROR\b|E {3}|Traceback\b|panic:|error(\[\w+\])?:|(expected|actual|received):)|AssertionError|assertion.{0,30}failed|panicked at|\bFAILED$|: error\b/i;
+  /^\s*(not ok\b|[✖✗✕×●] |(--- )?FAIL(ED|URE)?\b|ERROR\b|E {3}|Traceback\b|panic:|error(\[\w+\])?:|(expected|actual|received):)|AssertionError|assertion.{0,30}failed|panicked at|[^\d] FAILED( +\[.*)?$|: error\b/i;
 
 /** A summary's count of none, as in `fail 0`. */
 const NONE_FAILED = /^\W*(fail\w*|errors?):? 0\s*$/i;
@@ -19,7 +19,7 @@ const MOST_FAILURE_LINES = 70;
 const SHORTEST_FOLD = 5;
 
 export function reportsFailure(line: string): boolean {
-  const start = line.slice(0, 300);
+  const start = line.trimEnd();
   return FAILURE.test(start) && !NONE_FAILED.test(start);
 }
 

@@ -166,16 +166,25 @@ function Arguments({ json }: { json: string }) {
   if (typeof args === 'string' || /[:,[]\s*-?[\d.]{16}/.test(json)) return <Text text={json} />;
   return (
     <dl class="arguments">
-      {Object.entries(args).map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>
-            <Text text={typeof value === 'string' ? value : JSON.stringify(value, null, 2)} />
-          </dd>
-        </div>
-      ))}
+      {Object.entries(args)
+        .flatMap(withTextsApart)
+        .map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>
+              <Text text={typeof value === 'string' ? value : JSON.stringify(value, null, 2)} />
+            </dd>
+          </div>
+        ))}
     </dl>
   );
+}
+
+/** A list or an object that holds text of several lines is taken apart, as `edits.0.old` and `edits.0.new`. */
+function withTextsApart([name, value]: [string, unknown]): [string, unknown][] {
+  if (typeof value !== 'object' || value === null || !JSON.stringify(value).includes('\\n'))
+    return [[name, value]];
+  return Object.entries(value).flatMap(([field, inner]) => withTextsApart([`${name}.${field}`, inner]));
 }
 
 function Pictures({ message: { images } }: { message: Message }) {

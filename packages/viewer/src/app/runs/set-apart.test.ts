@@ -1,0 +1,21 @@
+import { aReport, times } from '@evalq/report/testing/runs';
+import { expect, test } from 'vitest';
+import { setApart } from './set-apart.ts';
+
+const apart = (...runs) => setApart(runs.map(([cases, letters]) => aReport(times(cases, letters))));
+
+test('a suite that grows sets no run apart', () => {
+  expect(apart([6, 'pp'], [6, 'pp'], [9, 'pp'], [10, 'pp'], [10, 'pp'])).toEqual({
+    k: 2,
+    reasons: times(5, undefined),
+  });
+});
+
+test('a smaller run changes neither k nor the other runs, wherever it is', () => {
+  const [cases, trials] = ['fewer cases than usual', 'fewer trials than usual'];
+  expect(apart([1, 'p'], [10, 'ppp'])).toEqual({ k: 3, reasons: [cases, undefined] });
+  expect(apart([10, 'ppp'], [10, 'p'], [10, 'ppp'], [8, 'ppp'])).toEqual({
+    k: 3,
+    reasons: [undefined, trials, undefined, cases],
+  });
+});
