@@ -9,7 +9,7 @@ const growBy = (percent: number) => setFlagsFromString(`--heap-growing-percent=$
  * the command's modules have loaded: once a flag has changed, Node compiles its own modules without their cache.
  */
 export function limitHeapGrowth(): void {
-  growBy(30);
+  growBy(20);
 }
 
 /**
