@@ -3,7 +3,7 @@ import { harborTrials, installHarbor } from '../../test/support/harbor.ts';
 import { AT_ONCE, DEBIAN } from '../coder-trials.ts';
 import { rateFigure, secondsOf } from '../measure.ts';
 
-/** Without it, Harbor waits 10 s for each container, whose `sleep` does not stop when it is asked to. */
+/** Spares Harbor the grace period for stopping each container, whose first process is a `sleep`. */
 const OVERLAY = { services: { main: { stop_grace_period: '0s' } } };
 
 function writeTasks(scene, directory, count) {
