@@ -1,6 +1,6 @@
 import type { Option } from 'commander';
 import * as options from './flags/options.ts';
-import { age, cron, duration, timeZone, wholeNumber } from './flags/values.ts';
+import { age, cron, duration, listenAddress, timeZone, wholeNumber } from './flags/values.ts';
 
 const { option } = options;
 
@@ -146,6 +146,19 @@ export const COMMANDS: CommandEntry[] = [
     summary: "print one case's transcripts and checks",
     example: 'evalq show 20270131-020000-3fa9c2 starter/arithmetic',
     load: async () => (await import('./commands/show.ts')).show,
+  },
+  {
+    usage: 'view [id]',
+    summary: 'serve runs, their trials and their comparisons to a browser',
+    example: 'evalq view latest',
+    options: () => [
+      option(
+        '--listen <[host:]port>',
+        'any host but loopback needs a token (default: 127.0.0.1:7357, or a free port)',
+        listenAddress,
+      ),
+    ],
+    load: async () => (await import('./commands/view.ts')).view,
   },
   {
     usage: 'export <id>',

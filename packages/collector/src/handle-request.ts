@@ -1,5 +1,7 @@
 import type { Money } from '@evalq/core';
 import type { ChunkedPayload } from '@evalq/queue';
+import type { Archive } from '@evalq/store/archive/archive';
+import { diskArchive } from '@evalq/store/archive/disk-archive';
 import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import type { PruneSettings } from '@evalq/store/prune';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
@@ -14,6 +16,7 @@ import type { StoredRead } from './stored-reads.ts';
 
 export type CollectorRequest =
   | StoredRead
+  | { type: 'archive'; method: keyof Archive; query: object }
   | { type: 'results'; run: string; transcripts: Transcripts }
   | { type: 'keepBlobs'; hashes: string[] }
   | { type: 'keptBlob'; hash: string }
@@ -33,6 +36,11 @@ export async function handleRequest(
   switch (request.type) {
     case 'results':
       return packResults(await readResults(new StoredRun(dataDir, request.run), request.transcripts));
+    case 'archive': {
+      const archive = diskArchive(dataDir);
+      if (!Object.hasOwn(archive, request.method)) throw outdated();
+      return { head: await archive[request.method](request.query as never), rows: [] };
+    }
     case 'history': {
       const { entries, problems } = await readHistory(dataDir, request.query);
       return { head: problems, rows: entries };
@@ -63,6 +71,10 @@ export async function handleRequest(
     case 'storedTrial':
       return runs.reads.answer(request);
     default:
-      throw new Error('the collector is older than this command; upgrade evalq there');
+      throw outdated();
   }
+}
+
+function outdated(): Error {
+  return new Error('the collector is older than this command; upgrade evalq there');
 }

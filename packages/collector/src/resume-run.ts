@@ -41,7 +41,7 @@ async function startGeneration(runs: RunCollection, run: StoredRun, maxCost?: Mo
   const submission = await run.submission();
   const { cases, targets, blobs } = submission.manifest;
   const outcome = await run.outcome();
-  const { records, billed, resumed } = await loadRecords(run);
+  const { records, spend, resumed } = await loadRecords(run);
   if (!outcome && submission.manifest.max_cost !== null) {
     throw new UsageError(
       `Run ${id} never finished and its ledger is gone from Redis, so what it spent is not known and its cap ` +
@@ -49,7 +49,7 @@ async function startGeneration(runs: RunCollection, run: StoredRun, maxCost?: Mo
     );
   }
   const earlier = outcome ?? {
-    ...billed,
+    ...spend.billed,
     overrun: 0,
     max_cost: null,
     generation: Math.max(resumed?.generation ?? 1, lastGeneration(records.values())),

@@ -9,7 +9,7 @@ export interface HistoryEntry
   targets: Pick<TargetReport, 'name' | 'summary' | 'pass_hat_k' | 'checks' | 'tags'>[];
 }
 
-export function historyEntry(report: Report): HistoryEntry {
+export function historyEntry(report: Omit<Report, 'cases'>): HistoryEntry {
   const { run_id, schedule, suites, started_at, stop_reason, budget } = report;
   const targets = report.targets.map(({ name, summary, pass_hat_k, checks, tags }) => ({
     name,

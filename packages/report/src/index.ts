@@ -1,8 +1,9 @@
 // Nothing here loads zod. Reading a report does: see '@evalq/report/read/parse-report' and '@evalq/report/schema'.
 
-export { buildReport, trialView } from './build/build-report.ts';
-export { RecordSet } from './build/record-set.ts';
-export { type DetailedRecord, reportTrial } from './build/report-trial.ts';
+export { buildReport, reportCases, reportHead, trialView } from './build/build-report.ts';
+export { RecordSet, supersedes } from './build/record-set.ts';
+export { reportCase } from './build/report-case.ts';
+export { type DetailedRecord, reportTrial, type TrialView } from './build/report-trial.ts';
 export { calibrate, type Label } from './calibrate/calibrate.ts';
 export { planStages } from './early-stop/plan-stages.ts';
 export { settlesGate } from './early-stop/settles-gate.ts';

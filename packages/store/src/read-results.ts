@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
-import type { GateSettings, Manifest, RunOutcome } from '@evalq/core';
-import { caseKey, FORMAT, LeakError, paidFor, type TrialRecord } from '@evalq/core';
+import type { GateSettings, Manifest } from '@evalq/core';
+import { caseKey, FORMAT, LeakError, type TrialRecord } from '@evalq/core';
 import { baselineFigures, buildReport, RecordSet, type Report } from '@evalq/report';
 import { addLongAnswers, addTranscripts, hasLongAnswer } from './add-evidence.ts';
 import { readRecords } from './read-records.ts';
 import { DiskSource } from './run-source.ts';
 import { readStored, StoredRun } from './stored-run.ts';
+import { StoredSpend } from './stored-spend.ts';
 import { writeDurably } from './write-durably.ts';
 
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
@@ -23,23 +24,20 @@ export interface Results {
 /** Which trials get transcripts: none, or those of the case with this id or key. */
 export type Transcripts = false | string;
 
-/** `billed` is a lower bound of the spend: what the latest `resume` carried over, and the records since. */
 export async function loadRecords(run: StoredRun, transcripts: Transcripts = false) {
   const records = new RecordSet();
   const resumed = await run.resumption();
-  const billed = { spent: resumed?.spent ?? 0, unconfirmed: resumed?.unconfirmed ?? 0 };
+  const spend = new StoredSpend(resumed);
   const take = (record: TrialRecord) => {
     // Its hashes are a third of a small record's memory.
     if (transcripts === false && !hasLongAnswer(record)) record.contents = undefined;
     records.add(record);
-    if (resumed && record.generation < resumed.generation) return;
-    billed.spent += paidFor(record);
-    billed.unconfirmed += record.unconfirmed;
+    spend.add(record);
   };
   await readRecords(run.recordsPath, take, {
     keyEnding: typeof transcripts === 'string' ? transcripts : undefined,
   });
-  return { records, billed, resumed };
+  return { records, spend, resumed };
 }
 
 export function resultsOf(manifest: Manifest, report: Report, baseline?: Report): Results {
@@ -53,7 +51,7 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
   const manifest = narrowedTo(caseName, await run.manifest());
   // First, or a run that finishes meanwhile would seem finished with only some of its records.
   const saved = await run.outcome();
-  const { records, billed, resumed } = await loadRecords(run, transcripts);
+  const { records, spend } = await loadRecords(run, transcripts);
   const source = new DiskSource(run);
   if (caseName === undefined) await addLongAnswers(source, records.values());
   else {
@@ -61,15 +59,7 @@ export async function readReport(run: StoredRun, transcripts: Transcripts = fals
     const shown = [...records.values()].filter(({ key }) => keys.has(key));
     await addTranscripts(source, shown);
   }
-  const outcome: RunOutcome = saved ?? {
-    schema: FORMAT,
-    generation: 0,
-    finished_at: lastRecordTime(manifest, records),
-    max_cost: resumed?.max_cost ?? manifest.max_cost,
-    ...billed,
-    overrun: resumed?.overrun ?? 0,
-    halted: {},
-  };
+  const outcome = saved ?? spend.outcomeSoFar(manifest);
   const report = buildReport(manifest, records, outcome, { transcripts: caseName !== undefined });
   if (!saved) {
     report.budget.lower_bound = true;
@@ -128,10 +118,4 @@ function narrowedTo(caseName: string | undefined, manifest: Manifest): Manifest 
     ? manifest.cases.filter((each) => each.id === caseName || caseKey(each) === caseName)
     : [];
   return cases.length > 0 ? { ...manifest, cases } : manifest;
-}
-
-function lastRecordTime(manifest: Manifest, records: RecordSet): string {
-  let last = manifest.created_at;
-  for (const { finished_at } of records.values()) if (finished_at > last) last = finished_at;
-  return last;
 }

@@ -9,3 +9,7 @@ export function newRunId(at = new Date(), seed: string = randomUUID()): string {
 export function isRunId(text: string): boolean {
   return /^\d{8}-\d{6}-[0-9a-f]{6}$/.test(text);
 }
+
+export function timeOfRunId(id: string): string {
+  return id.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6.000Z');
+}

@@ -87,7 +87,7 @@ export class RunReader {
 }
 
 export async function* readDetails(
-  source: RunSource,
+  source: Pick<RunSource, 'contents'>,
   records: readonly TrialRecord[],
 ): AsyncGenerator<TrialDetails, undefined> {
   const wanted = ({ contents }: TrialRecord) => ({
@@ -105,7 +105,7 @@ export async function* readDetails(
 }
 
 /** Makes a function that gives these contents one after another, and fetches them many at a time. */
-function inOrder(source: RunSource, hashes: readonly string[]): () => Promise<Buffer> {
+function inOrder(source: Pick<RunSource, 'contents'>, hashes: readonly string[]): () => Promise<Buffer> {
   let fetched: Buffer[] = [];
   let position = 0;
   return async () => {

@@ -20,11 +20,10 @@ export interface RunSource {
 const PAGE_BYTES = 4 << 20;
 
 export class DiskSource implements RunSource {
-  private readonly index: ContentIndex;
-
-  constructor(private readonly run: StoredRun) {
-    this.index = new ContentIndex(run.evidencePath);
-  }
+  constructor(
+    private readonly run: StoredRun,
+    private readonly index: Pick<ContentIndex, 'read'> = new ContentIndex(run.evidencePath),
+  ) {}
 
   manifest(): Promise<Manifest> {
     return this.run.manifest();

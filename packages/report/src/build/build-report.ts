@@ -34,9 +34,19 @@ export function buildReport(
   manifest: Manifest,
   records: RecordSet,
   outcome: RunOutcome,
-  options: ReportOptions = {},
+  options?: ReportOptions,
 ): Report {
   const cases = reportCases(manifest, records, outcome, options);
+  return { ...reportHead(manifest, records, outcome, cases), cases };
+}
+
+/** All of a report but its cases. Of `records` it reads only the ids of models and images. */
+export function reportHead(
+  manifest: Manifest,
+  records: RecordSet,
+  outcome: RunOutcome,
+  cases: CaseReport[],
+): Omit<Report, 'cases'> {
   const identities = manifest.targets.map((target) => targetIdentity(target, records));
   const targets = reportTargets(identities, cases);
   const only = manifest.targets.length === 1 ? manifest.targets[0] : undefined;
@@ -84,11 +94,16 @@ export function buildReport(
       targets.map(({ name }) => name),
       cases,
     ),
-    cases,
   };
 }
 
-function reportCases(manifest: Manifest, records: RecordSet, outcome: RunOutcome, options: ReportOptions) {
+/** By case, then by target. */
+export function reportCases(
+  manifest: Manifest,
+  records: RecordSet,
+  outcome: RunOutcome,
+  options?: ReportOptions,
+) {
   const { redact } = manifest;
   const neverRan = emptyResult({ status: 'skipped', skip_reason: outcome.stop_reason });
   const groups = new Map(

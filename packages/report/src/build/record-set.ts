@@ -36,6 +36,8 @@ export class RecordSet {
   }
 }
 
-function supersedes(record: TrialRecord, current: TrialRecord): boolean {
+type Ranked = Pick<TrialRecord, 'status' | 'error_source' | 'generation'>;
+
+export function supersedes(record: Ranked, current: Ranked): boolean {
   return !isCounted(current) && (isCounted(record) || record.generation >= current.generation);
 }

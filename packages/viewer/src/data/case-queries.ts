@@ -52,7 +52,7 @@ export function queryCauses({ rows, causes }: RunIndex, query: Paging & { target
     for (const place of new Set(places)) cases[place] = (cases[place] ?? 0) + 1;
   }
   const found = causes.flatMap(({ name, counted, targets }, place) => {
-    const own = targets.filter((target) => isWanted(target.name));
+    const own = targets.filter((target) => target.trials > 0 && isWanted(target.name));
     if (own.length === 0) return [];
     const examples = own.flatMap((target) => target.examples);
     return {
@@ -72,7 +72,7 @@ export function queryCauses({ rows, causes }: RunIndex, query: Paging & { target
   );
 }
 
-function publicRow(row: IndexedRow): CaseRow {
+export function publicRow(row: IndexedRow): CaseRow {
   return { ...row, cells: row.cells.map(publicCell) };
 }
 

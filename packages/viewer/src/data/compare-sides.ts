@@ -5,7 +5,7 @@ import { publicCell } from './case-queries.ts';
 import { isDecided, isFullyCounted, passedTrials } from './marks.ts';
 import { countsOf, pageOf } from './paging.ts';
 import type { IndexedCell, IndexedRow, RunIndex } from './run-index.ts';
-import { caseMatcher } from './search.ts';
+import { type AnswerSearch, caseMatcher } from './search.ts';
 import type { CasePairRow, ChangeFilter, CompareQuery, SideBySide } from './source.ts';
 
 interface Matched extends Omit<CasePairRow, 'key'> {
@@ -29,9 +29,14 @@ const FILTERS: Record<ChangeFilter, (pair: Matched) => boolean> = {
 };
 
 /** One target of a run beside one of the same or another run. Regressions come first, then fixes. */
-export function compareSides(before: RunIndex, after: RunIndex, query: CompareQuery): SideBySide {
+export function compareSides(
+  before: RunIndex,
+  after: RunIndex,
+  query: CompareQuery,
+  answerHas?: AnswerSearch,
+): SideBySide {
   const pairs = matchCases(before, after, query);
-  const matches = caseMatcher(query.search);
+  const matches = caseMatcher(query.search, answerHas);
   const found = pairs.filter(({ row, before, after }) =>
     matches(
       row,

@@ -28,7 +28,7 @@ export interface IndexedCell extends Cell {
 }
 
 export interface IndexedCause extends Pick<Cause, 'name' | 'counted'> {
-  targets: (Pick<Cause, 'trials' | 'cases' | 'examples'> & { name: string })[];
+  targets: (Pick<Cause, 'trials' | 'examples'> & { name: string })[];
 }
 
 export interface IndexOptions {
@@ -75,28 +75,39 @@ export class RunIndexer {
     this.charsPerTrial = Math.floor((options.searchChars ?? SEARCH_CHARS) / (head.summary.trials || 1));
   }
 
-  add(result: CaseReport): void {
-    const { suite, id, target, description, tags, group, fingerprint, trials } = result;
+  add(result: CaseReport): IndexedCell {
     const key = caseKey(result);
-    const whole = caseCost(result);
-    const cell: IndexedCell = {
-      target,
-      status: result.status,
-      marks: trials.map(markOf).join(''),
-      score: result.mean_score,
-      cost_usd: result.cost_usd,
-      whole_cost_usd: whole === result.cost_usd ? undefined : whole,
-      skip_reason: result.skip_reason,
-      change: this.changes.get(`${key}\n${target}`),
-      causes: this.addCauses(key, result),
-      text: this.searchText(trials),
-    };
+    const cell = cellOf(result);
+    cell.change = this.changes.get(`${key}\n${result.target}`);
+    cell.causes = this.addCauses(key, result, result.trials);
+    cell.text = this.searchText(result.trials);
     const row = this.rows.get(key);
     if (row) row.cells.push(cell);
-    else {
-      const about = { description, tags: tags?.length ? tags : undefined, group, fingerprint };
-      this.rows.set(key, { key, ...about, cells: [cell] });
+    else this.rows.set(key, rowOf(result, [cell]));
+    this.addNotable(result, result.trials);
+    return cell;
+  }
+
+  /**
+   * For a run that is going. `result` is the case of `cell`, in which `trial` has taken the place of `replaced`.
+   * Only a trial that does not count is ever replaced.
+   */
+  update(cell: IndexedCell, result: CaseReport, trial: TrialReport, replaced: TrialReport): void {
+    const key = caseKey(result);
+    const causesOfTrial = (one: TrialReport) =>
+      explain(one, result).flatMap(([identity]) => this.causePlaces.get(identity) ?? []);
+    const others = result.trials.filter(({ n }) => n !== trial.n).flatMap(causesOfTrial);
+    for (const place of causesOfTrial(replaced)) {
+      const tally = tallyOf(this.causes[place] as IndexedCause, result.target);
+      tally.trials--;
+      tally.examples = tally.examples.filter((example) => example.key !== key || example.n !== trial.n);
     }
+    const causes = this.addCauses(key, result, [trial], [...new Set(others)]);
+    Object.assign(cell, cellOf(result), { change: cell.change, causes });
+    this.addNotable(result, [trial]);
+  }
+
+  private addNotable({ suite, id, target }: CaseReport, trials: readonly TrialReport[]): void {
     const notable = trials.filter((trial) => this.isNotable(trial, target));
     if (notable.length > 0) this.noticeCases.push({ suite, id, target, trials: notable.map(noticeFields) });
   }
@@ -109,9 +120,10 @@ export class RunIndexer {
     return isFirst || Boolean(trial.grading_exposed || trial.unwritable_workdir);
   }
 
-  finish(): RunIndex {
-    const { comparison, ...head } = this.head;
-    const state = this.options.state ?? (head.unfinished ? 'interrupted' : 'finished');
+  /** May be called again, with a later head, as a run goes on. */
+  finish(latest = this.head, given = this.options.state): RunIndex {
+    const { comparison, ...head } = latest;
+    const state = given ?? (head.unfinished ? 'interrupted' : 'finished');
     const targets = head.targets.map((target) => ({
       ...target,
       checks: mainRates(target.checks),
@@ -130,15 +142,14 @@ export class RunIndexer {
         removed: someOf(comparison.removed, 20),
       },
       case_count: this.rows.size,
-      notices: this.notices(state),
+      notices: this.notices(latest, state),
       rates_left_out: rateCount(head.targets) - rateCount(targets),
       searched_chars: this.isTextCut ? this.charsPerTrial : undefined,
     };
     return { overview, rows: [...this.rows.values()], causes: this.causes };
   }
 
-  private notices(state: RunState): string[] {
-    const { head } = this;
+  private notices(head: Omit<Report, 'cases'>, state: RunState): string[] {
     // In a run that is going, trials without a result are no cause for a warning.
     const going = state === 'running' && {
       unfinished: undefined,
@@ -147,6 +158,7 @@ export class RunIndexer {
     const outages = this.causes
       .filter(({ counted }) => !counted)
       .map(({ name, targets }) => ({ name, trials: targets.reduce((sum, { trials }) => sum + trials, 0) }))
+      .filter(({ trials }) => trials > 0)
       .sort((a, b) => b.trials - a.trials);
     return [
       ...notices({ ...head, ...going, cases: this.noticeCases }),
@@ -166,10 +178,9 @@ export class RunIndexer {
     return [...new Set(texts)].join('\n').toLowerCase() || undefined;
   }
 
-  private addCauses(key: string, result: CaseReport): number[] | undefined {
-    const places: number[] = [];
-    for (const trial of result.trials) {
-      if (trial.status === 'pass' || trial.status === 'skipped') continue;
+  /** Counts the causes of `trials`, and gives them together with `places`, those of the case's other trials. */
+  private addCauses(key: string, result: CaseReport, trials: readonly TrialReport[], places: number[] = []) {
+    for (const trial of trials) {
       for (const [identity, name, detail] of explain(trial, result)) {
         const place = this.causePlaces.get(identity) ?? this.causes.length;
         this.causePlaces.set(identity, place);
@@ -179,7 +190,7 @@ export class RunIndexer {
         tally.trials++;
         if (places.includes(place)) continue;
         places.push(place);
-        if (++tally.cases > EXAMPLES) continue;
+        if (tally.examples.length >= EXAMPLES) continue;
         const example = detail && structuredClone(clip(detail, EXAMPLE_CHARS));
         tally.examples.push({ key, target: result.target, n: trial.n, detail: example });
       }
@@ -188,8 +199,40 @@ export class RunIndexer {
   }
 }
 
+export function rowOf(
+  { suite, id, description, tags, group, fingerprint }: CaseReport,
+  cells: IndexedCell[],
+): IndexedRow {
+  return {
+    key: caseKey({ suite, id }),
+    description,
+    tags: tags?.length ? tags : undefined,
+    group,
+    fingerprint,
+    cells,
+  };
+}
+
+export function cellOf(result: CaseReport): IndexedCell {
+  const whole = caseCost(result);
+  return {
+    target: result.target,
+    status: result.status,
+    marks: result.trials.map(markOf).join(''),
+    score: result.mean_score,
+    cost_usd: result.cost_usd,
+    whole_cost_usd: whole === result.cost_usd ? undefined : whole,
+    skip_reason: result.skip_reason,
+    // Set here, so that every cell has one compact shape.
+    change: undefined,
+    causes: undefined,
+    text: undefined,
+  };
+}
+
 /** For each cause of a trial's failure: what makes two of them the same, its name, and this trial's detail. */
 function explain(trial: TrialReport, result: CaseReport): [string, string, string | undefined][] {
+  if (trial.status === 'pass' || trial.status === 'skipped') return [];
   if (!isCounted(trial)) {
     const name = clip(trialError(trial).split('\n', 1)[0] ?? '', 300);
     // An HTTP status tells two outages apart; other numbers are times, sizes and ids.
@@ -210,7 +253,7 @@ function noticeFields(trial: TrialReport): NoticeCase['trials'][number] {
 function tallyOf({ targets }: IndexedCause, name: string): IndexedCause['targets'][number] {
   const found = targets.find((target) => target.name === name);
   if (found) return found;
-  const tally = { name, trials: 0, cases: 0, examples: [] };
+  const tally = { name, trials: 0, examples: [] };
   targets.push(tally);
   return tally;
 }

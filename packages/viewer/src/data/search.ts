@@ -2,7 +2,7 @@ import picomatch from 'picomatch/posix.js';
 import type { IndexedCell, IndexedRow } from './run-index.ts';
 
 /** Whether one target's answers to a case hold a word, which is in lower case. */
-export type AnswerSearch = (word: string, key: string, target: string) => boolean;
+export type AnswerSearch = (word: string, cell: IndexedCell) => boolean;
 
 /** In lower case. Double quotes keep a phrase together. */
 export function termsOf(search = ''): string[] {
@@ -33,7 +33,7 @@ export function caseMatcher(
       has(description) ||
       tags?.some(has) ||
       glob?.(term.includes('/') ? key : key.slice(key.indexOf('/') + 1)) ||
-      cells.some(({ text, target }) => text?.includes(term) || answerHas?.(term, key, target));
+      cells.some((cell) => cell.text?.includes(term) || answerHas?.(term, cell));
   });
   return (row, cells) => tests.every((holds) => holds(row, cells));
 }

@@ -18,8 +18,8 @@ import type {
 export interface Source {
   /** Changes whenever an answer about the run could or, without a run, the list of runs. It is polled. */
   version(query: { run?: string }): Promise<string>;
-  /** Newest first. */
-  runs(query: Paging & { search?: string }): Promise<Page<RunRow>>;
+  /** Newest first. `notice` says why some may be missing. */
+  runs(query: Paging & { search?: string }): Promise<Page<RunRow> & { notice?: string }>;
   history(query: { subject?: string }): Promise<History>;
   run(query: { run: string }): Promise<RunOverview>;
   /** Null unless the run is going. It is polled while it is. */

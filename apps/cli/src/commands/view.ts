@@ -1,0 +1,27 @@
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import type { WhereOptions } from '@evalq/runner/options';
+import { startViewer } from '@evalq/viewer/server/start-viewer';
+import { EXIT } from '../exit-codes.ts';
+import type { ListenAddress } from '../flags/values.ts';
+import { interruption } from '../interruption.ts';
+import { printLine, say } from '../output/terminal.ts';
+
+export async function view(
+  run: string | undefined,
+  { dataDir, redis, listen }: WhereOptions & { listen?: ListenAddress },
+): Promise<number> {
+  const token = process.env.EVALQ_VIEW_TOKEN?.trim();
+  const viewer = await startViewer({ dataDir: resolve(dataDir), redis, listen, token, run });
+  const stopping = once(interruption(), 'abort');
+  say(
+    `Showing the runs in ${dataDir}${redis === undefined ? '' : ' and on the fleet'}. Ctrl+C stops the viewer.`,
+  );
+  if (token) say('It asks for the token in EVALQ_VIEW_TOKEN.');
+  else if (viewer.needsToken)
+    say('This address holds a token, which is new at each start. To keep one, set EVALQ_VIEW_TOKEN.');
+  await printLine(viewer.address);
+  await stopping;
+  await viewer.close();
+  return EXIT.ok;
+}

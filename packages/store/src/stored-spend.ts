@@ -1,0 +1,33 @@
+import { FORMAT, paidFor, type RunOutcome, type RunSpec, type TrialRecord } from '@evalq/core';
+import type { Resumption } from './stored-run.ts';
+
+/** A lower bound of a run's spend: what its latest `resume` carried over, and the records since. */
+export class StoredSpend {
+  readonly billed: Pick<RunOutcome, 'spent' | 'unconfirmed'>;
+  private lastRecordAt = '';
+
+  constructor(private readonly resumed: Resumption | undefined) {
+    this.billed = { spent: resumed?.spent ?? 0, unconfirmed: resumed?.unconfirmed ?? 0 };
+  }
+
+  add(record: TrialRecord): void {
+    if (record.finished_at > this.lastRecordAt) this.lastRecordAt = record.finished_at;
+    if (this.resumed && record.generation < this.resumed.generation) return;
+    this.billed.spent += paidFor(record);
+    this.billed.unconfirmed += record.unconfirmed;
+  }
+
+  /** Stands in for the outcome that an unfinished run lacks. */
+  outcomeSoFar({ created_at, max_cost }: RunSpec): RunOutcome {
+    const { resumed, lastRecordAt } = this;
+    return {
+      schema: FORMAT,
+      generation: 0,
+      finished_at: lastRecordAt > created_at ? lastRecordAt : created_at,
+      max_cost: resumed?.max_cost ?? max_cost,
+      ...this.billed,
+      overrun: resumed?.overrun ?? 0,
+      halted: {},
+    };
+  }
+}

@@ -1,0 +1,219 @@
+import { type Case, caseKey, clip, type RunOutcome, type TrialRecord } from '@evalq/core';
+import {
+  type CaseReport,
+  RecordSet,
+  type Report,
+  reportCase,
+  reportCases,
+  reportHead,
+  reportTrial,
+  supersedes,
+  type TrialReport,
+  type TrialView,
+  trialView,
+} from '@evalq/report';
+import { rateLabel } from '@evalq/report/rates/rated-checks';
+import type { Archive, LinePage, RunHead } from '@evalq/store/archive/archive';
+import { START } from '@evalq/store/read-lines';
+import { StoredSpend } from '@evalq/store/stored-spend';
+import { type IndexedCell, type RunIndex, RunIndexer } from '../../data/run-index.ts';
+import type { RunOverview, RunState } from '../../data/source.ts';
+import type { OpenRun } from './open-run.ts';
+import { readPages } from './read-pages.ts';
+import { SharedValues } from './shared-values.ts';
+import { WordSearch } from './word-search.ts';
+
+/** The rates of a large run take a while to compute, so they get no more than this share of the server's time. */
+const RATES_TIME_SHARE = 0.1;
+
+/** Up to this long, they are computed whenever they are asked for. */
+const QUICK_RATES_MS = 100;
+
+/** More than the first line of an error, by which failures are grouped. */
+const ERROR_CHARS = 400;
+
+const MOST_SAMPLES = 1000;
+
+/** A case on one target. */
+interface Entry {
+  /** With only what the rates are computed from. */
+  result: CaseReport;
+  cell: IndexedCell;
+  view: TrialView;
+  /** Of its trials' records that came after a `resume`, by trial number. */
+  generations?: number[];
+}
+
+/**
+ * A run that is built from its records, and extended as more arrive: one that is going or was interrupted, or
+ * one of format 1, whose stored report has no rates by check.
+ */
+export class FollowedRun implements OpenRun {
+  /** By target, then by case. */
+  private readonly entries = new Map<string, Map<string, Entry>>();
+  private readonly results: CaseReport[] = [];
+  private readonly cellOfLine: (IndexedCell | undefined)[] = [];
+  private readonly shared = new SharedValues();
+  /** One case for each kind of grading, and one record for each model and image: all that a report's head needs. */
+  private readonly sampleCases = new Map<unknown, Case>();
+  private readonly sampleRecords = new RecordSet();
+  private readonly groupNumbers = new Map<string, string>();
+  private readonly spend: StoredSpend;
+  private readonly indexer: RunIndexer;
+  private readonly words: WordSearch;
+  private cursor = START;
+  private reading: Promise<unknown> = Promise.resolve();
+  private rates: { head: Omit<Report, 'cases'>; line: number; nextAt: number };
+
+  private constructor(
+    private readonly archive: Archive,
+    private readonly run: string,
+    private readonly stored: RunHead,
+  ) {
+    this.spend = new StoredSpend(stored.resumed);
+    this.rates = { head: this.computeHead(), line: -1, nextAt: 0 };
+    this.indexer = new RunIndexer(this.rates.head, { searchChars: 0 });
+    const scan = (word: string, from = START) => archive.search({ run, file: 'records.jsonl', word, from });
+    this.words = new WordSearch(scan, START, this.cellOfLine);
+  }
+
+  static async open(archive: Archive, run: string, stored: RunHead): Promise<FollowedRun> {
+    const followed = new FollowedRun(archive, run, stored);
+    await readPages(
+      stored.definitions,
+      (from) => archive.definitions({ run, from }),
+      ({ items }) => followed.addCases(items),
+    );
+    return followed;
+  }
+
+  get size(): number {
+    return 1.5 * this.results.length + this.cursor.line;
+  }
+
+  get revision(): string {
+    return `${this.rates.line}${this.areRatesDue ? '+' : ''}`;
+  }
+
+  refresh(): Promise<void> {
+    const { archive, run } = this;
+    const read = async () => {
+      await readPages(
+        this.cursor,
+        (from) => archive.records({ run, from }),
+        (page) => this.addRecords(page),
+      );
+    };
+    const done = this.reading.then(read, read);
+    this.reading = done;
+    return done;
+  }
+
+  overview(state: RunState): RunOverview {
+    if (this.areRatesDue) {
+      const began = performance.now();
+      const head = this.computeHead();
+      const took = performance.now() - began;
+      const nextAt = took < QUICK_RATES_MS ? 0 : began + took / RATES_TIME_SHARE;
+      this.rates = { head, line: this.cursor.line, nextAt };
+    }
+    return this.indexer.finish(this.rates.head, state).overview;
+  }
+
+  index(): RunIndex {
+    return this.indexer.finish(this.rates.head);
+  }
+
+  search(word: string): Promise<ReadonlySet<IndexedCell>> {
+    return this.words.find(word, () => this.refresh());
+  }
+
+  private get areRatesDue(): boolean {
+    return this.rates.line !== this.cursor.line && performance.now() >= this.rates.nextAt;
+  }
+
+  private get outcome(): RunOutcome {
+    return (this.stored.report && this.stored.outcome) ?? this.spend.outcomeSoFar(this.stored.spec);
+  }
+
+  private computeHead(): Omit<Report, 'cases'> {
+    const { spec, report, hasLedger } = this.stored;
+    const manifest = { ...spec, cases: [...this.sampleCases.values()] };
+    const head = reportHead(manifest, this.sampleRecords, this.outcome, this.results);
+    if (report) return { ...head, comparison: report.head.comparison, gate: report.head.gate };
+    const unfinished = { resumable: this.outcome.max_cost === null || hasLedger };
+    return { ...head, budget: { ...head.budget, lower_bound: true }, unfinished };
+  }
+
+  private addCases(cases: Case[]): void {
+    const { shared, stored } = this;
+    const manifest = { ...stored.spec, cases };
+    const planned = reportCases(manifest, new RecordSet(), this.outcome).values();
+    for (const definition of cases) {
+      const key = caseKey(definition);
+      for (const target of manifest.targets) {
+        const whole = planned.next().value as CaseReport;
+        const result: CaseReport = {
+          ...whole,
+          group: this.groupOf(definition),
+          tags: shared.of(whole.tags),
+          trials: shared.of(whole.trials),
+          rated_checks: shared.of(whole.rated_checks),
+          check_fingerprints: undefined,
+        };
+        const view = shared.of(trialView(manifest, definition, target));
+        const byKey = this.entries.get(target.name) ?? new Map<string, Entry>();
+        this.entries.set(target.name, byKey.set(key, { result, cell: this.indexer.add(result), view }));
+        this.results.push(result);
+        if (this.sampleCases.size < MOST_SAMPLES && result.planned_trials > 0)
+          this.sampleCases.set(result.rated_checks, definition);
+      }
+    }
+  }
+
+  /** A redacted run's groups are numbered over the whole run, and not over one page of it. */
+  private groupOf({ group }: Case): string | undefined {
+    if (group === undefined || !this.stored.spec.redact) return group;
+    if (!this.groupNumbers.has(group)) this.groupNumbers.set(group, `${this.groupNumbers.size}`);
+    return this.groupNumbers.get(group);
+  }
+
+  private addRecords({ items, next }: LinePage<TrialRecord>): void {
+    for (const record of items) {
+      this.spend.add(record);
+      const entry = this.entries.get(record.target)?.get(record.key);
+      this.cellOfLine.push(entry?.cell);
+      if (entry) this.addRecord(entry, record);
+    }
+    this.cursor = next;
+  }
+
+  private addRecord(entry: Entry, record: TrialRecord): void {
+    const { result, cell, view } = entry;
+    const { n, generation, model_id, image_id } = record;
+    const replaced = result.trials[n - 1];
+    if (!replaced || !supersedes(record, { ...replaced, generation: entry.generations?.[n] ?? 0 })) return;
+    if (generation > 1) entry.generations = Object.assign(entry.generations ?? [], { [n]: generation });
+
+    const trial = reportTrial(n, record, view);
+    const trials = result.trials.with(n - 1, this.withoutText(trial, result));
+    Object.assign(result, reportCase(result, result.target, result.points_possible, trials));
+    const reason = result.status === 'skipped' && !view.redact ? trials[0]?.skip_reason : undefined;
+    if (reason !== result.skip_reason) result.skip_reason = reason;
+    this.indexer.update(cell, result, trial, replaced);
+
+    const sample = `${model_id} ${image_id}`;
+    if (!this.sampleRecords.get(sample, record.target, 1))
+      this.sampleRecords.add({ ...record, key: sample, n: 1 });
+  }
+
+  private withoutText(trial: TrialReport, { rated_checks = [] }: CaseReport): TrialReport {
+    const checks = trial.checks.map(({ detail, tests, ...check }, index) => ({
+      ...check,
+      label: rateLabel(rated_checks, trial, index),
+    }));
+    const slim = { ...trial, checks: this.shared.of(checks) };
+    if (trial.error) slim.error = this.shared.of(structuredClone(clip(trial.error, ERROR_CHARS)));
+    return slim;
+  }
+}

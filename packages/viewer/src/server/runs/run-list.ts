@@ -1,0 +1,80 @@
+import { messageOf, toUsd } from '@evalq/core';
+import type { Archive, Listings } from '@evalq/store/archive/archive';
+import type { RunRow } from '../../data/source.ts';
+import type { LiveRuns } from '../live-runs.ts';
+
+/** Every open page polls, and they all share one look at the store within this time. */
+const FRESH_MS = 250;
+
+export interface ListedRuns {
+  rows: RunRow[];
+  archiveOf: ReadonlyMap<string, Archive>;
+  version: string;
+  /** Why some runs may be missing or out of date. */
+  notice?: string;
+}
+
+/** The runs of all the archives. Only those that have changed are read again. */
+export class RunList {
+  private held = new Map<string, Listings['changed'][number] & { archive: Archive }>();
+  private changes = 0;
+  private latest?: { listed: Promise<ListedRuns>; until: number };
+
+  /** A run that is in several archives is read from the first. */
+  constructor(
+    private readonly archives: readonly Archive[],
+    private readonly live: LiveRuns,
+  ) {}
+
+  read(): Promise<ListedRuns> {
+    if (this.latest && performance.now() < this.latest.until) return this.latest.listed;
+    const latest = { listed: this.update(), until: Number.POSITIVE_INFINITY };
+    this.latest = latest;
+    return latest.listed.finally(() => {
+      latest.until = performance.now() + FRESH_MS;
+    });
+  }
+
+  private async update(): Promise<ListedRuns> {
+    let notice: string | undefined;
+    const note = (error: unknown) => {
+      notice ??= `Some runs may be missing or out of date. ${messageOf(error)}`;
+      return undefined;
+    };
+    const going = (await this.live.goingOnFleet().catch(note)) ?? [];
+    const next: typeof this.held = new Map();
+    for (const archive of this.archives) {
+      const own = [...this.held].filter(([, entry]) => entry.archive === archive);
+      const known = Object.fromEntries([...own, ...next].map(([id, { stamp }]) => [id, stamp]));
+      const found = await archive.list({ known, going }).catch(note);
+      const entries = new Map(own);
+      for (const entry of found?.changed ?? []) entries.set(entry.listing.run_id, { ...entry, archive });
+      for (const id of found?.ids ?? entries.keys()) {
+        const entry = entries.get(id);
+        if (entry && !next.has(id)) next.set(id, entry);
+      }
+    }
+    const isSame =
+      next.size === this.held.size && [...next].every(([id, entry]) => this.held.get(id) === entry);
+    if (!isSame) this.changes++;
+    this.held = next;
+
+    const rows = await Promise.all([...next.values()].map(({ listing }) => this.withLiveSpend(listing)));
+    const spend = rows.flatMap(({ state, budget }) => (state === 'running' ? budget.spent_usd : []));
+    const archiveOf = new Map([...next].map(([id, { archive }]) => [id, archive]));
+    return { rows, archiveOf, notice, version: [this.changes, notice, ...spend].join() };
+  }
+
+  private async withLiveSpend(row: RunRow): Promise<RunRow> {
+    const status =
+      row.state === 'running' ? await this.live.status(row.run_id).catch(() => undefined) : undefined;
+    if (!status) return row;
+    const budget = {
+      max_cost_usd: status.cap === null ? null : toUsd(status.cap),
+      spent_usd: toUsd(status.spent),
+      unconfirmed_usd: toUsd(status.unconfirmed),
+      overrun_usd: toUsd(status.overrun),
+    };
+    return { ...row, budget };
+  }
+}

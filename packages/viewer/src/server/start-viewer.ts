@@ -1,0 +1,90 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf, UsageError } from '@evalq/core';
+import { joinFleet } from '@evalq/runner/fleet/with-fleet';
+import { diskArchive } from '@evalq/store/archive/disk-archive';
+import { runAddress } from '../data/addresses.ts';
+import { servedPage } from '../page/page-frame.ts';
+import { fleetArchive } from './fleet-archive.ts';
+import { isLoopbackAddress, Token } from './http/access.ts';
+import { respond, type Site } from './http/respond.ts';
+import { LiveRuns, leave } from './live-runs.ts';
+import { StoredSource } from './stored-source.ts';
+
+/** The same at each start where it is free, so that addresses stay good. */
+const USUAL_PORT = 7357;
+
+const SHORTEST_TOKEN = 16;
+
+export interface ViewerOptions {
+  dataDir: string;
+  /** A fleet whose runs are shown too. */
+  redis?: string;
+  listen?: { host: string; port: number };
+  /** Without one, a viewer that is not on loopback makes its own. */
+  token?: string;
+  /** The run whose address is wanted: an id, or `latest`. */
+  run?: string;
+}
+
+export interface Viewer {
+  /** It holds the token if the viewer made that itself. */
+  address: string;
+  needsToken: boolean;
+  close(): Promise<void>;
+}
+
+export async function startViewer(options: ViewerOptions): Promise<Viewer> {
+  const { dataDir, redis, token } = options;
+  if (token !== undefined && token.length < SHORTEST_TOKEN)
+    throw new UsageError(
+      `EVALQ_VIEW_TOKEN needs at least ${SHORTEST_TOKEN} characters. Make one with: openssl rand -hex 16`,
+    );
+  const page = servedPage();
+  const fleet = redis === undefined ? undefined : await joinFleet(redis);
+  const live = new LiveRuns(dataDir, fleet);
+  const source = new StoredSource([diskArchive(dataDir), ...(fleet ? [fleetArchive(fleet)] : [])], live);
+  const server = createServer();
+  const close = async () => {
+    server.close().closeAllConnections();
+    await live.close();
+    if (fleet) leave(fleet);
+  };
+  try {
+    const run = options.run === undefined ? undefined : await source.resolve(options.run);
+    const bound = await listen(server, options.listen);
+    const lacksToken = token === undefined && !isLoopbackAddress(bound.address);
+    const made = lacksToken ? randomBytes(16).toString('hex') : undefined;
+    const secret = token ?? made;
+    const site: Site = { source, page, token: secret === undefined ? undefined : new Token(secret) };
+    server.on('request', (request, response) =>
+      respond(site, request).then(
+        ({ status, headers, body }) => response.writeHead(status, headers).end(body),
+        () => response.destroy(),
+      ),
+    );
+    const address = `${originOf(bound)}/${made ? `?token=${made}` : ''}${run ? runAddress(run) : ''}`;
+    return { address, needsToken: secret !== undefined, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function listen(server: Server, wanted: ViewerOptions['listen']): Promise<AddressInfo> {
+  const { host, port } = wanted ?? { host: '127.0.0.1', port: USUAL_PORT };
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    if (!wanted) return listen(server, { host, port: 0 });
+    throw new UsageError(`cannot listen on ${host}:${port}: ${messageOf(error)}. Give another --listen.`);
+  }
+  return server.address() as AddressInfo;
+}
+
+function originOf({ address, family, port }: AddressInfo): string {
+  if (address === '0.0.0.0' || address === '::') return `http://localhost:${port}`;
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}

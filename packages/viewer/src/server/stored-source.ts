@@ -1,0 +1,232 @@
+import { caseKey, leakCheck, messageOf, UsageError } from '@evalq/core';
+import type { Archive, RunStamp } from '@evalq/store/archive/archive';
+import { isRunId } from '@evalq/store/run-id';
+import { readDetails } from '@evalq/store/run-reader';
+import { publicRow, queryCases, queryCauses, requireCase } from '../data/case-queries.ts';
+import { compareSides } from '../data/compare-sides.ts';
+import { cellOf, rowOf } from '../data/run-index.ts';
+import { queryHistory, queryRuns } from '../data/run-queries.ts';
+import { type AnswerSearch, wordsOf } from '../data/search.ts';
+import type { CaseInRun, RunState, Source, Trial } from '../data/source.ts';
+import type { LiveRuns } from './live-runs.ts';
+import { openBaseline, openFinishedRun } from './runs/finished-run.ts';
+import { FollowedRun } from './runs/followed-run.ts';
+import type { OpenRun } from './runs/open-run.ts';
+import { type Opened, RunCache } from './runs/run-cache.ts';
+import { RunList } from './runs/run-list.ts';
+
+/** After a run's id, it names the figures that the run keeps of its baseline. */
+const BASELINE = '.baseline';
+
+/** docs/viewer.md states it. */
+const CASE_HISTORY_RUNS = 100;
+
+type Query<Method extends keyof Source> = Parameters<Source[Method]>[0];
+
+interface Located extends RunStamp {
+  archive: Archive;
+  /** Without `BASELINE`. */
+  id: string;
+}
+
+/** Answers the application from stored runs, and from Redis for those that are going. */
+export class StoredSource implements Source {
+  private readonly list: RunList;
+  private readonly cache = new RunCache();
+  /** So that a page which outlives the server asks again. */
+  private readonly startedAt = Date.now();
+
+  /** A run that is in several archives is read from the first. */
+  constructor(
+    private readonly archives: readonly Archive[],
+    private readonly live: LiveRuns,
+  ) {
+    this.list = new RunList(archives, live);
+  }
+
+  async version({ run }: Query<'version'>) {
+    if (run === undefined) return `${this.startedAt} ${(await this.list.read()).version}`;
+    const located = await this.locate(run);
+    const { report, recordBytes } = located;
+    return [
+      this.startedAt,
+      report,
+      recordBytes,
+      await this.stateOf(located),
+      this.cache.peek(run)?.revision,
+    ].join();
+  }
+
+  async runs(query: Query<'runs'>) {
+    const { rows, notice } = await this.list.read();
+    return { ...queryRuns(rows, query), notice };
+  }
+
+  async history(query: Query<'history'>) {
+    return queryHistory((await this.list.read()).rows, query);
+  }
+
+  async run({ run: name }: Query<'run'>) {
+    const { run, check, baseline, located } = await this.open(name);
+    const overview = run.overview(await this.stateOf(located));
+    const isStored =
+      baseline?.id !== undefined && (await this.locate(baseline.id).then(Boolean, () => false));
+    const kept = baseline?.isKept ? name + BASELINE : undefined;
+    return checked(check, { ...overview, baseline: isStored ? baseline?.id : kept });
+  }
+
+  async progress({ run }: Query<'progress'>) {
+    const { check, located } = await this.open(run);
+    return checked(check, (!located.report && (await this.live.progress(located.id))) || null);
+  }
+
+  async cases(query: Query<'cases'>) {
+    const { run, check } = await this.open(query.run);
+    const answerHas = await searchOf([run], query.search);
+    return checked(check, queryCases(run.index(), query, answerHas));
+  }
+
+  async case({ run: name, key }: Query<'case'>) {
+    const { run, check } = await this.open(name);
+    return checked(check, requireCase(run.index(), key));
+  }
+
+  async causes(query: Query<'causes'>) {
+    const { run, check } = await this.open(query.run);
+    return checked(check, queryCauses(run.index(), query));
+  }
+
+  async compare(query: Query<'compare'>) {
+    const [before, after] = [await this.open(query.before.run), await this.open(query.after.run)];
+    const answerHas = await searchOf([before.run, after.run], query.search);
+    const sides = compareSides(before.run.index(), after.run.index(), query, answerHas);
+    return checked(before.check, checked(after.check, sides));
+  }
+
+  async caseHistory({ key }: Query<'caseHistory'>): Promise<CaseInRun[]> {
+    const { rows, archiveOf } = await this.list.read();
+    const suite = key.slice(0, key.indexOf('/'));
+    const candidates = rows
+      .filter(({ state, suites }) => state === 'finished' && suites.includes(suite))
+      .sort((a, b) => b.started_at.localeCompare(a.started_at));
+    const searches = this.archives.map((archive) => {
+      const runs = candidates.map(({ run_id }) => run_id).filter((id) => archiveOf.get(id) === archive);
+      return runs.length > 0 ? archive.findCase({ key, runs, limit: CASE_HISTORY_RUNS }) : [];
+    });
+    const found = new Map((await Promise.all(searches)).flat().map(({ run, results }) => [run, results]));
+    const history = candidates.flatMap(({ run_id, started_at, labels }) => {
+      const results = found.get(run_id) ?? [];
+      return results[0]
+        ? { run_id, started_at, labels, row: publicRow(rowOf(results[0], results.map(cellOf))) }
+        : [];
+    });
+    return history.slice(0, CASE_HISTORY_RUNS);
+  }
+
+  async trial({ run: name, ...trial }: Query<'trial'>): Promise<Trial> {
+    const { key, target, n } = trial;
+    const { check, located } = await this.open(name);
+    const { archive, id } = located;
+    const missing = new UsageError(`Run ${name} has no trial ${n} of ${key} on ${target}.`);
+    if (name !== id) {
+      const { cases = [] } = (await archive.baseline({ run: id })) ?? {};
+      const result = cases.find((each) => caseKey(each) === key && each.target === target)?.trials[n - 1];
+      if (!result) throw missing;
+      return checked(check, {
+        result,
+        note: "Only the baseline's figures are here, since its own run is not.",
+      });
+    }
+
+    // The workers first, or a trial that ends meanwhile would be neither running nor stored.
+    const soFar = located.report ? undefined : await this.live.trialSoFar(id, trial).catch(() => undefined);
+    if (soFar) {
+      const { messages, truncated, ...running } = soFar;
+      return checked(check, { running, evidence: messages.length > 0 ? { messages, truncated } : undefined });
+    }
+    const stored = await archive.trial({ run: id, ...trial });
+    if (!stored) throw missing;
+    const { result, record } = stored;
+    if (!record) return checked(check, { result });
+    const contents = async (hashes: readonly string[]) =>
+      (await archive.contents({ run: id, hashes })).map((base64) => Buffer.from(base64, 'base64'));
+    try {
+      const { evidence, outputs } = (await readDetails({ contents }, [record]).next()).value ?? {};
+      return { result, evidence, outputs };
+    } catch (error) {
+      return { result, note: `Its transcript cannot be read: ${messageOf(error)}` };
+    }
+  }
+
+  /** The id that `name` stands for. Refuses a run that does not exist. */
+  async resolve(name: string): Promise<string> {
+    if (name !== 'latest')
+      return isRunId(name) && (await this.live.isGoing(name)) ? name : (await this.locate(name)).id;
+    const { items, notice } = await this.runs({ limit: 1 });
+    if (items[0]) return items[0].run_id;
+    throw new UsageError(
+      notice ?? "There is no run yet, so none is the latest. For a fleet's runs, give --redis.",
+    );
+  }
+
+  private async locate(name: string): Promise<Located> {
+    const id = name.endsWith(BASELINE) ? name.slice(0, -BASELINE.length) : name;
+    if (!isRunId(id)) throw new UsageError(`"${name}" is not a run id.`);
+    for (const archive of this.archives) {
+      const stamp = await archive.stamp({ run: id });
+      if (stamp) return { ...stamp, archive, id };
+    }
+    this.cache.drop(name);
+    const advice = this.archives.length > 1 ? '' : " For a fleet's run, give `evalq view` --redis.";
+    throw new UsageError(`There is no run ${id}.${advice}`);
+  }
+
+  private async stateOf({ id, report }: Located): Promise<RunState> {
+    if (report) return 'finished';
+    return (await this.live.isGoing(id)) ? 'running' : 'interrupted';
+  }
+
+  private async open(name: string): Promise<Opened & { located: Located }> {
+    const located = await this.locate(name);
+    const opened = await this.cache.get(name, located.report ?? '', () => load(located, name !== located.id));
+    await opened.run.refresh();
+    return { ...opened, located };
+  }
+}
+
+async function load({ archive, id }: Located, wantsBaseline: boolean): Promise<Opened> {
+  const stored = await archive.head({ run: id });
+  const { spec, report } = stored;
+  const findLeak = spec.redact && spec.sentinels.length > 0 ? leakCheck(spec.sentinels) : undefined;
+  const check = findLeak && ((text: string) => findLeak(text, 'the page'));
+  if (wantsBaseline) {
+    const figures = await archive.baseline({ run: id });
+    if (!figures) throw new UsageError(`Run ${id} does not keep the figures of a baseline.`);
+    return { run: openBaseline(figures), check };
+  }
+  const comparison = report?.head.comparison;
+  const baseline =
+    comparison && comparison.baseline_target === undefined
+      ? { id: comparison.baseline_run_id, isKept: spec.baseline !== undefined || spec.schedule !== undefined }
+      : undefined;
+  const hasRates = report?.head.targets.every(({ checks }) => checks !== undefined);
+  const run =
+    report && hasRates
+      ? await openFinishedRun(archive, id, report)
+      : await FollowedRun.open(archive, id, stored);
+  return { run, check, baseline };
+}
+
+function checked<Answer>(check: Opened['check'], answer: Answer): Answer {
+  check?.(JSON.stringify(answer));
+  return answer;
+}
+
+/** A redacted run is not searched, so that no text could be guessed from the results even if one were stored. */
+async function searchOf(runs: readonly OpenRun[], search: string | undefined): Promise<AnswerSearch> {
+  const searched = [...new Set(runs)].filter((run) => !run.index().overview.redacted);
+  const found = new Map<string, ReadonlySet<unknown>[]>();
+  for (const word of wordsOf(search))
+    found.set(word, await Promise.all(searched.map((run) => run.search(word))));
+  return (word, cell) => found.get(word)?.some((cells) => cells.has(cell)) ?? false;
+}
