@@ -33,7 +33,7 @@ const STATUS_KEPT_MS = 3_600_000;
 
 /** One generation of an unfinished run, as the collector follows it. */
 export class CollectedRun {
-  private lookedForGaps = Date.now();
+  private lastRequeueCheck = Date.now();
 
   private constructor(
     private readonly services: LeaderServices,
@@ -44,7 +44,7 @@ export class CollectedRun {
     private lastLine: string | undefined,
   ) {}
 
-  /** Undefined where the stored run has been resumed on another Redis, whose ledger then stands. */
+  /** Gives undefined, and drops the run from this Redis, if it has since been resumed on another. */
   static async adopt(services: LeaderServices, status: RunStatus): Promise<CollectedRun | undefined> {
     const { redis, dataDir, log, own, term } = services;
     const { id, generation } = status;
@@ -83,10 +83,10 @@ export class CollectedRun {
     return this.writer.close();
   }
 
-  private async storePending(mostBatches: number): Promise<number> {
+  private async storePending(maxBatches: number): Promise<number> {
     const records = await this.writer.records();
     let stored = 0;
-    for (let batch = 0; batch < mostBatches; batch++) {
+    for (let batch = 0; batch < maxBatches; batch++) {
       const { lines, contents, more, acknowledge } = await pendingRecords(this.services.redis, this.fence);
       const fresh = lines.slice(lines.indexOf(this.lastLine ?? '') + 1);
       if (fresh.length > 0) {
@@ -146,11 +146,11 @@ export class CollectedRun {
 
   /** A submitter can die while it queues. Once there are fewer jobs than trials to run, those are queued again. */
   private async requeueLostTrials(): Promise<void> {
-    if (Date.now() - this.lookedForGaps < REQUEUE_EVERY_MS) return;
-    this.lookedForGaps = Date.now();
+    if (Date.now() - this.lastRequeueCheck < REQUEUE_EVERY_MS) return;
+    this.lastRequeueCheck = Date.now();
     const { redis, log } = this.services;
     const { run, generation } = this.fence;
-    // In this order, a trial that is queued or finished meanwhile is never taken for lost.
+    // Read in this order, a trial that is queued or finished meanwhile is never counted as lost.
     if ((await readStatus(redis, run))?.queuing) return;
     const jobs = await unfinishedJobs(redis, this.submission, generation);
     const status = await readStatus(redis, run);
@@ -163,7 +163,7 @@ export class CollectedRun {
 }
 
 /**
- * Makes this Redis's ledger the one that the stored run follows, and gives false if another's has that place.
+ * Makes this Redis's ledger the one that the stored run follows, and gives false if it follows another Redis's.
  * A resumed run's trials are queued only after this, so nothing is spent while its old outcome is on disk.
  */
 async function claimGeneration(writer: RunWriter, status: RunStatus, deployment: string): Promise<boolean> {

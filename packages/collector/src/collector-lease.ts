@@ -6,7 +6,7 @@ const LONGEST_MS = 320_000;
 /**
  * The lease that makes one collector the leader. A large report can keep a collector from renewing it, and two
  * collectors would then take it from each other for ever, each before the other's report is written. So a collector
- * that loses the lease asks for twice as long next time, until it has got through its work.
+ * that loses the lease asks for twice as long next time, until it has caught up.
  */
 export class CollectorLease {
   private term?: string;

@@ -16,7 +16,7 @@ import { useRedis } from '@evalq/queue/testing/ledger';
 import { aRecord, aRun } from '@evalq/report/testing/runs';
 import { StoredRun } from '@evalq/store/stored-run';
 import { afterAll, expect, test, vi } from 'vitest';
-import { resumeRun } from './resume-run.ts';
+import { resumeRun } from './requests/resume-run.ts';
 import { RunCollection } from './run-collection.ts';
 import { pausableRedis, runPausing } from './testing/pause.ts';
 

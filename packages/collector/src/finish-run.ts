@@ -28,7 +28,7 @@ import type { StoredRun } from '@evalq/store/stored-run';
 
 /**
  * Writes the end of a sealed run: a record for each trial that has none, the spend and the report. Gives no
- * results where the self-check forbids them. Safe to repeat.
+ * results if the redaction self-check fails. Safe to repeat.
  */
 export async function finishRun(
   writer: RunWriter,

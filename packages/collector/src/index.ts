@@ -1,6 +1,6 @@
-export type { CollectorRequest } from './handle-request.ts';
-export type { PrunedFleet } from './prune-runs.ts';
+export type { CollectorRequest } from './requests/handle-request.ts';
+export type { PrunedFleet } from './requests/prune-runs.ts';
+export { raisedCap } from './requests/resume-run.ts';
+export type { BaselineRun, Firing } from './requests/schedules.ts';
 export type { ResultsPayload } from './results-payload.ts';
-export { raisedCap } from './resume-run.ts';
-export type { BaselineRun, Firing } from './schedules.ts';
 export { type Collector, startCollector } from './start-collector.ts';

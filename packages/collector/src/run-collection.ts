@@ -2,18 +2,18 @@ import { messageOf } from '@evalq/core';
 import { activeRunIds, checkFence, FencedError, forgetRun, QUEUE_FORMAT, readStatus } from '@evalq/queue';
 import { CollectedRun } from './collected-run.ts';
 import { oneAtATime } from './one-at-a-time.ts';
+import { StoredReads } from './requests/stored-reads.ts';
 import type { LeaderServices } from './services.ts';
-import { StoredReads } from './stored-reads.ts';
 
 /**
  * Follows every unfinished run, for one term as the leader. A run that cannot be stored holds up no other, and
  * loses nothing meanwhile.
  */
 export class RunCollection {
-  /** By run id. */
+  /** Why a run cannot be stored, by its id. */
   readonly troubles = new Map<string, string>();
   private readonly runs = new Map<string, CollectedRun>();
-  private readonly inTurn = oneAtATime();
+  private readonly serialize = oneAtATime();
 
   readonly reads: StoredReads;
 
@@ -25,21 +25,21 @@ export class RunCollection {
   async step(): Promise<number> {
     const ids = await activeRunIds(this.services.redis);
     for (const id of [...this.runs.keys(), ...this.troubles.keys()].filter((id) => !ids.includes(id))) {
-      await this.inTurn(() => this.drop(id));
+      await this.serialize(() => this.drop(id));
       this.troubles.delete(id);
     }
     let stored = 0;
-    for (const id of ids) stored += await this.inTurn(() => this.stepRun(id));
+    for (const id of ids) stored += await this.serialize(() => this.stepRun(id));
     return stored;
   }
 
-  /** Takes a run up without waiting for the next step. Gives false if it cannot go on from this Redis. */
+  /** Starts to follow a run without waiting for the next step. Gives false if it cannot go on from this Redis. */
   async adopt(id: string): Promise<boolean> {
-    return (await this.inTurn(() => this.current(id))) !== undefined;
+    return (await this.serialize(() => this.current(id))) !== undefined;
   }
 
   async close(): Promise<void> {
-    for (const id of this.runs.keys()) await this.inTurn(() => this.drop(id));
+    for (const id of this.runs.keys()) await this.serialize(() => this.drop(id));
   }
 
   private async stepRun(id: string): Promise<number> {
@@ -50,7 +50,7 @@ export class RunCollection {
     } catch (error) {
       // The next step starts again from what Redis and the disk hold.
       await this.drop(id).catch(() => {});
-      // A writer that has been shut out on disk sees only a missing file.
+      // A writer whose successor has removed its directory gets ENOENT, not a FencedError.
       if (error instanceof FencedError || (await this.isReplaced())) return 0;
       const trouble = messageOf(error);
       if (this.troubles.get(id) !== trouble)

@@ -9,44 +9,44 @@ import {
   withdrawCollector,
 } from '@evalq/queue';
 import { CollectorLease } from './collector-lease.ts';
-import { type CollectorRequest, handleRequest } from './handle-request.ts';
 import { Notifier } from './notify/notifier.ts';
 import { describeWebhook } from './notify/webhooks.ts';
 import { oneAtATime } from './one-at-a-time.ts';
+import { type CollectorRequest, handleRequest } from './requests/handle-request.ts';
+import type { Firing } from './requests/schedules.ts';
 import { RunCollection } from './run-collection.ts';
-import type { Firing } from './schedules.ts';
 import type { CollectorServices } from './services.ts';
 
 export interface Collector {
   /** `leading` is false while another collector holds the lease and this one stands by. */
-  figures(): { leading: boolean; stored: number; troubles: number; notices: Notifier['counts'] };
+  stats(): { leading: boolean; stored: number; troubles: number; notices: Notifier['counts'] };
   stop(): Promise<void>;
 }
 
 export async function startCollector(services: CollectorServices & { events: Events }): Promise<Collector> {
   const { redis, events, log, webhooks = [], isPrivate } = services;
   const id = randomBytes(5).toString('hex');
-  const report = (error: unknown) => log.error({}, messageOf(error));
+  const logError = (error: unknown) => log.error({}, messageOf(error));
   let stored = 0;
-  /** There only while this collector leads. */
+  /** Set only while this collector leads. */
   let runs: RunCollection | undefined;
   let standingBy = false;
   const lease = new CollectorLease(redis);
   const notifier = new Notifier(services);
-  /** The latest terms in which each of the two loops has made a whole pass. */
-  const passed: { collect?: RunCollection; serve?: RunCollection } = {};
+  /** For each loop, the collection of the latest term in which it completed a pass. */
+  const completed: { collect?: RunCollection; serve?: RunCollection } = {};
 
   const claim = async () => {
     const troubles = Object.fromEntries(runs?.troubles ?? []);
     const presence = { id, host: hostname(), troubles, notify: webhooks.map(describeWebhook) };
     const term = await lease.claim(
       presence,
-      runs !== undefined && passed.collect === runs && passed.serve === runs,
+      runs !== undefined && completed.collect === runs && completed.serve === runs,
     );
     if (!term && !standingBy) log.warn({}, 'another collector holds this Redis; standing by');
     standingBy = !term;
     if (term === runs?.services.term) return;
-    runs?.close().catch(report);
+    runs?.close().catch(logError);
     runs = term ? new RunCollection({ ...services, term }) : undefined;
   };
   const collect = async () => {
@@ -54,17 +54,17 @@ export async function startCollector(services: CollectorServices & { events: Eve
     if (!leader) return;
     const count = await leader.step();
     stored += count;
-    passed.collect = leader;
+    completed.collect = leader;
   };
-  // Or two requests could both find that a run is not going, and start it.
-  const inTurn = oneAtATime();
+  // Requests are handled one at a time, or two could both find that a run is not going, and both start it.
+  const serialize = oneAtATime();
   const respond = (leader: RunCollection, request: CollectorRequest) =>
-    inTurn(() => handleRequest(leader, request));
+    serialize(() => handleRequest(leader, request));
   const serve = async () => {
     const leader = runs;
     if (!leader) return;
     await serveRequests<CollectorRequest>(redis, leader.services.term, (request) => respond(leader, request));
-    passed.serve = leader;
+    completed.serve = leader;
   };
   const fire = async (schedule: string, due: Date) => {
     // Only the leader starts runs, or two of them could overlap.
@@ -76,20 +76,20 @@ export async function startCollector(services: CollectorServices & { events: Eve
   };
 
   await claim();
-  const claiming = repeat(claim, 1000, report);
-  const collecting = repeat(collect, 500, report);
-  const answering = repeat(serve, 1000, report);
-  const sending = repeat(async () => runs && notifier.step(runs.services.term), 500, report);
+  const claiming = repeat(claim, 1000, logError);
+  const collecting = repeat(collect, 500, logError);
+  const answering = repeat(serve, 1000, logError);
+  const sending = repeat(async () => runs && notifier.step(runs.services.term), 500, logError);
   const listeners = [
     events.on('runs', collecting.notify),
     events.on('idle', collecting.notify),
     events.on('requests', answering.notify),
     events.on('runs', sending.notify),
   ];
-  const stopSchedules = isPrivate ? undefined : serveSchedules(redis, fire, report);
+  const stopSchedules = isPrivate ? undefined : serveSchedules(redis, fire, logError);
 
   return {
-    figures: () => ({
+    stats: () => ({
       leading: runs !== undefined,
       stored,
       troubles: runs?.troubles.size ?? 0,
@@ -98,7 +98,7 @@ export async function startCollector(services: CollectorServices & { events: Eve
     async stop() {
       for (const stopListening of listeners) stopListening();
       await Promise.all([stopSchedules?.(), collecting.stop(), answering.stop(), sending.stop()]);
-      if (runs) await notifier.flush(runs.services.term).catch(report);
+      if (runs) await notifier.flush(runs.services.term).catch(logError);
       await claiming.stop();
       await runs?.close();
       await withdrawCollector(redis, id);

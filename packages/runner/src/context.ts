@@ -2,7 +2,7 @@ import type { Functions } from '@evalq/worker';
 import type { RunView } from './run-view.ts';
 
 /**
- * `progress` comes at every look at a run. `cancelling`: the caller's signal has stopped it. `elsewhere`: another
+ * `progress` comes each time that the run's status is read. `cancelling`: the caller's signal has stopped it. `elsewhere`: another
  * process runs it without a fleet, and only that one sees its progress.
  */
 export type RunEvent =

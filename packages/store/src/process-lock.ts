@@ -38,7 +38,7 @@ export function findOwner(directory: string): Owner | undefined {
   return ownerOf(lockPath(directory, lastLock(directory)));
 }
 
-/** Undefined where another process holds it. `onLost` is called if this one was taken for dead. */
+/** Undefined where another process holds it. `onLost` is called if another later takes it, believing this one dead. */
 export function takeLock(directory: string, onLost: () => void): ProcessLock | undefined {
   const last = lastLock(directory);
   if (ownerOf(lockPath(directory, last))) return undefined;
@@ -76,16 +76,16 @@ function ownerOf(path: string): Owner | undefined {
   const cancel = () => writeFileSync(`${path}.cancel`, '');
   const beating = Date.now() - stats.mtimeMs < STALE_MS;
   const [pid, space] = readlinkSync(path).split('@');
-  // Of another machine, container or user, nothing can be seen but its heartbeat.
+  // For a process of another machine, container or user, only the heartbeat can be checked.
   if (space !== processSpace()) return beating ? { cancel } : undefined;
 
   if (!isAlive(Number(pid))) return undefined;
   const address = existsSync(`${path}.address`) ? readFileSync(`${path}.address`, 'utf8') : undefined;
-  // With no heartbeat, it is either suspended, and its socket is still there, or its id has passed to another program.
+  // A live pid with no heartbeat is a suspended owner if its socket still exists, and otherwise a reused pid.
   return beating || (address && existsSync(address.replace(/\?.*/, ''))) ? { address, cancel } : undefined;
 }
 
-/** The same for processes that mean the same by a process id, and can read each other's files. */
+/** Equal for two processes only if they share process ids and can read each other's files. */
 function processSpace(): string {
   const linux = existsSync('/proc/self/ns/pid')
     ? [readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim(), readlinkSync('/proc/self/ns/pid')]

@@ -10,7 +10,7 @@ export class RecordLog {
     private readonly confirm: () => Promise<void>,
   ) {}
 
-  /** `confirm` throws if the file may have been replaced. It is called after the opening and after each append. */
+  /** `confirm` throws if the file may have been replaced. It is called after the file is opened and after each append. */
   static async open(path: string, confirm: () => Promise<void>): Promise<RecordLog> {
     const file = await open(path, 'a+');
     try {

@@ -35,7 +35,7 @@ export class RunWriter {
     private readonly directory: string,
   ) {}
 
-  /** Takes the run from all earlier writers. `confirm` must throw unless the caller has the right to. */
+  /** Takes the run from all earlier writers. `confirm` must throw unless the caller is still the leader. */
   static async open(run: StoredRun, confirm: () => Promise<void>): Promise<RunWriter> {
     const own = PREFIX + randomBytes(6).toString('hex');
     const writer = new RunWriter(run, join(run.directory, own));

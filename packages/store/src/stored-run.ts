@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { appendFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Lane, Manifest, RunOutcome, Submission } from '@evalq/core';
@@ -82,7 +82,7 @@ export class StoredRun {
     return { manifest, lanes: stored.lanes };
   }
 
-  /** There only while the run is finished. */
+  /** Undefined while the run is unfinished. */
   outcome(): Promise<RunOutcome | undefined> {
     return readStored(this.path('outcome.json'));
   }
@@ -100,7 +100,11 @@ export class StoredRun {
     return appendFile(this.path('notices.jsonl'), `${JSON.stringify(entry)}\n`);
   }
 
-  readonly readBlob = (hash: string): Promise<Buffer> => readFile(this.blobPath(hash));
+  readonly readBlob = async (hash: string): Promise<Buffer> => readFile(this.existingBlobPath(hash));
+
+  blobSize(hash: string): number {
+    return statSync(this.existingBlobPath(hash)).size;
+  }
 
   path(name: string): string {
     return join(this.directory, name);
@@ -108,6 +112,14 @@ export class StoredRun {
 
   blobPath(hash: string): string {
     return blobPath(this.dataDir, hash);
+  }
+
+  private existingBlobPath(hash: string): string {
+    const path = this.blobPath(hash);
+    if (existsSync(path)) return path;
+    throw new UsageError(
+      `Run ${this.id} needs ${path}, which is missing. If the run was copied here, copy its blobs too.`,
+    );
   }
 }
 

@@ -30,7 +30,7 @@ export async function collector(
     const started = await startCollector({ ...fleet, dataDir, webhooks, retentionMs: flags.retention });
     return {
       facts: { data_dir: dataDir, notify: webhooks.map(({ url_env }) => url_env) },
-      problem: () => (started.figures().troubles > 0 ? 'it cannot store a run; see its log' : undefined),
+      problem: () => (started.stats().troubles > 0 ? 'it cannot store a run; see its log' : undefined),
       metrics: async (redisUp) => [
         ...ownMetrics(started),
         ...(redisUp ? await fleetMetrics(fleet.redis) : []),
@@ -57,7 +57,7 @@ async function copySettings(webhooks: readonly Webhook[], directory: string): Pr
 }
 
 function ownMetrics(started: Collector): Metric[] {
-  const { leading, stored, troubles, notices } = started.figures();
+  const { leading, stored, troubles, notices } = started.stats();
   return [
     {
       name: 'evalq_collector_leading',

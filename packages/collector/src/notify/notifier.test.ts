@@ -84,7 +84,7 @@ test('a notice in Redis cannot name a variable that the collector was not config
   const webhook = await startWebhook();
   const { logged } = await owing({ HOOK: webhook.url, OTHER: webhook.url }, { url_env: 'OTHER' });
 
-  expect((await logged(1))[0]).toContain('OTHER was not sent');
+  expect((await logged(1))[0]).toContain('does not have it under notify');
   expect(webhook.requests).toEqual([]);
 });
 

@@ -9,7 +9,7 @@ const TIMEOUT_MS = 10_000;
 const SHORTEST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 600_000;
 const GIVE_UP_MS = 24 * 3_600_000;
-const MOST_AT_ONCE = 20;
+const MAX_AT_ONCE = 20;
 
 /** The longest that notices delay a collector's stop, and so the exit of `evalq run`. */
 const FLUSH_MS = 5000;
@@ -28,8 +28,8 @@ export class Notifier {
   /** Starts a try of each notice that is due, and does not wait for it. */
   async step(term: string): Promise<void> {
     const { redis, log } = this.services;
-    for (const notice of await noticesDue(redis, Date.now(), MOST_AT_ONCE)) {
-      if (this.tries.has(notice.id) || this.tries.size >= MOST_AT_ONCE) continue;
+    for (const notice of await noticesDue(redis, Date.now(), MAX_AT_ONCE)) {
+      if (this.tries.has(notice.id) || this.tries.size >= MAX_AT_ONCE) continue;
       const trying = this.send(term, notice)
         .catch((error) => void (error instanceof FencedError || log.error({}, messageOf(error))))
         .finally(() => this.tries.delete(notice.id));
@@ -62,7 +62,7 @@ export class Notifier {
     if (!isPrivate) await postponeNotice(redis, term, notice, Date.now() + TIMEOUT_MS + 1000);
     const failure: Failure | undefined = webhook
       ? await postNotice(webhook, notice, { timeoutMs: TIMEOUT_MS, signal: this.stopping.signal })
-      : { problem: 'evalq.yaml no longer has it under notify', final: true };
+      : { problem: "the sender's evalq.yaml does not have it under notify" };
     const age = Date.now() - created;
     if (!failure || failure.final || age > GIVE_UP_MS) return this.settle(notice, failure?.problem);
 

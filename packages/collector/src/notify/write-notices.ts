@@ -5,7 +5,7 @@ import { type GatedReport, renderNotice } from '@evalq/report';
 /** Slack refuses a message whose header or section is longer. */
 const SLACK_CHARS = { header: 150, section: 3000 };
 
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 
 interface Message {
   title: string;
@@ -52,7 +52,7 @@ function figuresOf(report: GatedReport | undefined) {
       pass_rate_before: report.comparison.pass_rate_before,
       pass_rate_after: report.comparison.pass_rate_after,
       regression_count: report.comparison.regressions.length,
-      regressions: report.comparison.regressions.slice(0, MOST_LISTED),
+      regressions: report.comparison.regressions.slice(0, MAX_LISTED),
     },
   };
 }

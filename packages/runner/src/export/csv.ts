@@ -14,8 +14,8 @@ const OWN_COLUMNS = [
 const BYTE_ORDER_MARK = '\ufeff';
 const EXCEL_CELL_CHARS = 32_767;
 
-/** Past this, the names of checks come from the rows, and would give each row a column of its own. */
-const MOST_CHECK_COLUMNS = 200;
+/** More names than this must come from the dataset's rows, so the columns then go by the checks' kinds. */
+const MAX_CHECK_COLUMNS = 200;
 
 /** A trial a row: its figures, its dataset row's fields, and each check's score. */
 export const csv: ExportFormat = {
@@ -63,7 +63,7 @@ function checkColumns({ cases }: Manifest) {
     return { checks: distinct([...checksOf.values()]), checksOf };
   };
   const named = plan(true);
-  return named.checks.length <= MOST_CHECK_COLUMNS ? named : plan(false);
+  return named.checks.length <= MAX_CHECK_COLUMNS ? named : plan(false);
 }
 
 function columnsOf({ checks }: Case, byName: boolean): string[] {
@@ -82,12 +82,14 @@ function distinct(lists: string[][]): string[] {
 }
 
 function csvLine(cells: unknown[]): string {
-  const values = cells.map((cell) => (cell == null || typeof cell === 'number' ? cell : inert(asText(cell))));
+  const values = cells.map((cell) =>
+    cell == null || typeof cell === 'number' ? cell : escapeFormula(asText(cell)),
+  );
   return stringify([values], { quoted_string: true, record_delimiter: 'windows' });
 }
 
 /** A spreadsheet runs a cell that starts like a formula; a signed number is harmless. Many readers stop at a NUL. */
-function inert(cell: string): string {
+function escapeFormula(cell: string): string {
   const text = cell.replaceAll('\0', '\ufffd');
   return /^(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) && !/^[+-]\d+(\.\d+)?$/.test(text) ? `'${text}` : text;
 }

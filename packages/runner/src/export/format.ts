@@ -11,7 +11,7 @@ export interface ExportedTrial extends TrialDetails {
 
 export interface ExportedRun {
   manifest: Manifest;
-  /** Reported once, with the number of trials that it was said of. */
+  /** Each distinct message is reported once, with the number of trials that it applies to. */
   warn(message: string, trials?: number): void;
 }
 

@@ -12,7 +12,7 @@ export const messages: ExportFormat = {
       const conversation = conversationOf(trial);
       const isCut = truncated || cut_short === 'output_limit' || cut_short === 'filtered';
       const isWhole = (status === 'pass' || status === 'fail') && !isCut;
-      // Nothing is learned from what follows the last reply.
+      // Messages after the last reply are of no use in training.
       const end = conversation.findLastIndex(({ role, given }) => role === 'assistant' && !given) + 1;
       if (!isWhole || end === 0) return undefined;
       return jsonLine({

@@ -76,7 +76,7 @@ export class FleetRun implements RunHandle {
   async resume(options: ResumeOptions): Promise<Resumed> {
     const { fleet, id, context } = this;
     const { maxCost } = options;
-    // A cancel that stopped anything shows in the report.
+    // On a fleet, a cancel shows in the report's stop reason, so `cancelled` stays false.
     const resumed = { cancelled: false, keys: [] };
     const status = await readStatus(fleet.redis, id);
     const isRunning = status !== undefined && (await this.raiseCapIfRunning(status, maxCost));

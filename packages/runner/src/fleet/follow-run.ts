@@ -11,22 +11,22 @@ interface FollowOptions {
   /** Cancels the run, which is then followed to its end. */
   cancel?: AbortSignal;
   /** The fleet is this process, so no other worker will come and nobody will repair its disk meanwhile. */
-  alone?: boolean;
+  isPrivate?: boolean;
 }
 
 const GRACE_MS = 20_000;
 
-/** Emits a run's progress until it is finished or gone from Redis. A notice is repeated only after it had gone. */
+/** Emits a run's progress until it is finished or gone from Redis. A notice is emitted again only if it cleared in between. */
 export async function followRun(
   { redis, events }: Fleet,
   id: string,
   { emit, progressEveryMs = 1000 }: Context,
-  { silent, cancel, alone }: FollowOptions = {},
+  { silent, cancel, isPrivate }: FollowOptions = {},
 ): Promise<void> {
   const lanes = (await readPlan(redis, id))?.lanes ?? [];
   const wakeup = new Wakeup();
   const stopListening = events.on('runs', wakeup.notify);
-  const storageErrorPersists = persistsFor(alone ? 2000 : GRACE_MS);
+  const storageErrorPersists = persistsFor(isPrivate ? 2000 : GRACE_MS);
   const missingCapabilityPersists = persistsFor(GRACE_MS);
   const noCollectorPersists = persistsFor(5000);
   let emitted: string[] = [];
@@ -50,7 +50,7 @@ export async function followRun(
       const notices = silent ? blockers.collectorNotices : blockers.notices;
       for (const message of notices) if (!emitted.includes(message)) emit({ type: 'notice', message });
       emitted = notices;
-      if (alone && missingCapabilityPersists(missingCapability)) {
+      if (isPrivate && missingCapabilityPersists(missingCapability)) {
         failure = new Error(
           `run ${id} was stopped: ${missingCapability}. \`evalq resume ${id}\` goes on from here.`,
         );

@@ -28,7 +28,7 @@ export function fleetAddress(options: WhereOptions): string {
   return options.redis ?? 'redis://127.0.0.1:6379';
 }
 
-/** Refuses a Redis that cannot serve. */
+/** Connects, and refuses a Redis that is too old, a cluster, or set to evict keys. */
 export async function joinFleet(address: string): Promise<Fleet> {
   const redis = await connectRedis(address);
   try {

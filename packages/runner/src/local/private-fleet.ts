@@ -49,7 +49,7 @@ export async function withPrivateFleet<Result>(
   let server: PrivateRedis | undefined;
   const serve = async (fleet: Fleet) => {
     const { redis } = fleet;
-    // Whoever held them is dead, or this process could not have locked the run.
+    // This process holds the run's lock, so whichever process left these is dead.
     await Promise.all([forgetServices(redis), expireLeases(redis, run.id)]);
     let results: Results | undefined;
     const onResults = (made: Results) => {
@@ -84,7 +84,7 @@ export async function withPrivateFleet<Result>(
         `the private Redis ended. \`evalq resume ${run.id}\` goes on from here. Its log:\n${log}`,
       );
     });
-    // Inside, so that the connection closes, and with it the worker and the collector stop.
+    // Raced inside `withFleet` too, so that a failure closes the connection, which stops the worker and the collector.
     const failure = Promise.race([lost, lockLost]);
     const served = withFleet(server.address, context, (fleet) => Promise.race([serve(fleet), failure]));
     return await Promise.race([served, failure]);

@@ -18,7 +18,7 @@ interface PrivateWork {
 
 const LOCK_TIMEOUT_MS = 30_000;
 
-/** Whether Docker answers is found out later, with a better message. */
+/** It claims every sandbox kind: Docker is checked when the worker starts, which gives a better message. */
 export function ownCapabilities(
   { providers, secrets }: Project,
   options: ExecutionOptions,
@@ -30,7 +30,7 @@ export function ownCapabilities(
   });
 }
 
-/** Calls `use` with a worker for this run alone, once the images that its cases share are known to serve. */
+/** Calls `use` with a worker for this run alone, once the images that its cases share have been checked. */
 export async function withPrivateWorker(
   fleet: PrivateFleet,
   work: PrivateWork,
@@ -56,7 +56,7 @@ export async function withPrivateWorker(
   }
 }
 
-/** A case's own image is left to its first trial: if it cannot serve, that is a setup error of that case alone. */
+/** A case's own image is left to its first trial: if it is unusable, that is a setup error of that case alone. */
 async function prepareImages(
   worker: Worker,
   { submission, readBlob, options }: PrivateWork,

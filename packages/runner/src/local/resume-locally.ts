@@ -28,7 +28,7 @@ export async function resumeLocally(
   return withPrivateFleet(directory, { project }, context, async (fleet) => {
     // What a killed process left is finished first, which settles its spend and stores its last records.
     await stopRun(fleet.redis, id, 'cancelled');
-    await followRun(fleet, id, context, { silent: true, alone: true });
+    await followRun(fleet, id, context, { silent: true, isPrivate: true });
     const submission = await stored.submission();
     requireFunctions(submission, context);
     const advisory = options.advisory ?? submission.manifest.gate.advisory;
@@ -38,7 +38,7 @@ export async function resumeLocally(
     const work = { submission, readBlob: stored.readBlob, project, options };
     await withPrivateWorker(fleet, work, context, async () => {
       await sendRequest(fleet, { type: 'resume', run: id, maxCost: options.maxCost });
-      await followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true }).catch(afterSpending);
+      await followRun(fleet, id, context, { cancel: fleet.cancelled, isPrivate: true }).catch(afterSpending);
     });
     return { cancelled: fleet.cancelled.aborted, keys: project.keys };
   });

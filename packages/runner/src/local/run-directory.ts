@@ -20,7 +20,7 @@ export class RunDirectory {
     this.redisDirectory = this.stored.privateRedisPath;
   }
 
-  /** As opposed to one that a fleet's collector has stored here. */
+  /** True for a run of `evalq run`, false for one that a fleet's collector has stored here. */
   get isPrivate(): boolean {
     return existsSync(this.directory);
   }
@@ -51,7 +51,7 @@ export class RunDirectory {
     );
   }
 
-  /** For when its Redis holds no unfinished run. A run that never began leaves nothing. */
+  /** Deletes its Redis's files, once that holds no unfinished run. If the run never began, its whole directory goes. */
   dropRedis(): void {
     rmSync(this.stored.exists ? this.redisDirectory : this.stored.directory, {
       recursive: true,

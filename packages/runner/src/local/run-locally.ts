@@ -42,7 +42,7 @@ export async function runLocally(
   }
   const work = { submission, readBlob: blobReader(blobs), project, options };
   const results = await withPrivateFleet(directory, { own: submission, project }, context, async (fleet) => {
-    const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, alone: true });
+    const follow = () => followRun(fleet, id, context, { cancel: fleet.cancelled, isPrivate: true });
     await withPrivateWorker(fleet, work, context, () =>
       startRun(fleet, submission, blobs, follow).catch(afterSpending),
     );

@@ -23,7 +23,7 @@ export interface Reuse {
   scripts: boolean;
 }
 
-/** Modes get lanes of their own too, since admission learns a trial's usual cost by the lane. */
+/** Modes get lanes of their own too, since the usual cost of a trial is estimated for each lane. */
 export function groupLanes(
   manifest: Manifest,
   reuseOf?: (testCase: Case, target: Target) => Reuse | undefined,

@@ -4,7 +4,7 @@ import type { Submission } from '@evalq/queue';
 import { firstRequests } from '@evalq/trial/expected-requests';
 import type { Project } from '../project.ts';
 
-/** Settings that are likely to go wrong with the chosen models. Each lane's case with the lowest limit stands for it. */
+/** Settings that are likely to go wrong with the chosen models. Only the case with the lowest output limit is checked in each lane. */
 export function modelWarnings({ manifest, lanes }: Submission, { providers }: Project): string[] {
   const warnings = lanes.flatMap((lane) => {
     const target = manifest.targets[lane.target];

@@ -1,7 +1,7 @@
 import { caseKey, leakCheck, type Manifest, UsageError } from '@evalq/core';
 import type { Blobs } from '@evalq/suite';
 
-/** Local servers take any word for a key, and a suite may well hold that word. */
+/** Shorter keys are placeholders for local servers, and a suite can hold such a word by chance. */
 const SHORTEST_REAL_KEY = 16;
 
 /** Finds before anything is spent what would put a key into Redis, or a sentinel into a redacted report. */

@@ -1,5 +1,4 @@
-import type { Manifest, Target } from '@evalq/core';
-import { formatUsd, modelName, toUsd, UsageError } from '@evalq/core';
+import { formatUsd, type Manifest, modelName, type Target, toUsd, UsageError } from '@evalq/core';
 import { serviceInfo } from '@evalq/models/apis/http/service-info';
 import { reservedParams, unboundedParams } from '@evalq/models/request-body';
 import type { Capabilities, Submission } from '@evalq/queue';

@@ -81,7 +81,7 @@ function planCase(
 
   const now = fingerprintChecks(manifest, testCase, target);
   const before = fingerprintChecks(earlier.manifest, oldCase, oldTarget);
-  // Even another judge could have let other steps run.
+  // A step's score decides whether the later steps run, so any change of grading could change what the candidate did.
   if (testCase.steps && now.fingerprint !== before.fingerprint) {
     obstacles.inputs.add(key);
     return undefined;

@@ -98,3 +98,12 @@ test.each(['api_key', 'api_key_env'])('a key pasted under %s is not repeated', a
   expect(said).toContain('api_key_env');
   expect(said).not.toContain('sk-pasted');
 });
+
+test('notify has defaults, and an address written in it is refused without being repeated', async () => {
+  expect((await configOf('notify: [{url_env: HOOK}]')).notify).toEqual([
+    { url_env: 'HOOK', format: 'slack', when: 'gate_failed' },
+  ]);
+  const url = '"https://example.com/secret"';
+  for (const written of [url, `[${url}]`, `[{url_env: ${url}}]`, `[{url: ${url}}]`])
+    await expect(configOf(`notify: ${written}`)).rejects.toThrow(/^evalq.yaml:1: (?!.*secret)/s);
+});

@@ -75,5 +75,7 @@ function adviceOnQuotes(types: readonly string[], value: unknown): string {
 function show(value: unknown): string {
   if (value === null) return 'empty';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'keys with values';
+  // It may be a webhook's, and so a secret.
+  if (typeof value === 'string' && /^https?:\/\//i.test(value)) return 'an address';
   return typeof value === 'string' ? `"${clip(value, 60)}"` : String(value);
 }

@@ -11,7 +11,7 @@ import {
 } from '@evalq/queue';
 import { newRunId } from '@evalq/store/run-id';
 import { acceptBaseline, scheduleBaselines } from '@evalq/store/schedule-baseline';
-import type { LeaderServices } from './services.ts';
+import type { LeaderServices } from '../services.ts';
 
 export type Firing = { started: string } | { stillRunning: string };
 

@@ -5,7 +5,7 @@ import { RunReader, type TrialIdentity } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';
 
-/** All but the last are `RunSource` over Redis. With the last, a worker asks for what a regrade starts from. */
+/** The methods of `RunSource`, and `storedTrial`, with which a worker gets the evidence that it is to grade again. */
 export type StoredRead =
   | { type: 'manifest'; run: string }
   | { type: 'blob'; run: string; hash: string }
@@ -15,7 +15,13 @@ export type StoredRead =
 
 const IDLE_MS = 30_000;
 
-/** Serves stored runs to those who share no disk with the collector. A run's index is kept while it is in use. */
+export function requireRun(dataDir: string, id: string): StoredRun {
+  const run = new StoredRun(dataDir, id);
+  if (run.exists) return run;
+  throw new UsageError(`The collector has no run ${id}. \`evalq history\` lists the runs.`);
+}
+
+/** Serves stored runs to processes that do not share the collector's disk. A run's index is kept while it is in use. */
 export class StoredReads {
   private readonly open = new Map<string, { reader: RunReader; idle: NodeJS.Timeout }>();
 
@@ -56,9 +62,7 @@ export class StoredReads {
   }
 
   private reader(id: string): RunReader {
-    const run = new StoredRun(this.dataDir, id);
-    if (!run.exists)
-      throw new UsageError(`The collector has no run ${id}. \`evalq history\` lists the runs.`);
+    const run = requireRun(this.dataDir, id);
     let entry = this.open.get(id);
     if (!entry) {
       const idle = setTimeout(() => this.open.delete(id), IDLE_MS).unref();

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { awaitsJudge, caseKey, formatUsd, isCounted, type Money, toUsd, UsageError } from '@evalq/core';
 import {
   createRun,
@@ -16,14 +15,14 @@ import { loadRecords } from '@evalq/store/read-results';
 import { RunReader } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';
-import type { RunCollection } from './run-collection.ts';
+import type { RunCollection } from '../run-collection.ts';
 
 /** Starts a finished run's next generation: the trials that do not count yet, on top of what it has spent. */
 export async function resumeRun(runs: RunCollection, id: string, maxCost?: Money): Promise<void> {
   const { redis, dataDir } = runs.services;
   const status = await readStatus(redis, id);
   if (status && status.state !== 'finished') {
-    // With the same cap this may be the very same request, which a collector that died has carried out.
+    // With the same cap, this may be a repeat of a request that the previous collector carried out before it died.
     if (maxCost === undefined || maxCost === status.cap) return;
     const cap = status.cap === null ? 'no cap' : `a cap of ${formatUsd(toUsd(status.cap))}`;
     throw new UsageError(
@@ -62,7 +61,7 @@ async function startGeneration(runs: RunCollection, run: StoredRun, maxCost?: Mo
 
   const max_cost = raisedCap(earlier.max_cost, maxCost);
   if (outcome && [...trialsInOrder(submission)].every(({ trial }) => counted(trial))) return;
-  const blobBytes = blobs.reduce((sum, hash) => sum + statSync(run.blobPath(hash)).size, 0);
+  const blobBytes = blobs.reduce((sum, hash) => sum + run.blobSize(hash), 0);
   if (blobBytes <= MAX_BLOB_BYTES_IN_REDIS) await storeBlobs(redis, blobs, run.readBlob);
   const generation = await createRun(redis, await withStoredAnswers(submission, run), {
     term,
@@ -93,7 +92,7 @@ async function withStoredAnswers(submission: Submission, run: StoredRun): Promis
   };
 }
 
-/** A run that began without a cap has had neither its prices nor its requests checked for one. */
+/** The cap to resume under. A run with none cannot be given one: its prices and requests were never checked for a cap. */
 export function raisedCap(current: Money | null, wanted: Money | undefined): Money | null {
   if (wanted === undefined) return current;
   if (current === null) throw new UsageError('This run has no cap to raise. Resume it without --max-cost.');

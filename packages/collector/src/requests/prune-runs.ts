@@ -1,10 +1,9 @@
-import { UsageError } from '@evalq/core';
 import { activeRunIds, checkFence, expireRun, listSchedules, readPlan, readSchedule } from '@evalq/queue';
-import { pin, unpin } from '@evalq/store/pins';
+import { pin } from '@evalq/store/pins';
 import { type FleetNeeds, type Pruned, type PruneSettings, prune } from '@evalq/store/prune';
-import { StoredRun } from '@evalq/store/stored-run';
 import { type Uses, usesOf } from '@evalq/store/uses';
-import type { LeaderServices } from './services.ts';
+import type { LeaderServices } from '../services.ts';
+import { requireRun } from './stored-reads.ts';
 
 export interface PrunedFleet extends Pruned {
   dataDir: string;
@@ -28,9 +27,7 @@ export async function pinNeeds(
   { run, source, blobs }: { run: string; source?: string; blobs: string[] },
 ): Promise<void> {
   await pin(dataDir, run, source ? [source, ...blobs] : blobs);
-  if (!source || new StoredRun(dataDir, source).exists) return;
-  await unpin(dataDir, run);
-  throw new UsageError(`The collector has no run ${source}. \`evalq history\` lists the runs.`);
+  if (source) requireRun(dataDir, source);
 }
 
 async function fleetNeeds({ redis }: LeaderServices): Promise<FleetNeeds> {

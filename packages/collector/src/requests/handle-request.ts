@@ -6,11 +6,11 @@ import { type HistoryQuery, readHistory } from '@evalq/store/history';
 import type { PruneSettings } from '@evalq/store/prune';
 import { readResults, type Transcripts } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
+import { packResults } from '../results-payload.ts';
+import type { RunCollection } from '../run-collection.ts';
 import { keepBlobs, keptBlob } from './keep-blobs.ts';
 import { pinNeeds, pruneRuns } from './prune-runs.ts';
-import { packResults } from './results-payload.ts';
 import { resumeRun } from './resume-run.ts';
-import type { RunCollection } from './run-collection.ts';
 import { acceptRun, baselineRun, fireSchedule } from './schedules.ts';
 import type { StoredRead } from './stored-reads.ts';
 
@@ -39,31 +39,28 @@ export async function handleRequest(
     case 'archive': {
       const archive = diskArchive(dataDir);
       if (!Object.hasOwn(archive, request.method)) throw outdated();
-      return { head: await archive[request.method](request.query as never), rows: [] };
+      return reply(await archive[request.method](request.query as never));
     }
     case 'history': {
       const { entries, problems } = await readHistory(dataDir, request.query);
       return { head: problems, rows: entries };
     }
     case 'keepBlobs':
-      await keepBlobs(runs.services.redis, dataDir, request.hashes);
-      return { head: null, rows: [] };
+      return reply(await keepBlobs(runs.services.redis, dataDir, request.hashes));
     case 'keptBlob':
       return keptBlob(dataDir, request.hash);
     case 'resume':
-      await resumeRun(runs, request.run, request.maxCost);
-      return { head: null, rows: [] };
+      return reply(await resumeRun(runs, request.run, request.maxCost));
     case 'trigger':
-      return { head: await fireSchedule(runs.services, request.schedule, new Date(request.at)), rows: [] };
+      return reply(await fireSchedule(runs.services, request.schedule, new Date(request.at)));
     case 'pin':
-      await pinNeeds(runs.services, request);
-      return { head: null, rows: [] };
+      return reply(await pinNeeds(runs.services, request));
     case 'prune':
-      return { head: await pruneRuns(runs.services, request.settings), rows: [] };
+      return reply(await pruneRuns(runs.services, request.settings));
     case 'baseline':
-      return { head: await baselineRun(runs.services, request.schedule), rows: [] };
+      return reply(await baselineRun(runs.services, request.schedule));
     case 'accept':
-      return { head: await acceptRun(runs.services, request.schedule, request.run), rows: [] };
+      return reply(await acceptRun(runs.services, request.schedule, request.run));
     case 'manifest':
     case 'blob':
     case 'records':
@@ -77,4 +74,9 @@ export async function handleRequest(
 
 function outdated(): Error {
   return new Error('the collector is older than this command; upgrade evalq there');
+}
+
+/** An answer that is small enough to need no rows. */
+function reply(head: unknown = null): ChunkedPayload<unknown, never> {
+  return { head, rows: [] };
 }
