@@ -1,19 +1,19 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureBundle } from './bundle.mjs';
-import { ensureChromium } from './chromium.mjs';
-import { ensureCompose } from './compose.mjs';
 import { ensureDependencies, ensureSpecWorkflowPackages } from './dependencies.mjs';
+import { ensureEngine, findEngine } from './docker/engine.mjs';
+import { ensureImages } from './docker/images.mjs';
+import { privateEngine, stopPrivateEngine } from './docker/private-engine.mjs';
 import { KEY, skipsE2e } from './e2e-needs.mjs';
-import { ensureEngine, findEngine } from './engine.mjs';
 import { evalNeeds } from './eval-needs.mjs';
-import { ensureImages } from './images.mjs';
-import { ensureLlamaServer, ensureModelFile } from './local-model.mjs';
+import { ensureChromium } from './install/chromium.mjs';
+import { ensureCompose } from './install/compose.mjs';
+import { ensureLlamaServer, ensureModelFile } from './install/local-model.mjs';
+import { ensurePythonTools } from './install/python-tools.mjs';
+import { ensureRedis } from './install/redis.mjs';
 import { attempt, SetupError } from './messages.mjs';
 import { root } from './paths.mjs';
-import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
-import { ensurePythonTools } from './python-tools.mjs';
-import { ensureRedis } from './redis.mjs';
 
 const TSX = 'node_modules/tsx/dist/cli.mjs';
 

@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installFromCondaForge } from '../../scripts/setup/conda.mjs';
+import { installFromCondaForge } from '../../scripts/setup/install/conda.mjs';
 import { ensure, shortHash } from '../../scripts/setup/lock.mjs';
 import { say } from '../../scripts/setup/messages.mjs';
 import { cacheDirectory } from '../../scripts/setup/paths.mjs';

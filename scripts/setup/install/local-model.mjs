@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { ensure } from '../lock.mjs';
+import { SetupError, say } from '../messages.mjs';
+import { cacheDirectory, root } from '../paths.mjs';
+import { findProgram, run } from '../programs.mjs';
 import { installFromCondaForge } from './conda.mjs';
-import { ensure } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
-import { cacheDirectory, root } from './paths.mjs';
-import { findProgram, run } from './programs.mjs';
 
 const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const CONVERTER_PACKAGES = ['gguf', 'huggingface_hub', 'ml_dtypes', 'safetensors'];

@@ -1,5 +1,5 @@
 import { get } from 'node:http';
-import { tryRun } from './programs.mjs';
+import { tryRun } from '../programs.mjs';
 
 /** Whether a Docker engine answers at this address. A local socket needs no Docker client. */
 export async function engineAnswers(host) {

@@ -1,12 +1,12 @@
 import { spawn } from 'node:child_process';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { installMissing } from './apt.mjs';
+import { installMissing } from '../install/apt.mjs';
+import { ensure, shortHash, withLock } from '../lock.mjs';
+import { SetupError, say } from '../messages.mjs';
+import { lastLines, run, tryRun } from '../programs.mjs';
 import { engineAnswers } from './engine-answers.mjs';
 import { cleanUpEngine, daemonPid, signal, waitUntil } from './engine-cleanup.mjs';
-import { ensure, shortHash, withLock } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
-import { lastLines, run, tryRun } from './programs.mjs';
 
 const DEFAULT_DIRECTORY = '/var/lib/evalq-engine';
 

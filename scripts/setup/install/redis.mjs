@@ -1,6 +1,6 @@
+import { SetupError } from '../messages.mjs';
+import { findProgram } from '../programs.mjs';
 import { canInstall, install } from './apt.mjs';
-import { SetupError } from './messages.mjs';
-import { findProgram } from './programs.mjs';
 
 export async function ensureRedis() {
   if (findProgram('redis-server', 'valkey-server')) return;

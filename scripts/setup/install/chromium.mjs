@@ -1,6 +1,6 @@
+import { SetupError } from '../messages.mjs';
+import { findProgram, isExecutable } from '../programs.mjs';
 import { canInstall, distribution, install } from './apt.mjs';
-import { SetupError } from './messages.mjs';
-import { findProgram, isExecutable } from './programs.mjs';
 
 const ON_MACOS = [
   '/Applications/Chromium.app/Contents/MacOS/Chromium',

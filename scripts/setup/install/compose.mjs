@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { ensure } from '../lock.mjs';
+import { SetupError } from '../messages.mjs';
+import { cacheDirectory } from '../paths.mjs';
+import { findProgram, tryRun } from '../programs.mjs';
 import { canInstall, distribution, install } from './apt.mjs';
 import { installFromCondaForge } from './conda.mjs';
-import { ensure } from './lock.mjs';
-import { SetupError } from './messages.mjs';
-import { cacheDirectory } from './paths.mjs';
-import { findProgram, tryRun } from './programs.mjs';
 
 const PLUGINS = ['docker-compose', 'docker-buildx'];
 // conda-forge's buildx does not know its own version, and later Composes refuse to build with such a one.

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ensure, shortHash } from '../lock.mjs';
+import { SetupError, say } from '../messages.mjs';
+import { cacheDirectory } from '../paths.mjs';
+import { run, tryRun } from '../programs.mjs';
 import { canInstall, install } from './apt.mjs';
-import { ensure, shortHash } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
-import { cacheDirectory } from './paths.mjs';
-import { run, tryRun } from './programs.mjs';
 
 const TOOLS = ['ruff==0.17.8', 'mypy==2.5.0'];
 

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { canInstall } from './apt.mjs';
+import { canInstall } from '../install/apt.mjs';
+import { findProgram } from '../programs.mjs';
 import { ensureEngine } from './engine.mjs';
 import { engineAnswers } from './engine-answers.mjs';
 import { daemonPid, waitUntil } from './engine-cleanup.mjs';
 import { ensureImages } from './images.mjs';
 import { privateEngine, stopPrivateEngine } from './private-engine.mjs';
-import { findProgram } from './programs.mjs';
 
 let env;
 let engine;

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { parseEnv } from 'node:util';
-import { withLock } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
-import { findProgram, run } from './programs.mjs';
+import { withLock } from '../lock.mjs';
+import { SetupError, say } from '../messages.mjs';
+import { findProgram, run } from '../programs.mjs';
 
 const POLICY_FILE = '/usr/sbin/policy-rc.d';
 const START_NOTHING = '#!/bin/sh\n# Written by the evalq set-up while it installs packages.\nexit 101\n';

@@ -1,8 +1,8 @@
-import { canInstall, installMissing } from './apt.mjs';
+import { canInstall, installMissing } from '../install/apt.mjs';
+import { ensure } from '../lock.mjs';
+import { SetupError, say } from '../messages.mjs';
+import { run, tryRun } from '../programs.mjs';
 import { baseFromHost, busyboxFromHost, redisFromHost } from './host-images.mjs';
-import { ensure } from './lock.mjs';
-import { SetupError, say } from './messages.mjs';
-import { run, tryRun } from './programs.mjs';
 
 const IMAGES = {
   base: {

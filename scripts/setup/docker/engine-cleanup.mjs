@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { tryRun } from './programs.mjs';
+import { tryRun } from '../programs.mjs';
 
 function processes() {
   return readdirSync('/proc')

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { canInstall } from './apt.mjs';
+import { setting } from '../env-files.mjs';
+import { canInstall } from '../install/apt.mjs';
+import { SetupError } from '../messages.mjs';
+import { tryRun } from '../programs.mjs';
 import { engineAnswers } from './engine-answers.mjs';
-import { setting } from './env-files.mjs';
-import { SetupError } from './messages.mjs';
 import { privateEngine, startPrivateEngine } from './private-engine.mjs';
-import { tryRun } from './programs.mjs';
 
 const DEFAULT_HOST = 'unix:///var/run/docker.sock';
 

@@ -13,8 +13,8 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { distribution, install, installMissing } from './apt.mjs';
-import { findProgram, run, tryRun } from './programs.mjs';
+import { distribution, install, installMissing } from '../install/apt.mjs';
+import { findProgram, run, tryRun } from '../programs.mjs';
 
 const PATH = 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin';
 

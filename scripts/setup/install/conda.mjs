@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
-import { say } from './messages.mjs';
-import { run } from './programs.mjs';
+import { say } from '../messages.mjs';
+import { run } from '../programs.mjs';
 
 /** Installs the packages into `prefix`, in place of whatever was there. Needs micromamba on PATH. */
 export function installFromCondaForge(prefix, packages) {
