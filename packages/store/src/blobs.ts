@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { writeDurably } from './write-durably.ts';
+import { writeDurably } from './write/write-durably.ts';
 
 export function blobPath(dataDir: string, hash: string): string {
   if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error('a run names a blob that is no hash');

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { type FileHandle, mkdir, open, readdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Compressed } from '@evalq/core/contents';
-import { syncPath } from './write-durably.ts';
+import { syncPath } from './write/write-durably.ts';
 
 // A run's evidence/ directory. `<name>.pack` is gzip members one after another, so that a batch of trials costs one
 // flush and not one each. `<name>.index` has a line for each member: its hash, offset and length.

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { FORMAT, UsageError } from '@evalq/core';
-import { readHistory } from './history.ts';
+import { readHistory } from './read/history.ts';
 import { type RunSummary, readStored, StoredRun } from './stored-run.ts';
-import { writeDurably } from './write-durably.ts';
+import { writeDurably } from './write/write-durably.ts';
 
 export interface ScheduleBaseline {
   run: StoredRun;

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { readResults } from './read-results.ts';
+import { readResults } from './read/read-results.ts';
 import { dataDirectory, hashOf } from './testing/data-directory.ts';
 
 test('a run that was copied without its blobs says what is missing', async () => {

@@ -1,7 +1,7 @@
 import type { Case, RunOutcome, RunSpec, TrialRecord } from '@evalq/core';
 import type { CaseReport, GateResult, HistoryEntry, Report, TrialReport } from '@evalq/report';
-import type { Cursor } from '../read-lines.ts';
-import type { TrialIdentity } from '../run-reader.ts';
+import type { Cursor } from '../read/read-lines.ts';
+import type { TrialIdentity } from '../read/run-reader.ts';
 import type { Resumption } from '../stored-run.ts';
 
 /**

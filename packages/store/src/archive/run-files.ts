@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { caseKey, messageOf } from '@evalq/core';
-import { type Cursor, readLines } from '../read-lines.ts';
+import { type Cursor, readLines } from '../read/read-lines.ts';
 import type { StoredRun } from '../stored-run.ts';
 import type { LinePage } from './archive.ts';
 

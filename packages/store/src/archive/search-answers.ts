@@ -1,4 +1,4 @@
-import { type Cursor, readLines } from '../read-lines.ts';
+import { type Cursor, readLines } from '../read/read-lines.ts';
 import type { LinePage } from './archive.ts';
 
 /** A quote inside a JSON string is escaped, so only a real key can match. */

@@ -5,11 +5,11 @@ import { applyGate } from '@evalq/report';
 import { expect, test } from 'vitest';
 import { saveBlob } from '../blobs.ts';
 import { takeLock } from '../process-lock.ts';
-import { readResults } from '../read-results.ts';
-import { RunWriter } from '../run-writer.ts';
+import { readResults } from '../read/read-results.ts';
 import { acceptBaseline } from '../schedule-baseline.ts';
 import { StoredRun } from '../stored-run.ts';
 import { DAY_MS, dataDirectory, hashOf } from '../testing/data-directory.ts';
+import { RunWriter } from '../write/run-writer.ts';
 import { pin, pruneLockPath } from './pins.ts';
 import { prune } from './prune.ts';
 

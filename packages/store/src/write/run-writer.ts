@@ -5,11 +5,11 @@ import { basename, dirname, join } from 'node:path';
 import { FORMAT, type Manifest, type RunOutcome, type Submission } from '@evalq/core';
 import type { Compressed } from '@evalq/core/contents';
 import type { Report } from '@evalq/report';
-import { ContentLog } from './content-log.ts';
-import { jsonPieces } from './json-pieces.ts';
-import { pruneEnded } from './prune/pins.ts';
+import { ContentLog } from '../content-log.ts';
+import { jsonPieces } from '../json-pieces.ts';
+import { pruneEnded } from '../prune/pins.ts';
+import type { Resumption, RunSummary, StoredRun } from '../stored-run.ts';
 import { RecordLog } from './record-log.ts';
-import type { Resumption, RunSummary, StoredRun } from './stored-run.ts';
 import { type FileContent, syncPath, writeDurably } from './write-durably.ts';
 
 type ReadBlob = (hash: string) => Promise<Buffer>;

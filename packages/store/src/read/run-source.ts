@@ -1,10 +1,10 @@
 import type { Manifest, TrialRecord } from '@evalq/core';
 import { compress } from '@evalq/core/contents';
 import { evidenceOfV1 } from '@evalq/core/format-1';
-import { ContentIndex, readRange } from './content-log.ts';
+import { ContentIndex, readRange } from '../content-log.ts';
+import type { StoredRun } from '../stored-run.ts';
 import type { Cursor } from './read-lines.ts';
 import { placeInRecords, readRecords } from './read-records.ts';
-import type { StoredRun } from './stored-run.ts';
 
 /** The reads that `RunReader` is made of. Each answer is small enough to pass through Redis. */
 export interface RunSource {

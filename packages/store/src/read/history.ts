@@ -1,6 +1,6 @@
 import { messageOf } from '@evalq/core';
 import type { HistoryEntry } from '@evalq/report';
-import { StoredRun } from './stored-run.ts';
+import { StoredRun } from '../stored-run.ts';
 
 export interface HistoryQuery {
   schedule?: string;

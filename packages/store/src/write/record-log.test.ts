@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { readRecords } from './read-records.ts';
+import { readRecords } from '../read/read-records.ts';
 import { RecordLog } from './record-log.ts';
 
 const directory = mkdtempSync(join(tmpdir(), 'evalq-log-'));

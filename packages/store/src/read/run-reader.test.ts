@@ -7,12 +7,12 @@ import { evidenceSchema } from '@evalq/core/schemas/evidence';
 import { manifestSchema, outcomeSchema } from '@evalq/core/schemas/manifest';
 import { recordSchema } from '@evalq/core/schemas/record';
 import { expect, onTestFinished, test } from 'vitest';
+import { StoredRun } from '../stored-run.ts';
+import { RunWriter } from '../write/run-writer.ts';
 import { RunReader } from './run-reader.ts';
 import { DiskSource } from './run-source.ts';
-import { RunWriter } from './run-writer.ts';
-import { StoredRun } from './stored-run.ts';
 
-const RELEASED = join(import.meta.dirname, '../../../test/fixtures/released');
+const RELEASED = join(import.meta.dirname, '../../../../test/fixtures/released');
 
 async function newRun() {
   const dataDir = mkdtempSync(join(tmpdir(), 'evalq-store-'));

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import type { GateSettings, Manifest } from '@evalq/core';
 import { caseKey, FORMAT, LeakError, type TrialRecord } from '@evalq/core';
 import { baselineFigures, buildReport, RecordSet, type Report } from '@evalq/report';
+import { readStored, StoredRun } from '../stored-run.ts';
+import { writeDurably } from '../write/write-durably.ts';
 import { addLongAnswers, addTranscripts, hasLongAnswer } from './add-evidence.ts';
 import { readRecords } from './read-records.ts';
 import { DiskSource } from './run-source.ts';
-import { readStored, StoredRun } from './stored-run.ts';
 import { StoredSpend } from './stored-spend.ts';
-import { writeDurably } from './write-durably.ts';
 
 /** A report before any gate, with what a reader needs to gate it and to check it for leaks. */
 export interface Results {
