@@ -5,6 +5,7 @@ import { Empty, Loaded } from '../parts/states.tsx';
 import { casesLink, trialLink } from '../shell/links.ts';
 import { numberOf } from '../shell/route.ts';
 import { useQuery } from '../shell/use-query.ts';
+import { reportsFailure } from '../trial/fold-lines.ts';
 import type { RunProps } from './run-props.ts';
 
 export function Failures({ run, overview, route }: RunProps) {
@@ -70,10 +71,17 @@ function CauseCard({ run, cause, target, share, byTarget }: CauseProps) {
         {cause.examples.map((example) => (
           <li key={example.key}>
             <a href={trialLink(run, example)}>{example.key}</a>
-            <pre>{example.detail}</pre>
+            <pre>{gist(example.detail)}</pre>
           </li>
         ))}
       </ul>
     </article>
   );
+}
+
+/** A command's detail goes on with its output, of which the line that reports a failure says most. */
+function gist(detail = ''): string {
+  const [first, ...rest] = detail.split('\n');
+  const failure = rest.find(reportsFailure);
+  return failure ? `${first}\n${failure.trim()}` : detail;
 }

@@ -20,15 +20,15 @@ export function CaseHeading({ caseKey, row, up, children }: Props) {
   useTitle(caseKey);
   const { list, file } = useViewer();
   const [isWhole, setWhole] = useState(false);
-  const screen = (href: string) => /^#\/(runs\/[^/?]+|\w+)/.exec(href)?.[1];
-  const own = list && screen(list.address) === screen(up.href) ? list : undefined;
-  const place = own?.cases.findIndex(({ key }) => key === caseKey) ?? -1;
+  // The last list may be of another run or comparison.
+  const place = list?.cases.findIndex(({ key, href }) => key === caseKey && href.startsWith(up.href)) ?? -1;
+  const own = place >= 0 ? list : undefined;
   return (
     <>
       <header class="heading">
         <div>
           <nav class="crumbs" aria-label="Breadcrumbs">
-            <a href={own && place >= 0 ? own.address : up.href} aria-keyshortcuts="Escape">
+            <a href={own?.address ?? up.href} aria-keyshortcuts="Escape">
               {up.name}
             </a>
           </nav>
@@ -53,13 +53,13 @@ export function CaseHeading({ caseKey, row, up, children }: Props) {
               Over time
             </a>
           )}
-          {own && place >= 0 && (
+          {own && (
             <>
               <Step shortcut="k" href={own.cases[place - 1]?.href}>
-                Previous case
+                Previous
               </Step>
               <Step shortcut="j" href={own.cases[place + 1]?.href}>
-                Next case
+                Next
               </Step>
             </>
           )}
