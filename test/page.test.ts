@@ -1,5 +1,5 @@
-import { useBrowser } from '@evalq/report/testing/browser';
-import { region, textsOf } from '@evalq/viewer/testing/screens';
+import { launchBrowser, useBrowser } from '@evalq/report/testing/browser';
+import { CASE_NAMES, flawsOf, press, region, textsOf } from '@evalq/viewer/testing/screens';
 import { beforeAll, expect } from 'vitest';
 import { agentsImage } from './agents/agents-image.ts';
 import { chatSuite, test } from './support/index.ts';
@@ -102,4 +102,48 @@ test("a regression shows the baseline run's answer, and a redacted page holds no
     'This run is redacted, so it has no transcripts.',
   ]);
   expect(scene.read('page.html')).not.toMatch(/EVAL-|say ok|id="block-\d+">H4sI/);
+});
+
+test('the screens of all runs work by keyboard, from an empty store to a viewer that has stopped', async ({
+  scene,
+  onTestFinished,
+}) => {
+  let answer = 'ok';
+  await scene.scripted(({ prompt }) => (prompt.endsWith('1') ? 'ok' : answer));
+  scene.write('suites/chat.yaml', chatSuite(2));
+  const viewer = scene.start('view', '--listen', '127.0.0.1:0');
+  await viewer.says(/http:\S+\n/);
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await browser.newPage({ colorScheme: 'dark', viewport: { width: 360, height: 800 } });
+  await page.goto(viewer.stdout.trim());
+  await textsOf(page, '.empty').toEqual([expect.stringMatching(/^No runs yet/)]);
+
+  await scene.evalq('run', '--model', 'scripted/m', '--label', 'prompt=v1');
+  answer = 'no';
+  await scene.evalq('run', '--model', 'scripted/m', '--label', 'prompt=<b>v2');
+  await textsOf(page, 'td .status').toEqual(['✗ below the minimum', '✓ passed']);
+  await textsOf(page, '.label').toEqual(['prompt <b>v2', 'prompt v1']);
+  expect(await flawsOf(page)).toEqual([]);
+  await press(page, '/');
+  await page.keyboard.type('prompt=v1');
+  await textsOf(page, 'td .status').toEqual(['✓ passed']);
+  await press(page, 'Escape');
+  await textsOf(page, 'td .status').toHaveLength(2);
+  await press(page, 'Enter', 'ArrowRight', 'Space', 'ArrowDown', 'Space');
+  await textsOf(page, '[aria-keyshortcuts=c]').toEqual(['Compare these two']);
+  await press(page, 'c');
+  await textsOf(page, 'table.list .badge').toEqual(['regressed']);
+  await press(page, 'j', 'Enter');
+  await textsOf(page, '.turn.assistant pre').toEqual(['ok', 'no']);
+  await page.getByRole('link', { name: 'Over time' }).press('Enter');
+  await textsOf(page, 'table.list .status').toEqual(['fail', 'pass']);
+  await page.getByRole('link', { name: 'History' }).press('Enter');
+  await textsOf(page, 'figure h2').toEqual(['pass^1', 'Cost']);
+  await press(page, 'j', 'Enter');
+  await textsOf(page, CASE_NAMES).toEqual(['chat/c1', 'chat/c2']);
+
+  await viewer.end();
+  await textsOf(page, '.offline').toEqual([expect.stringContaining('Is `evalq view` still running?')]);
+  await textsOf(page, CASE_NAMES).toHaveLength(2);
 });

@@ -18,7 +18,7 @@ export function subjectOf({ schedule, suites }: HistoryEntry): string {
   return schedule ?? suites.join(', ');
 }
 
-export function startOf({ started_at }: HistoryEntry): string {
+export function startOf({ started_at }: Pick<HistoryEntry, 'started_at'>): string {
   return started_at.slice(0, 16).replace('T', ' ');
 }
 

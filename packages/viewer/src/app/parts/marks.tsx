@@ -57,6 +57,13 @@ export function tally(cell: Cell): string {
   return `${formatCount(passedTrials(cell))} of ${plural(cell.marks.length, 'trial')} passed`;
 }
 
+/** While a run is going, a case without a verdict may still get one. */
+export function statusOf({ marks, status }: Cell, going = false): string {
+  return going && marks.includes('s') && (status === 'skipped' || status === 'incomplete')
+    ? 'pending'
+    : status;
+}
+
 export function Badge({ children }: { children: string }) {
   return <span class={`badge ${children}`}>{children}</span>;
 }
@@ -66,13 +73,11 @@ interface CellProps {
   cell: Cell;
   href: string;
   linkOf: (n: number) => string;
-  /** The run is going, so a case without a verdict may still get one. */
   going?: boolean;
 }
 
 export function CaseCell({ name, cell, href, linkOf, going }: CellProps) {
-  const isOpen = cell.marks.includes('s') && (cell.status === 'skipped' || cell.status === 'incomplete');
-  const status = going && isOpen ? 'pending' : cell.status;
+  const status = statusOf(cell, going);
   return (
     <span class="cell">
       <Marks brief marks={cell.marks} linkOf={linkOf} />

@@ -1,9 +1,5 @@
 import type { RunRow } from '../../data/source.ts';
 
-export function startOf({ started_at }: Pick<RunRow, 'started_at'>): string {
-  return started_at.slice(0, 16).replace('T', ' ');
-}
-
 export function Labels({ labels = {} }: Pick<RunRow, 'labels'>) {
   return (
     <span class="labels">

@@ -9,7 +9,7 @@ import { Facts, Figure, Row, Section, Table } from '../parts/layout.tsx';
 export type TargetFigures = Pick<TargetReport, 'name' | 'provider' | 'model' | 'summary' | 'pass_hat_k'>;
 
 /** The targets in the order of their first figure, which is also the one that a partial run distorts least. */
-export function Leaderboard({ targets }: { targets: readonly TargetFigures[] }) {
+export function Leaderboard({ targets, going }: { targets: readonly TargetFigures[]; going?: boolean }) {
   const k = targets.reduce((most, { pass_hat_k }) => Math.max(most, pass_hat_k.at(-1)?.k ?? 1), 1);
   const ks = [...new Set([1, k])];
   const names = ks.map((each) => (each === 1 ? 'Trials passed' : `All of ${each} pass`));
@@ -45,7 +45,11 @@ export function Leaderboard({ targets }: { targets: readonly TargetFigures[] }) 
                 <Figure
                   key="cases"
                   value={casesPassed(summary)}
-                  note={<span class="wraps">{caseCounts(summary)}</span>}
+                  note={
+                    <span class="wraps">
+                      {going ? `${formatCount(summary.passed)} passed so far` : caseCounts(summary)}
+                    </span>
+                  }
                 />,
                 [points(summary), summary.partial && <Bounds key="bounds" bounds={summary.score_bounds} />],
                 <Figure key="cost" value={cost(summary.cost_usd)} note={`${costPerPass(summary)} a pass`} />,

@@ -1,11 +1,11 @@
 import { plural, someOf } from '@evalq/core';
 import type { GateResult } from '@evalq/report';
+import { startOf } from '@evalq/report/render/history-rows';
 import { provenanceLine } from '@evalq/report/render/provenance';
 import { gateVerdict, runFacts, spend } from '@evalq/report/render/words';
 import { address } from '../../data/addresses.ts';
 import type { RunOverview } from '../../data/source.ts';
 import { Section } from '../parts/layout.tsx';
-import { startOf } from '../parts/run-facts.tsx';
 import { Empty, Loaded, Notices } from '../parts/states.tsx';
 import { compareLink } from '../shell/links.ts';
 import { useTitle } from '../shell/route.ts';
@@ -116,7 +116,7 @@ function Tab(props: RunProps) {
   return (
     <>
       {overview.state === 'running' && <LiveProgress run={run} />}
-      <Leaderboard targets={overview.targets} />
+      <Leaderboard targets={overview.targets} going={overview.state === 'running'} />
       {overview.state !== 'running' && <RunCharts targets={overview.targets} />}
       <Comparisons run={run} overview={overview} />
       <Section title="Cases">

@@ -1,11 +1,12 @@
 import { plural } from '@evalq/core';
+import { startOf } from '@evalq/report/render/history-rows';
 import { runAddress } from '../../data/addresses.ts';
 import { passedTrials } from '../../data/marks.ts';
 import type { CaseInRun } from '../../data/source.ts';
 import { Chart, SHARE_AXIS } from '../parts/chart.tsx';
 import { Figure, Row, Table } from '../parts/layout.tsx';
 import { CaseCell, MarkLegend, tally } from '../parts/marks.tsx';
-import { Labels, startOf } from '../parts/run-facts.tsx';
+import { Labels } from '../parts/run-facts.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { cellLink, trialLink } from '../shell/links.ts';
 import { useTitle } from '../shell/route.ts';

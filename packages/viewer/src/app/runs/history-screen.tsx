@@ -1,14 +1,14 @@
 import { plural } from '@evalq/core';
 import { cost } from '@evalq/report/format';
 import { groupBy } from '@evalq/report/group-by';
-import { subjectOf } from '@evalq/report/render/history-rows';
+import { startOf, subjectOf } from '@evalq/report/render/history-rows';
 import { estimate } from '@evalq/report/render/words';
 import { address, runAddress } from '../../data/addresses.ts';
 import type { History, RunRow } from '../../data/source.ts';
 import { Chart, costAxis, type Point, SHARE_AXIS } from '../parts/chart.tsx';
 import { Choices, Select } from '../parts/controls.tsx';
 import { Figure, Row, Table } from '../parts/layout.tsx';
-import { startOf, Verdict } from '../parts/run-facts.tsx';
+import { Verdict } from '../parts/run-facts.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { casesPassed, Leaderboard } from '../run/leaderboard.tsx';
 import { RateTables } from '../run/rates.tsx';

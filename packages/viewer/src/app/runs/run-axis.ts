@@ -1,6 +1,6 @@
+import { startOf } from '@evalq/report/render/history-rows';
 import type { RunRow } from '../../data/source.ts';
 import { type Axis, stepAxis } from '../parts/chart.tsx';
-import { startOf } from '../parts/run-facts.tsx';
 
 export function runAxis(runs: readonly Pick<RunRow, 'started_at'>[]): Axis {
   const oneDay = new Set(runs.map((run) => startOf(run).slice(0, 10))).size === 1;

@@ -1,13 +1,13 @@
 import { formatCount, formatUsd, plural } from '@evalq/core';
 import { percent } from '@evalq/report/format';
-import { subjectOf } from '@evalq/report/render/history-rows';
+import { startOf, subjectOf } from '@evalq/report/render/history-rows';
 import { useState } from 'preact/hooks';
 import { runAddress } from '../../data/addresses.ts';
 import type { RunRow } from '../../data/source.ts';
 import { NextPage, Pager, Search, Step } from '../parts/controls.tsx';
 import { Figure, Row, Table } from '../parts/layout.tsx';
-import { Labels, startOf, Verdict } from '../parts/run-facts.tsx';
-import { Empty, Loaded } from '../parts/states.tsx';
+import { Labels, Verdict } from '../parts/run-facts.tsx';
+import { Empty, Loaded, Notices } from '../parts/states.tsx';
 import { compareLink } from '../shell/links.ts';
 import { numberOf, type Route, useTitle } from '../shell/route.ts';
 import { useQuery } from '../shell/use-query.ts';
@@ -32,6 +32,7 @@ export function RunsScreen({ route }: { route: Route }) {
         </Step>
         {loading.data && <Pager route={route} page={loading.data} />}
       </div>
+      {loading.data?.notice && <Notices notices={[loading.data.notice]} />}
       <Loaded of={loading}>
         {(page) =>
           page.total === 0 ? (
@@ -44,7 +45,7 @@ export function RunsScreen({ route }: { route: Route }) {
             <>
               <Table
                 list
-                head={['Run', 'Gate', 'Trials passed', 'Size', 'Spent', 'Labels', 'Compare']}
+                head={['Run', 'Gate', 'Trials passed', 'Started (UTC)', 'Spent', 'Labels', 'Compare']}
                 busy={loading.stale}
               >
                 {page.items.map((run) => (
@@ -59,7 +60,7 @@ export function RunsScreen({ route }: { route: Route }) {
                     cells={[
                       <Verdict key="gate" run={run} />,
                       <TargetRates key="rates" targets={run.targets} />,
-                      <Figure key="size" value={sizeOf(run)} note={`${startOf(run)} UTC`} />,
+                      <Figure key="size" value={startOf(run)} note={sizeOf(run)} />,
                       <Spent key="spent" budget={run.budget} />,
                       <Labels key="labels" labels={run.labels} />,
                       <input

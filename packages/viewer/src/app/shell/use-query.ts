@@ -5,6 +5,8 @@ import { UnreachableError } from '../sources/http-source.ts';
 import { useViewer } from './viewer.ts';
 
 const POLL_MS = 1000;
+/** Each new word of a search costs the server a scan of the run, so it waits for a pause in the typing. */
+const TYPING_MS = 200;
 const REMEMBERED_ANSWERS = 30;
 
 type Answer<Method extends keyof Source> = Awaited<ReturnType<Source[Method]>>;
@@ -52,11 +54,12 @@ export function useQuery<Method extends keyof Source>(
             data: last.key === key ? last.data : undefined,
             error: messageOf(error),
           }));
-        return file ? 'never' : 'each second';
+        return 'each second';
       }
     };
     // One request at a time, so that a slow answer still arrives while the run keeps changing.
     void (async () => {
+      if (!file && state.data && query && 'search' in query && query.search) await pause(TYPING_MS);
       while (!signal.aborted) {
         const round = new AbortController();
         const changed = new Promise((resolve) => {
@@ -64,9 +67,10 @@ export function useQuery<Method extends keyof Source>(
           signal.addEventListener('abort', resolve, { signal: round.signal });
         });
         const again = await load();
-        if (again !== 'never') await (again === 'each second' ? pause() : changed);
+        const isLast = again === 'never' || file !== undefined;
+        if (!isLast) await (again === 'each second' ? pause() : changed);
         round.abort();
-        if (again === 'never') return;
+        if (isLast) return;
       }
     })();
     return () => ended.abort();

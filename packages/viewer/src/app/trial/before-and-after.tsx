@@ -10,17 +10,16 @@ import { Text } from './text.tsx';
 import { answerOf } from './transcript.tsx';
 import { useTrial } from './trial-body.tsx';
 
-interface Props {
+export interface TrialProps {
   run: string;
   overview: RunOverview;
   row: CaseRow;
   cell: Cell;
   n: number;
-  trial?: Trial;
 }
 
 /** Of a case that regressed or was fixed: the baseline's answer beside this trial's. */
-export function BeforeAndAfter({ run, overview, row, cell, n, trial }: Props) {
+export function BeforeAndAfter({ run, overview, row, cell, n, trial }: TrialProps & { trial?: Trial }) {
   const { key } = row;
   const after = { run, target: cell.target };
   const before = baselineSide(overview, after);

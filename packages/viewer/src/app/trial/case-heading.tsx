@@ -56,10 +56,10 @@ export function CaseHeading({ caseKey, row, up, children }: Props) {
           {own && (
             <>
               <Step shortcut="k" href={own.cases[place - 1]?.href}>
-                Previous
+                Previous case
               </Step>
               <Step shortcut="j" href={own.cases[place + 1]?.href}>
-                Next
+                Next case
               </Step>
             </>
           )}

@@ -9,6 +9,7 @@ import {
   type ToolMessage,
   toUsd,
 } from '@evalq/core';
+import { describePhase } from '@evalq/report/render/running-trial';
 import { tokens } from '@evalq/report/render/words';
 import type { ComponentChildren } from 'preact';
 import type { Trial } from '../../data/source.ts';
@@ -51,8 +52,11 @@ export function Transcript({ trial }: { trial: Trial }) {
           </Step>
         )}
         {trial.running && (
-          <Step kind="now" facts={[trial.running.phase]}>
-            {trial.running.step && <Text text={trial.running.step} />}
+          <Step kind="now" facts={[formatDuration(trial.running.step_ms)]}>
+            <p>{describePhase(trial.running)}</p>
+            {['command', 'tool', 'setup', 'grading'].includes(trial.running.phase) && (
+              <Text text={trial.running.step ?? ''} />
+            )}
           </Step>
         )}
       </ol>

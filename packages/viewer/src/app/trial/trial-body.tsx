@@ -16,7 +16,8 @@ export function useTrial(address: (TrialAddress & { run: string }) | undefined) 
   return useQuery('trial', address, {
     refresh({ result, running }) {
       if (result && isCounted(result)) return 'never';
-      return running || !result ? 'each second' : 'on change';
+      const mayStart = !result || (result.status === 'skipped' && !result.skip_reason);
+      return running || mayStart ? 'each second' : 'on change';
     },
   });
 }

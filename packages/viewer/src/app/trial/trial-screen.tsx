@@ -4,15 +4,15 @@ import { describePhase } from '@evalq/report/render/running-trial';
 import { tokens } from '@evalq/report/render/words';
 import { useLayoutEffect } from 'preact/hooks';
 import { runAddress } from '../../data/addresses.ts';
-import type { CaseRow, Cell, RunOverview, Trial } from '../../data/source.ts';
+import type { Trial } from '../../data/source.ts';
 import { Step } from '../parts/controls.tsx';
 import { Facts } from '../parts/layout.tsx';
-import { Marks, tally } from '../parts/marks.tsx';
+import { Marks, statusOf, tally } from '../parts/marks.tsx';
 import { Empty, Loaded, Problem } from '../parts/states.tsx';
 import { tellingTrial, trialLink } from '../shell/links.ts';
 import { numberOf, type Route } from '../shell/route.ts';
 import { useQuery } from '../shell/use-query.ts';
-import { BeforeAndAfter } from './before-and-after.tsx';
+import { BeforeAndAfter, type TrialProps } from './before-and-after.tsx';
 import { CaseHeading } from './case-heading.tsx';
 import { partsOf, TrialBody, useTrial } from './trial-body.tsx';
 
@@ -35,15 +35,7 @@ export function TrialScreen({ run, route }: { run: string; route: Route }) {
   );
 }
 
-interface Props {
-  run: string;
-  overview: RunOverview;
-  row: CaseRow;
-  cell: Cell;
-  n: number;
-}
-
-function OneTrial(props: Props) {
+function OneTrial(props: TrialProps) {
   const { run, overview, row, cell, n } = props;
   const loading = useTrial(cell.marks ? { run, key: row.key, target: cell.target, n } : undefined);
   useLayoutEffect(() => scrollTo(0, 0), [cell.target, n]);
@@ -68,26 +60,28 @@ function OneTrial(props: Props) {
   );
 }
 
-function TrialChoice({ run, row: { key, cells }, cell, n }: Props) {
+function TrialChoice({ run, overview, row: { key, cells }, cell, n }: TrialProps) {
   const all = cells.flatMap(({ target, marks }) =>
     [...marks].map((_, index) => trialLink(run, { key, target, n: index + 1 })),
   );
   const place = all.indexOf(trialLink(run, { key, target: cell.target, n }));
   return (
     <nav class="card" aria-label="Trials of this case">
-      {cells.map(({ target, marks, status }) => (
-        <div key={target}>
-          <p>
-            <span class={target === cell.target ? undefined : 'muted'}>{target}</span>
-            <span class={`status ${status}`}>{status}</span>
-          </p>
-          <Marks
-            marks={marks}
-            current={target === cell.target ? n : undefined}
-            linkOf={(chosen) => trialLink(run, { key, target, n: chosen })}
-          />
-        </div>
-      ))}
+      {cells
+        .map((each) => ({ ...each, status: statusOf(each, overview.state === 'running') }))
+        .map(({ target, marks, status }) => (
+          <div key={target}>
+            <p>
+              <span class={target === cell.target ? undefined : 'muted'}>{target}</span>
+              <span class={`status ${status}`}>{status}</span>
+            </p>
+            <Marks
+              marks={marks}
+              current={target === cell.target ? n : undefined}
+              linkOf={(chosen) => trialLink(run, { key, target, n: chosen })}
+            />
+          </div>
+        ))}
       <div hidden>
         <Step shortcut="[" href={all[place - 1]}>
           Previous trial
