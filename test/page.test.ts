@@ -72,14 +72,14 @@ test("the page shows a real agent's steps, its diff, and the failing test with i
   expect(inView.join('')).toMatch(/(not ok 1 -|✖) adds all the numbers.*3 !== 6/s);
 });
 
-test("a regression shows the baseline run's answer, and a redacted page holds no text of either run", async ({
+test("a regression shows the answer in the baseline's file, and a redacted page holds no text of either run", async ({
   scene,
 }) => {
   let answer = 'ok, EVAL-OLD';
   await scene.scripted(() => answer);
   scene.write('suites/chat.yaml', chatSuite(1));
   const run = ['run', '--model', 'scripted/m'];
-  await scene.evalq(...run, '--out', 'before.json');
+  await scene.evalq(...run, '--out', 'before.json', '--data-dir', 'elsewhere');
   answer = 'EVAL-NEW </script><script>alert(1)</script>';
   const caseAfter = async (...command) => {
     const { code, stderr } = await scene.evalq(...command, '--html', 'page.html');
@@ -94,6 +94,9 @@ test("a regression shows the baseline run's answer, and a redacted page holds no
     'ok, EVAL-OLD',
     answer,
   ]);
+  const stored = await caseAfter(...compared, '--data-dir', 'elsewhere');
+  await stored.getByRole('link', { name: 'side by side' }).click();
+  await textsOf(stored, `${region('Before')} .turn pre`).toEqual(['say ok 1', 'ok, EVAL-OLD']);
   await textsOf(await caseAfter('compare', 'before.json', 'after.json'), '.change pre').toEqual([
     'ok, EVAL-OLD',
     answer,

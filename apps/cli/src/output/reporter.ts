@@ -35,7 +35,7 @@ export class Reporter {
   private async deliver(run: RunHandle, keys: readonly string[], { silent }: { silent: boolean }) {
     const results = await run.results(false);
     const report = gateResults(results, this.flags, this.baseline);
-    const baseline = this.baseline ?? results.baseline;
+    const baseline = this.baseline ?? (await this.withAnswers(results.baseline));
     const sourceOf = (id: string) => run.reader(id).source;
     const check = report.redacted ? leakCheck(results.sentinels, keys) : undefined;
     await deliver({ report, baseline, sourceOf, check, silent }, this.flags);
@@ -43,5 +43,12 @@ export class Reporter {
     throw new Error(
       `run ${report.run_id} never finished: its process was killed, or Redis lost it. This is what was stored.`,
     );
+  }
+
+  /** A run keeps only its baseline's figures. The page shows its answers too, which the file still has. */
+  private async withAnswers(kept: Report | undefined): Promise<Report | undefined> {
+    if (!kept || !this.flags.html) return kept;
+    const file = await readBaseline(this.flags, process.cwd()).catch(() => undefined);
+    return file?.run_id === kept.run_id && file.finished_at === kept.finished_at ? file : kept;
   }
 }

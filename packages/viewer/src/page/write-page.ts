@@ -56,6 +56,9 @@ export async function runPage(input: PageInput): Promise<string[]> {
       await details.write(sourceOf(run.run_id), trials, places, hint);
       return { places, note: `This page has no room for this trial's transcript and output. ${hint}` };
     } catch (error) {
+      // A baseline often comes from another machine.
+      if (run !== report)
+        return { places, note: "The baseline's run is not stored here, so this page lacks its transcripts." };
       const problem = `The transcripts of run ${run.run_id} could not be read: ${messageOf(error)}`;
       return { places, note: problem, problem };
     }

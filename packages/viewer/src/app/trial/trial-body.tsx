@@ -41,7 +41,9 @@ export function TrialBody({ trial, overview }: { trial: Trial; overview: RunOver
   const notices = [
     overview.redacted ? 'This run is redacted, so it has no transcripts.' : note,
     evidence?.truncated &&
-      (running ? 'Long texts are shortened until the trial ends.' : 'Part of this trial was not stored.'),
+      (running
+        ? 'Long texts are shortened until the trial ends.'
+        : 'Long texts may have been shortened when this trial was stored.'),
     cut && `The trial was ${cut}.`,
     result?.candidate_error && `Graded after: ${result.candidate_error}`,
     result?.grading_exposed && 'The candidate could have touched its grading.',
