@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { posix } from 'node:path';
 import { TrialFault } from '@evalq/core';
 import { StallWatch } from '@evalq/core/stalls';
-import { newReplyCache } from '../guest/known-files.ts';
+import { newReplyCache } from '../guest/files/known-files.ts';
 import { FIRST_UID, UID_COUNT } from '../policy/layout.ts';
 import { checkInstallPath, type Policy, resolvePolicy } from '../policy/policy.ts';
 import type {

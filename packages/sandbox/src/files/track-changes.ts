@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
+import { MIB } from '../policy/limits.ts';
 import type { Omission, WorkspaceDiff } from '../sandbox.ts';
 import { mebibytes, type RunScript } from './archive.ts';
 import { filePatch, type GitFile } from './git-patch.ts';
 import { entriesOf } from './tar.ts';
 
-const MIB = 1024 * 1024;
 const MAX_FILE_BYTES = 4 * MIB;
 const MAX_WORKSPACE_BYTES = 128 * MIB;
 const MAX_PATCH_BYTES = 8 * MIB;

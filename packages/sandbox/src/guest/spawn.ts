@@ -29,10 +29,10 @@ export async function spawnProcess(
   const stdout = new PassThrough();
   const stderr = new CappedOutput(LOG_BYTES);
   let output!: Readable;
-  let isDoomed = false;
+  let isBeingKilled = false;
   // While a dead process's output waits to be read, the engine reports no other exit in its container.
   const dropUnreadOutput = () => {
-    isDoomed = true;
+    isBeingKilled = true;
     output.resume();
   };
   killing.addEventListener('abort', dropUnreadOutput);
@@ -55,8 +55,8 @@ export async function spawnProcess(
         rest = data.subarray(end);
         if (greeting.endsWith('\n')) resolve(Number(greeting));
       }
-      if (rest.length === 0 || (isDoomed && stdout.writableNeedDrain)) return;
-      if (!stdout.write(rest) && !isDoomed) output.pause();
+      if (rest.length === 0 || (isBeingKilled && stdout.writableNeedDrain)) return;
+      if (!stdout.write(rest) && !isBeingKilled) output.pause();
     });
     stdout.on('drain', () => output.resume());
     exited.then(() => reject(new Error(`its shell ended: ${greeting}${stderr.text()}`)));

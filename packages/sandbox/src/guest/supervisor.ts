@@ -66,7 +66,7 @@ export class Supervisor {
   #onData: (channel: Channel, data: Buffer) => void = () => {};
   #memoryKills = 0;
   /** The line that the last command's watcher is still waiting for. */
-  #owed = '';
+  #pendingRelease = '';
   /** The last operation's end showed that the pipes are served and that the user has no process. */
   #alone = false;
   #busy = false;
@@ -124,7 +124,7 @@ export class Supervisor {
     for (const stop of stops) stop.addEventListener('abort', kill);
     try {
       const ending = await running;
-      this.#owed = RELEASE;
+      this.#pendingRelease = RELEASE;
       // Only a process that this command left can hold the pipes, but any survivor might be one.
       if (!this.#alone) this.#send('retire_pipes');
       const delayMs = ending.ranMs < timeoutMs ? performance.now() - sentAt - ending.ranMs : 0;
@@ -199,8 +199,8 @@ export class Supervisor {
   }
 
   #send(line: string): void {
-    this.stream.write(`${this.#owed}${line}\n`);
-    this.#owed = '';
+    this.stream.write(`${this.#pendingRelease}${line}\n`);
+    this.#pendingRelease = '';
   }
 
   #silenceAfter(ms: number): () => void {

@@ -6,9 +6,11 @@ import { collectArtifacts } from '../../files/artifacts.ts';
 import { findPrograms } from '../../files/find-programs.ts';
 import { trackChanges } from '../../files/track-changes.ts';
 import { startEntrypoint } from '../../guest/entrypoint.ts';
-import { Files } from '../../guest/files.ts';
-import { KnownFiles, type ReplyCache } from '../../guest/known-files.ts';
-import { restoreSetup, type SavedFiles, saveSetup } from '../../guest/saved-setup.ts';
+import { FileAccess } from '../../guest/files/file-access.ts';
+import { Files } from '../../guest/files/files.ts';
+import { KnownFiles, type ReplyCache } from '../../guest/files/known-files.ts';
+import { Placer } from '../../guest/files/placer.ts';
+import { type SavedFiles, saveSetup } from '../../guest/files/saved-setup.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type {
   Command,
@@ -62,8 +64,9 @@ export class DockerSandbox implements Sandbox {
   readonly unwritableWorkdir: string | undefined;
   readonly #parts: DockerSandboxParts;
   readonly #session: Session;
-  readonly #known: KnownFiles;
+  readonly #access: FileAccess;
   readonly #files: Files;
+  readonly #placer: Placer;
   readonly #processes: UserProcesses;
   readonly #services: Services;
   #network: string | undefined;
@@ -84,8 +87,10 @@ export class DockerSandbox implements Sandbox {
     const session = new Session(containers, attached, setup, signal);
     this.#session = session;
     const origin = JSON.stringify([parts.origin, { ...policy, uid: this.isRoot }]);
-    this.#known = new KnownFiles(session.supervisor, parts.replies, origin);
-    this.#files = new Files(session.supervisor, this.#known, policy, (message) => session.fault(message));
+    const known = new KnownFiles(session.supervisor, parts.replies, origin);
+    this.#access = new FileAccess(session.supervisor, known, policy, (message) => session.fault(message));
+    this.#files = new Files(this.#access);
+    this.#placer = new Placer(this.#access);
     this.#processes = new UserProcesses(session, attached.container, image, policy, stalls);
     this.#services = new Services({
       containers,
@@ -124,15 +129,15 @@ export class DockerSandbox implements Sandbox {
   }
 
   unpack(directory: Directory, tar: Buffer) {
-    return this.#session.enqueue(() => this.#files.unpack(directory, tar));
+    return this.#session.enqueue(() => this.#placer.unpack(directory, tar));
   }
 
   place(directory: Directory, files: readonly SandboxFile[]) {
-    return this.#session.enqueue(() => this.#files.place(directory, files));
+    return this.#session.enqueue(() => this.#placer.place(directory, files));
   }
 
   clear(directory: Directory) {
-    return this.#session.enqueue(() => this.#files.clear(directory));
+    return this.#session.enqueue(() => this.#placer.clear(directory));
   }
 
   write(path: string, content: string | Buffer, user?: string) {
@@ -157,7 +162,7 @@ export class DockerSandbox implements Sandbox {
   }
 
   snapshot(maxBytes: number, directory: Directory = 'workspace') {
-    return archiveDirectory(this.#runScript, this.#files.pathOf(directory), maxBytes);
+    return archiveDirectory(this.#runScript, this.#access.pathOf(directory), maxBytes);
   }
 
   async restore(tar: Buffer) {
@@ -228,15 +233,11 @@ export class DockerSandbox implements Sandbox {
     const { attached, containers, image, policy, saved } = this.#parts;
     const { docker } = containers.client;
     const session = this.#session;
-    if (saved) {
-      const restore = () => restoreSetup(session.supervisor, policy, saved);
-      await session.enqueue(() => this.#known.write(['restore'], restore));
-    } else if (image.workspaceTar) {
-      await this.unpack('workspace', image.workspaceTar);
-    }
+    if (saved) await session.enqueue(() => this.#placer.restoreSetup(saved));
+    else if (image.workspaceTar) await this.unpack('workspace', image.workspaceTar);
     const watched = { container: attached.container, volumes: policy.onDisk ? image.volumes : [] };
     const needsOwner = policy.onDisk && policy.uid !== 0;
-    if (needsOwner) await session.enqueue(() => this.#files.handOver());
+    if (needsOwner) await session.enqueue(() => this.#placer.handOver());
     // A change of owner copies the image's files into the container, and a new volume starts with them.
     const startsWithFiles = needsOwner || saved?.directories.length || watched.volumes.length > 0;
     const startBytes = startsWithFiles ? await diskBytes(docker, watched) : 0;

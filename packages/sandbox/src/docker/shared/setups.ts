@@ -1,5 +1,5 @@
 import { TrialFault } from '@evalq/core';
-import type { SavedFiles } from '../../guest/saved-setup.ts';
+import type { SavedFiles } from '../../guest/files/saved-setup.ts';
 import { writableMounts } from '../../policy/policy.ts';
 import type { PolicyOptions } from '../../sandbox.ts';
 import { statusOf, withTimeout } from '../api/client.ts';

@@ -1,5 +1,5 @@
-import type { SandboxFile } from '../sandbox.ts';
-import { printBytes, quote } from './quote.ts';
+import type { SandboxFile } from '../../sandbox.ts';
+import { printBytes, quote } from '../quote.ts';
 
 /** Well within what one argument may hold. */
 const MAX_SCRIPT_BYTES = 64 * 1024;
@@ -17,6 +17,6 @@ export function printFiles(root: string, files: readonly SandboxFile[]): string 
     const file = quote(`${root}/${path}`);
     return `[ ! -e ${file} ] && [ ! -L ${file} ] && ${printBytes(Buffer.from(content))} >${file}`;
   });
-  const text = [`[ ! -L ${quote(root)} ]`, ...writes].join(' && ');
+  const text = [`[ ! -L ${quote(root)} ] && [ -r ${quote(root)} ]`, ...writes].join(' && ');
   return Buffer.byteLength(text) <= MAX_SCRIPT_BYTES ? text : undefined;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { MIB } from '../policy/limits.ts';
-import type { Call, Reply, Supervisor } from './supervisor.ts';
+import { MIB } from '../../policy/limits.ts';
+import type { Call, Reply, Supervisor } from '../supervisor.ts';
 
 /** Nothing larger is hashed or remembered. */
 const MAX_BYTES = 8 * MIB;

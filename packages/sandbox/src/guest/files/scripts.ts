@@ -3,6 +3,8 @@
 /** For an operation on every file of a workspace, which on disk can be large. */
 export const WHOLE_TREE_MS = 10 * 60_000;
 
+export const MAX_LISTING_BYTES = 64 * 1024 * 1024;
+
 /** The argv that runs a script. */
 export function script(text: string, ...args: string[]): string[] {
   return ['/bin/sh', '-c', text, 'sh', ...args];

@@ -1,16 +1,15 @@
 import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TrialFault } from '@evalq/core';
-import { isInside } from '../files/paths.ts';
-import type { Policy } from '../policy/policy.ts';
-import { script, WHOLE_TREE_MS } from './file-scripts.ts';
-import type { Supervisor } from './supervisor.ts';
+import { isInside } from '../../files/paths.ts';
+import type { Policy } from '../../policy/policy.ts';
+import type { Supervisor } from '../supervisor.ts';
+import { MAX_LISTING_BYTES, script, WHOLE_TREE_MS } from './scripts.ts';
 
 // An image of a container holds its disk, and not its file systems in memory. These go onto the disk as tars before
 // the image is made, and come back in each sandbox that starts from it. Each sandbox has a uid of its own.
 
 const TARS = '/.evalq-setup';
-const MAX_LISTING_BYTES = 64 * 1024 * 1024;
 
 /** A process that is about to end, such as git's clean-up after a commit, is given this long. */
 const GRACE_MS = 5000;

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { BUSYBOX, connectForTest, open, sh } from '../testing/harness.ts';
-import { proxyEngine } from '../testing/proxy-engine.ts';
+import { BUSYBOX, connectForTest, open, sh } from '../../testing/harness.ts';
+import { proxyEngine } from '../../testing/proxy-engine.ts';
 
 it("scans equal starting files once, and never takes another sandbox's for different ones", async () => {
   const proxy = await proxyEngine();
