@@ -118,6 +118,24 @@ services:
       redis: { condition: service_healthy }
       collector: { condition: service_started }
 
+  # Its address and token: docker compose logs viewer
+  viewer:
+    <<: [*evalq, *service]
+    command: [view, --listen, "0.0.0.0:${EVALQ_VIEW_PORT:-7357}"]
+    environment:
+      EVALQ_DATA_DIR: /data
+      # Left empty, a random one is made at each start.
+      EVALQ_VIEW_TOKEN:
+      # For the health check.
+      EVALQ_LISTEN: ${EVALQ_VIEW_PORT:-7357}
+    # The same port inside and out, so that the address in its log is the one to open.
+    ports: ["127.0.0.1:${EVALQ_VIEW_PORT:-7357}:${EVALQ_VIEW_PORT:-7357}"]
+    volumes: [data:/data:ro, redis-password:/run/evalq:ro]
+    healthcheck: *healthz
+    depends_on:
+      redis: { condition: service_healthy }
+      collector: { condition: service_started }
+
   # The command line. It does not depend on the workers: `run` would scale them back to one.
   eval:
     <<: *evalq

@@ -13,6 +13,7 @@ import { largeTrials } from './rows/large-trials.ts';
 import { scaling } from './rows/scaling.ts';
 import { sharedSetup } from './rows/shared-setup.ts';
 import { size, sizeOfRun } from './rows/size.ts';
+import { viewer } from './rows/viewer.ts';
 
 const ROWS = {
   containers,
@@ -26,6 +27,7 @@ const ROWS = {
   'size-of-run': sizeOfRun,
   'large-trials': largeTrials,
   fixture,
+  viewer,
   'shared-setup': sharedSetup,
 };
 

@@ -4,7 +4,9 @@ import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { formatUsd } from '@evalq/core';
+import { shellQuote } from '@evalq/sandbox';
 import { starterScript, startScripted } from '@evalq/scripted';
+import { StoredRun } from '@evalq/store/stored-run';
 import { stringify } from 'yaml';
 
 const MODELS = ['scripted/steady', 'scripted/flaky'];
@@ -12,7 +14,8 @@ const PRICES = { input: 1, output: 2 };
 const CAP_USD = '1';
 
 const root = join(import.meta.dirname, '..');
-const directory = join(process.env.EVALQ_DATA_DIR ?? '.evalq', 'demo');
+const dataDir = process.env.EVALQ_DATA_DIR || '.evalq';
+const directory = join(dataDir, 'demo');
 const configPath = join(directory, 'evalq.yaml');
 const pagePath = join(directory, 'report.html');
 const inProcess = process.env.EVALQ_DEMO_SANDBOX === 'process';
@@ -30,7 +33,7 @@ async function runStarterSuite(): Promise<number> {
   const args = [
     ...[join(root, 'dist/evalq.js'), 'run', join(root, 'suites/starter.yaml')],
     ...MODELS.flatMap((model) => ['--model', model]),
-    ...['--config', configPath, '--html', pagePath, '--max-cost', CAP_USD],
+    ...['--data-dir', dataDir, '--config', configPath, '--html', pagePath, '--max-cost', CAP_USD],
     ...['--sandbox', inProcess ? 'process' : 'auto'],
     // flaky is meant to fail cases. A trial that could not be run still makes the exit code 4.
     ...['--min-pass-rate', '0'],
@@ -41,6 +44,12 @@ async function runStarterSuite(): Promise<number> {
   process.on('SIGTERM', () => evalq.kill('SIGTERM'));
   const [exitCode] = await once(evalq, 'exit');
   return exitCode ?? 5;
+}
+
+async function viewCommand(): Promise<string> {
+  const [run] = await StoredRun.list(dataDir);
+  const where = process.env.EVALQ_DATA_DIR ? ` --data-dir ${shellQuote(dataDir)}` : '';
+  return `npm run eval -- view ${run?.id}${where}`;
 }
 
 console.log(`This demo runs the starter suite on two SCRIPTED models, so it needs no key and costs nothing.
@@ -64,7 +73,10 @@ Both models were scripted. The scripted provider billed ${formatUsd(usd)} of pla
 The report page, with every transcript: ${pagePath}
 
 To evaluate a real model, set its key (here DEEPSEEK_API_KEY) and run:
-  npm run eval -- run suites/starter.yaml --model deepseek --max-cost 0.50`);
+  npm run eval -- run suites/starter.yaml --model deepseek --max-cost 0.50
+
+To explore this run in the viewer, open the address that this prints:
+  ${await viewCommand()}`);
 } else {
   console.error(`\nThe demo did not finish: evalq exited ${process.exitCode}, for the reason above.`);
 }

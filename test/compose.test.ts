@@ -16,6 +16,7 @@ import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { REDIS_IMAGE } from './support/docker.ts';
+import { freePort } from './support/free-port.ts';
 
 const root = join(import.meta.dirname, '..');
 const project = mkdtempSync(join(tmpdir(), 'evalq-compose-'));
@@ -35,6 +36,7 @@ const env = {
   EVALQ_BUNDLE: 'prebuilt',
   EVALQ_PROJECT: project,
   EVALQ_REDIS_PORT: '0',
+  EVALQ_VIEW_PORT: String(await freePort()),
   // Elsewhere the engine runs in a virtual machine, where its socket is at the default path.
   EVALQ_DOCKER_SOCKET:
     process.platform === 'linux' ? /^unix:\/\/(.*)/.exec(process.env.DOCKER_HOST)?.[1] : '',
@@ -153,6 +155,21 @@ test('three workers give a report over all four wire formats, in a file that the
   );
 }, 240_000);
 
+test('the viewer is published on loopback, and shows that run at the address in its log', async () => {
+  const [viewer] = await containersOf('viewer');
+  const address = new URL(/^http\S+/m.exec(await docker('logs', viewer))[0]);
+  expect(await docker('port', viewer)).toBe(`${address.port}/tcp -> 127.0.0.1:${address.port}`);
+
+  // From inside, since a private engine's ports are not on the host's loopback.
+  const ask = `const show = async (headers) => {
+    const response = await fetch('${address.origin}/api/runs', { headers });
+    console.log(response.status, (await response.json()).items?.[0].run_id);
+  };
+  show({}).then(() => show({ authorization: 'Bearer ${address.searchParams.get('token')}' }));`;
+  const { run_id } = JSON.parse(readFileSync(join(project, 'report.json'), 'utf8'));
+  expect(await docker('exec', viewer, 'node', '-e', ask)).toBe(`401 undefined\n200 ${run_id}`);
+});
+
 test('an agent in a trial container reaches its model through the gateway', async () => {
   const report = await submit('--target', 'agent', '--filter', 'arithmetic');
 
@@ -168,7 +185,7 @@ test('an agent in a trial container reaches its model through the gateway', asyn
 test('keys reach workers only', async () => {
   const look = 'env; cat .env .env.local evalq.yaml';
   const seenByEval = await compose('run', '--rm', '--entrypoint', 'sh', 'eval', '-c', look);
-  const others = await Promise.all(['collector', 'redis', 'scripted'].map(containersOf));
+  const others = await Promise.all(['collector', 'redis', 'scripted', 'viewer'].map(containersOf));
   const inspected = await docker('inspect', ...others.flat());
 
   expect(seenByEval).toContain('scripted-chat');

@@ -1,7 +1,7 @@
 // `validate --prove`, the suites that ship with evalq, and the demo. HumanEval's data has a test of its own.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { ensureSpecWorkflowPackages } from '../scripts/setup/dependencies.mjs';
 import { Child } from './support/child.ts';
 import { BUSYBOX, ROOT, test } from './support/index.ts';
@@ -94,7 +94,9 @@ test('a case with a judge or with no solution is unproved, and no model is asked
   expect(Object.keys(scene.files()).sort()).toEqual(['evalq.yaml', 'suites/s.yaml']);
 });
 
-test('`npm start` runs two scripted models in containers, says so, and exits 0', async ({ scene }) => {
+test('`npm start` runs two scripted models in containers, says so, and ends with how to view the run', async ({
+  scene,
+}) => {
   const env = { ...scene.env, EVALQ_DATA_DIR: scene.path('data') };
 
   const { code, stdout, stderr } = await new Child('npm', ['start'], { cwd: ROOT, env }).done;
@@ -104,10 +106,18 @@ test('`npm start` runs two scripted models in containers, says so, and exits 0',
   expect(stdout).toMatch(/scripted\/steady\n +cases +7 passed\n/);
   expect(stdout).toMatch(/scripted\/flaky\n +cases +\d passed, \d failed \(\d flaky\)/);
   expect(/^Spent (\S+)/m.exec(stdout)[1]).toBe(/billed (\S+) of play money/.exec(stdout)[1]);
-  expect(stdout.trim().split('\n').at(-1)).toContain(
-    'npm run eval -- run suites/starter.yaml --model deepseek',
-  );
-  const sandboxes = scene.records(/evalq run (\S+)/.exec(stdout)[1], 'data').map(({ sandbox }) => sandbox);
+  expect(stdout).toContain('npm run eval -- run suites/starter.yaml --model deepseek');
+  const run = /evalq run (\S+)/.exec(stdout)[1];
+  const sandboxes = scene.records(run, 'data').map(({ sandbox }) => sandbox);
   expect(sandboxes.filter((sandbox) => sandbox === 'docker')).toHaveLength(18);
   expect(scene.read('data/demo/report.html')).toContain('scripted/flaky');
+
+  // Its last line, as printed. npm does not pass a signal on, so the whole group is ended.
+  const command = stdout.trim().split('\n').at(-1);
+  const viewer = new Child('sh', ['-c', command], { cwd: ROOT, env: scene.env, detached: true });
+  onTestFinished(() => void process.kill(-viewer.process.pid));
+  const [address] = await viewer.says(/^http\S+(?=\n)/m);
+  expect(new URL(address).hash).toBe(`#/runs/${run}`);
+  const response = await fetch(new URL(`/api/run?q=${JSON.stringify({ run })}`, address));
+  expect((await response.json()).case_count).toBe(7);
 });

@@ -94,6 +94,7 @@ export const TASKS = {
   async bench(env) {
     await ensureEverything(['base', 'busybox'], env);
     await attempt(() => ensureCompose(env), 'Going on: the rows inspect and harbor will fail.');
+    await attempt(() => ensureChromium(env), 'Going on: the row viewer will fail.');
     return [TSX, 'bench/main.ts'];
   },
 

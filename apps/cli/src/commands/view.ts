@@ -5,7 +5,7 @@ import { startViewer } from '@evalq/viewer/server/start-viewer';
 import { EXIT } from '../exit-codes.ts';
 import type { ListenAddress } from '../flags/values.ts';
 import { interruption } from '../interruption.ts';
-import { printLine, say } from '../output/terminal.ts';
+import { printLine, say, warn } from '../output/terminal.ts';
 
 export async function view(
   run: string | undefined,
@@ -14,8 +14,9 @@ export async function view(
   const token = process.env.EVALQ_VIEW_TOKEN?.trim();
   const viewer = await startViewer({ dataDir: resolve(dataDir), redis, listen, token, run });
   const stopping = once(interruption(), 'abort');
+  if (viewer.warning) warn(viewer.warning);
   say(
-    `Showing the runs in ${dataDir}${redis === undefined ? '' : ' and on the fleet'}. Ctrl+C stops the viewer.`,
+    `Showing the runs in ${dataDir}${redis === undefined || viewer.warning ? '' : ' and on the fleet'}. Ctrl+C stops the viewer.`,
   );
   if (token) say('It asks for the token in EVALQ_VIEW_TOKEN.');
   else if (viewer.needsToken)

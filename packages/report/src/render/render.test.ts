@@ -30,6 +30,7 @@ describe('the terminal summary', () => {
               │ timed out after 5m
       No verdict: core/c3, core/c4
       Every trial of a case: evalq show run-1 core/c1
+      All of it in a browser: evalq view run-1
 
       Errors that are not the candidate's, and enter no rate
         1 trial of core/c3

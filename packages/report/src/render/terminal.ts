@@ -67,8 +67,9 @@ function writeCases(screen: Screen, report: Report): void {
     screen.line(`SKIP  ${caseKey(result)}  ${clip(result.skip_reason ?? '', 200)}`.trimEnd(), 'dim');
   });
   const [first] = failing;
-  if (first && report.run_id)
-    screen.line(`Every trial of a case: evalq show ${report.run_id} ${caseKey(first)}`, 'dim');
+  if (!first || !report.run_id) return;
+  screen.line(`Every trial of a case: evalq show ${report.run_id} ${caseKey(first)}`, 'dim');
+  screen.line(`All of it in a browser: evalq view ${report.run_id}`, 'dim');
 }
 
 function writeErrors(screen: Screen, report: Report): void {

@@ -66,6 +66,14 @@ test('a token of the user’s own is needed on loopback too, is never printed, a
   await expect(startViewer({ dataDir, listen })).rejects.toThrow('Give another --listen');
 });
 
+test('a fleet that is down is refused, unless the run that was asked for is here', async () => {
+  const { root, dataDir } = await serve();
+  const { run_id: run } = await writeRun(dataDir, aRun({ a: ['p'] }, { manifest: runAt(0) }));
+  const options = { dataDir, redis: join(root, 'no-redis.sock') };
+  await expect(startViewer(options)).rejects.toThrow('Cannot use Redis');
+  expect((await serve({ ...options, run })).viewer.warning).toContain('not shown');
+});
+
 test('an artifact leaves only as JSON that cannot run, and the page runs only its own script', async () => {
   const { origin, dataDir, apiPath } = await serve();
   const file = { path: '../a"\r\nb.html', encoding: 'utf8', content: '<script>alert(1)</script>' };

@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, UsageError } from '@evalq/core';
 import { joinFleet } from '@evalq/runner/fleet/with-fleet';
 import { diskArchive } from '@evalq/store/archive/disk-archive';
+import { isRunId } from '@evalq/store/run-id';
 import { runAddress } from '../data/addresses.ts';
 import { servedPage } from '../page/page-frame.ts';
 import { fleetArchive } from './fleet-archive.ts';
@@ -33,6 +34,7 @@ export interface Viewer {
   /** It holds the token if the viewer made that itself. */
   address: string;
   needsToken: boolean;
+  warning?: string;
   close(): Promise<void>;
 }
 
@@ -43,9 +45,17 @@ export async function startViewer(options: ViewerOptions): Promise<Viewer> {
       `EVALQ_VIEW_TOKEN needs at least ${SHORTEST_TOKEN} characters. Make one with: openssl rand -hex 16`,
     );
   const page = servedPage();
-  const fleet = redis === undefined ? undefined : await joinFleet(redis);
+  const disk = diskArchive(dataDir);
+  let warning: string | undefined;
+  const doWithout = async (error: unknown) => {
+    // As with `report`, a run that is on this machine needs no fleet.
+    if (!isRunId(options.run ?? '') || !(await disk.stamp({ run: options.run ?? '' }))) throw error;
+    warning = `the fleet's runs are not shown. ${messageOf(error)}`;
+    return undefined;
+  };
+  const fleet = redis === undefined ? undefined : await joinFleet(redis).catch(doWithout);
   const live = new LiveRuns(dataDir, fleet);
-  const source = new StoredSource([diskArchive(dataDir), ...(fleet ? [fleetArchive(fleet)] : [])], live);
+  const source = new StoredSource([disk, ...(fleet ? [fleetArchive(fleet)] : [])], live);
   const server = createServer();
   const close = async () => {
     server.close().closeAllConnections();
@@ -66,7 +76,7 @@ export async function startViewer(options: ViewerOptions): Promise<Viewer> {
       ),
     );
     const address = `${originOf(bound)}/${made ? `?token=${made}` : ''}${run ? runAddress(run) : ''}`;
-    return { address, needsToken: secret !== undefined, close };
+    return { address, needsToken: secret !== undefined, warning, close };
   } catch (error) {
     await close();
     throw error;
