@@ -25,4 +25,6 @@ export type TargetComparison = z.infer<typeof schema.targetComparison>;
 export type Comparison = z.infer<typeof schema.comparison>;
 export type GateResult = z.infer<typeof schema.gateResult>;
 
+export type ReportHead = Omit<Report, 'cases' | 'comparison'>;
+
 export type GatedReport = Report & { gate: GateResult };

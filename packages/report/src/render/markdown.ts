@@ -2,6 +2,7 @@ import { clip, formatCount, plural, someOf } from '@evalq/core';
 import { isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { CaseReport, Comparison, Report, TargetReport } from '../report.ts';
+import { caveats } from './caveats.ts';
 import { casesWithFailures, caseTitle, reasonsOf, trialTally, uncountedErrors } from './findings.ts';
 import { inline, MarkdownDocument, preformatted } from './markdown-document.ts';
 import { provenanceLine } from './provenance.ts';
@@ -27,7 +28,7 @@ export function renderMarkdown(report: Report): string {
   document.add(inline(`${words.spend(report)} · ${words.runFacts(report)}`, 800));
   const provenance = provenanceLine(report);
   if (provenance) document.add(inline(provenance, 2000));
-  document.bullets([...words.notices(report), ...(gate?.warnings ?? [])]);
+  document.bullets([...caveats(report), ...(gate?.warnings ?? [])]);
   if (comparison) writeComparison(document, comparison);
   for (const target of report.targets.slice(0, MOST_TARGETS)) {
     document.add(`### ${inline(target.name)}\n\n${words.tokens(target.summary)}`);

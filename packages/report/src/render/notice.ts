@@ -1,5 +1,6 @@
 import { clip, formatCount, plural, printable, someOf } from '@evalq/core';
 import type { GatedReport, TargetReport } from '../report.ts';
+import { caveats } from './caveats.ts';
 import * as words from './words.ts';
 
 const MOST_ITEMS = 5;
@@ -18,7 +19,7 @@ export function renderNotice(report: GatedReport): { title: string; lines: strin
     ...(regressions.length > 0 ? [`${plural(regressions.length, 'regression')} against ${baseline}:`] : []),
     ...firstFew(regressions.map((change) => `• ${words.change(change)}`)),
     ...firstFew(targets.map(targetLine)),
-    ...firstFew([...words.notices(report), ...gate.warnings]),
+    ...firstFew([...caveats(report), ...gate.warnings]),
     [words.runFacts(report), checkout].filter(Boolean).join(' · '),
   ];
   return {

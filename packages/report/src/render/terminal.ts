@@ -2,6 +2,7 @@ import { caseKey, clip, formatCount, formatDuration, plural, someOf } from '@eva
 import { isRunnable, isUnfinished } from '../build/verdict.ts';
 import { cost } from '../format.ts';
 import type { Report, TargetReport } from '../report.ts';
+import { caveats } from './caveats.ts';
 import {
   casesWithFailures,
   caseTitle,
@@ -174,7 +175,7 @@ function writeComparison(screen: Screen, { comparison }: Report): void {
 }
 
 function writeVerdict(screen: Screen, report: Report): void {
-  for (const notice of words.notices(report)) screen.line(`! ${clip(notice, 600)}`, 'yellow');
+  for (const notice of caveats(report)) screen.line(`! ${clip(notice, 600)}`, 'yellow');
   const { gate } = report;
   if (!gate) return;
   for (const warning of gate.warnings) screen.line(`! ${warning}`, 'yellow');

@@ -1,25 +1,23 @@
 import {
   type CheckResult,
   type CutShort,
-  caseKey,
   formatCount,
   formatDuration,
   formatUsd,
   modelName,
   plural,
-  type StopReason,
   someOf,
 } from '@evalq/core';
 import { cost, decimal, percent, percentRange, points, pValue, signedPoints } from '../format.ts';
 import { EPSILON, ratio } from '../numbers.ts';
 import type {
   CaseChange,
-  CaseReport,
   Difference,
   Estimate,
   GateResult,
   PairedRates,
   Report,
+  ReportHead,
   Summary,
   TargetComparison,
   TargetReport,
@@ -28,16 +26,6 @@ import type {
 import { isSignificant } from '../stats/significance.ts';
 
 // The sentences that every output shares. They are plain text; each renderer escapes them.
-
-const STOPS: Record<StopReason, string> = {
-  budget: 'The cost cap stopped the run. Go on with: evalq resume <id> --max-cost <USD>',
-  overrun: "A bill above its reservation stopped the run. Check the model's price and output limit.",
-  cancelled: 'The run was cancelled. Go on with: evalq resume <id>',
-  deadline: 'The deadline stopped the run. Go on with: evalq resume <id>',
-  leak: 'The redaction self-check stopped the run.',
-  decided:
-    'The run stopped early, once its gate was settled. Its figures are of the cases that ran, and their intervals and p-values do not allow for the stop.',
-};
 
 const CUT_SHORT: Record<CutShort, string> = {
   output_limit: 'cut by the output limit',
@@ -54,9 +42,16 @@ export function whyCutShort({ cut_short, final, transcript }: TrialReport): stri
   return `${CUT_SHORT.output_limit} while reasoning, before any answer; raise max_output_tokens`;
 }
 
-const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
+export const EXIT_MEANINGS = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
 
-export function runFacts({ run_id, suites, schedule, duration_ms, judge, regraded_from }: RunHead): string {
+export function runFacts({
+  run_id,
+  suites,
+  schedule,
+  duration_ms,
+  judge,
+  regraded_from,
+}: ReportHead): string {
   const facts = [
     run_id && `run ${run_id}`,
     regraded_from && `regraded from ${regraded_from}`,
@@ -113,7 +108,7 @@ export function costPerPass({ cost_usd, cost_per_pass_usd }: Summary): string {
   return cost_usd !== null && cost_per_pass_usd === null ? 'n/a' : cost(cost_per_pass_usd);
 }
 
-export function spend({ budget, summary, unpriced, regraded_from, reused_from }: RunHead): string {
+export function spend({ budget, summary, unpriced, regraded_from, reused_from }: ReportHead): string {
   const spent = `${budget.lower_bound ? 'at least ' : ''}${formatUsd(budget.spent_usd)}`;
   const known = budget.spent_usd > 0 ? `Spent ${spent} on the models with a price` : 'Spend unknown';
   const cap = budget.max_cost_usd === null ? '' : ` of the ${formatUsd(budget.max_cost_usd)} cap`;
@@ -132,86 +127,6 @@ export function spend({ budget, summary, unpriced, regraded_from, reused_from }:
       `${formatUsd(budget.unconfirmed_usd)} unconfirmed, charged at its worst case`,
   ].filter(Boolean);
   return `${unpriced.length > 0 ? known : `Spent ${spent}`}${cap}${parts.length > 0 ? ` (${parts.join('; ')})` : ''}`;
-}
-
-function savingsNotice({ stopped_early, seed }: RunHead): string | undefined {
-  if (!stopped_early) return undefined;
-  const { stage, stages, cases_not_run, trials_not_run, saved_usd } = stopped_early;
-  const saved = saved_usd ? `, which saved about ${formatUsd(saved_usd)}` : '';
-  return `After stage ${stage} of ${stages} (--seed ${seed}), ${plural(trials_not_run, 'trial')} of ${plural(cases_not_run, 'case')} were not run${saved}.`;
-}
-
-function unfinishedNotice(id: string, resumable: boolean): string {
-  const advice = resumable
-    ? `Go on with: evalq resume ${id}`
-    : "Its cap cannot be held without its ledger in the fleet's Redis. If that is lost, start a new run for the rest.";
-  return `The run never finished, and what its unrecorded trials spent is not included. ${advice}`;
-}
-
-function neverHadContext({ cases }: { cases: readonly NoticeCase[] }, target: string): boolean {
-  const has = (lacks: boolean) =>
-    cases.some(
-      (result) =>
-        result.target === target &&
-        result.trials.some((trial) => trial.checks.length > 0 && Boolean(trial.lacks_context) === lacks),
-    );
-  return has(true) && !has(false);
-}
-
-export interface NoticeCase extends Pick<CaseReport, 'suite' | 'id' | 'target'> {
-  trials: Pick<
-    TrialReport,
-    'grading_exposed' | 'unwritable_workdir' | 'self_reported' | 'lacks_context' | 'checks'
-  >[];
-}
-
-/** What the sentences about a whole run read. */
-type RunHead = Omit<Report, 'cases' | 'comparison'>;
-
-/** What a reader must know before trusting the figures. */
-export function notices(report: RunHead & { cases: readonly NoticeCase[] }): string[] {
-  const { summary, budget, stop_reason, unpriced } = report;
-  const uncounted = summary.planned_trials - summary.counted_trials;
-  let exposed = 0;
-  for (const { trials } of report.cases) for (const trial of trials) if (trial.grading_exposed) exposed++;
-  const unwritable = [
-    ...new Set(
-      report.cases.filter(({ trials }) => trials.some((trial) => trial.unwritable_workdir)).map(caseKey),
-    ),
-  ];
-  return [
-    report.unfinished && unfinishedNotice(report.run_id, report.unfinished.resumable),
-    stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
-    savingsNotice(report),
-    budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
-    ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
-    uncounted > 0 &&
-      `${formatCount(uncounted)} of ${plural(summary.planned_trials, 'trial')} did not count, so rates are partial: ` +
-        'their bounds take those trials as all failing, then as all passing.',
-    unpriced.length > 0 &&
-      `The cost of ${someOf(unpriced, 6)} is unknown. Give models a price in evalq.yaml.`,
-    report.cases.some(({ trials }) => trials.some((trial) => trial.self_reported)) &&
-      "Some turns, tokens and costs are an agent's own claim, and are not in the spend.",
-    report.self_judged &&
-      'A model judged its own answers, which tends to flatter it. Name another with --judge-model.',
-    summary.failed_judge_samples > 0 &&
-      `${plural(summary.failed_judge_samples, 'judge sample')} failed or could not be read, and scored zero.`,
-    summary.cut_short > 0 &&
-      `${plural(summary.cut_short, 'trial')} ended early: by the output limit, a filter, max_turns or an error that grade_on_error passed over.`,
-    exposed > 0 &&
-      `In ${plural(exposed, 'trial')} the candidate could have touched its grading: it ran as root, or its processes stayed alive.`,
-    unwritable.length > 0 &&
-      `${someOf(unwritable, 3)}: the image's WORKDIR is not the workspace, and the candidate cannot write there. If the task is in it, set workdir: image.`,
-    ...report.targets
-      .filter(({ name }) => neverHadContext(report, name))
-      .map(
-        ({ name }) =>
-          `${name}: no reply had a value at its context path, so judges and graders saw no context. Check the path in evalq.yaml.`,
-      ),
-    report.process_sandbox && 'Trials ran in the process sandbox, with no isolation.',
-    report.with_memory && 'Agents ran with their memory, so the run is not hermetic.',
-    report.redacted && 'Redacted: prompts, answers and details are left out.',
-  ].filter((notice) => typeof notice === 'string');
 }
 
 /** The p-value that the verdict rests on. */

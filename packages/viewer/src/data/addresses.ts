@@ -1,7 +1,7 @@
-export type Parameters = Record<string, string | number | undefined>;
+export type QueryParameters = Record<string, string | number | undefined>;
 
 /** The part of an address after the page's own, as in `#/runs/<id>/cases?filter=failed`. */
-export function address(path: readonly string[], parameters: Parameters = {}): string {
+export function address(path: readonly string[], parameters: QueryParameters = {}): string {
   const given = Object.entries(parameters).filter(([, value]) => value !== undefined && value !== '');
   const query = new URLSearchParams(
     given.map(([name, value]): [string, string] => [name, String(value)]),

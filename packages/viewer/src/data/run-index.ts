@@ -3,7 +3,8 @@ import type { CaseReport, Report, TrialReport } from '@evalq/report';
 import { caseCost } from '@evalq/report/numbers';
 import { causesOf } from '@evalq/report/rates/failure-causes';
 import { ratedChecksOf } from '@evalq/report/rates/rated-checks';
-import { type NoticeCase, notices, trialError } from '@evalq/report/render/words';
+import { type CaveatCase, caveats } from '@evalq/report/render/caveats';
+import { trialError } from '@evalq/report/render/words';
 import { markOf } from './marks.ts';
 import type { CaseRow, Cause, Cell, RunOverview, RunState } from './source.ts';
 
@@ -60,7 +61,7 @@ export class RunIndexer {
   private readonly causes: IndexedCause[] = [];
   private readonly causePlaces = new Map<string, number>();
   private readonly changes = new Map<string, Cell['change']>();
-  private readonly noticeCases: NoticeCase[] = [];
+  private readonly caveatCases: CaveatCase[] = [];
   private readonly kindsSeen = new Set<string>();
   private readonly charsPerTrial: number;
   private isTextCut = false;
@@ -109,10 +110,10 @@ export class RunIndexer {
 
   private addNotable({ suite, id, target }: CaseReport, trials: readonly TrialReport[]): void {
     const notable = trials.filter((trial) => this.isNotable(trial, target));
-    if (notable.length > 0) this.noticeCases.push({ suite, id, target, trials: notable.map(noticeFields) });
+    if (notable.length > 0) this.caveatCases.push({ suite, id, target, trials: notable.map(caveatFields) });
   }
 
-  /** Notices count some kinds of trial, and of the others ask only whether there is one. */
+  /** Caveats count some kinds of trial, and of the others ask only whether there is one. */
   private isNotable(trial: TrialReport, target: string): boolean {
     const kind = [target, trial.self_reported, trial.lacks_context, trial.checks.length > 0].join('\n');
     const isFirst = !this.kindsSeen.has(kind);
@@ -161,7 +162,7 @@ export class RunIndexer {
       .filter(({ trials }) => trials > 0)
       .sort((a, b) => b.trials - a.trials);
     return [
-      ...notices({ ...head, ...going, cases: this.noticeCases }),
+      ...caveats({ ...head, ...going, cases: this.caveatCases }),
       ...outages.slice(0, 3).map(({ name, trials }) => `${plural(trials, 'trial')}: ${name}`),
       ...(head.gate?.warnings ?? []),
     ];
@@ -245,7 +246,7 @@ function explain(trial: TrialReport, result: CaseReport): [string, string, strin
   });
 }
 
-function noticeFields(trial: TrialReport): NoticeCase['trials'][number] {
+function caveatFields(trial: TrialReport): CaveatCase['trials'][number] {
   const { grading_exposed, unwritable_workdir, self_reported, lacks_context, checks } = trial;
   return { grading_exposed, unwritable_workdir, self_reported, lacks_context, checks: checks.slice(0, 1) };
 }

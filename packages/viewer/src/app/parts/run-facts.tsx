@@ -1,3 +1,4 @@
+import { EXIT_MEANINGS } from '@evalq/report/render/words';
 import type { RunRow } from '../../data/source.ts';
 
 export function Labels({ labels = {} }: Pick<RunRow, 'labels'>) {
@@ -11,8 +12,6 @@ export function Labels({ labels = {} }: Pick<RunRow, 'labels'>) {
     </span>
   );
 }
-
-const GATE_FAILURES = { 1: 'below the minimum', 3: 'regression', 4: 'incomplete' };
 
 /** A run's state or, once it has finished, its gate. */
 export function Verdict({ run: { state, gate, stop_reason, problem } }: { run: RunRow }) {
@@ -28,7 +27,7 @@ export function Verdict({ run: { state, gate, stop_reason, problem } }: { run: R
   if (gate.exit_code !== 0)
     return (
       <span class="status fail">
-        ✗ {GATE_FAILURES[gate.exit_code]}
+        ✗ {EXIT_MEANINGS[gate.exit_code]}
         {stop}
       </span>
     );

@@ -86,7 +86,11 @@ export function CaseList({ run, overview, route }: RunProps) {
                         <a href={linkOf(row)} title={row.description}>
                           {row.key}
                         </a>
-                        {row.tags && <span class="tags">{row.tags.join(' ')}</span>}
+                        {row.tags && (
+                          <span class="tags brief" title={row.tags.join(' ')}>
+                            {row.tags.join(' ')}
+                          </span>
+                        )}
                       </>
                     }
                     cells={cellsOf(row).map(

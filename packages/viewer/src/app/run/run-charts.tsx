@@ -19,6 +19,7 @@ export function RunCharts({ targets }: Props) {
 function PassCurves({ targets }: Props) {
   const longest = targets.map(({ pass_hat_k }) => pass_hat_k).sort((a, b) => b.length - a.length)[0] ?? [];
   const ks = sampleCurve(longest, 12).map(({ k }) => k);
+  if (ks.length < 2) return null;
   const series = targets.map(({ name, pass_hat_k }, index) => ({
     name,
     index,

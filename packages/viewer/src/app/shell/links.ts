@@ -1,7 +1,7 @@
-import { address, type Parameters } from '../../data/addresses.ts';
+import { address, type QueryParameters } from '../../data/addresses.ts';
 import type { Cell, RunOverview, Side, TrialAddress } from '../../data/source.ts';
 
-export function casesLink(run: string, filters: Parameters): string {
+export function casesLink(run: string, filters: QueryParameters): string {
   return address(['runs', run, 'cases'], filters);
 }
 
@@ -23,7 +23,7 @@ export function cellLink(run: string, key: string, cell: Cell): string {
   });
 }
 
-export function compareLink(before: Partial<Side>, after: Partial<Side>, more: Parameters = {}): string {
+export function compareLink(before: Partial<Side>, after: Partial<Side>, more: QueryParameters = {}): string {
   return address(['compare'], {
     before: before.run,
     before_target: before.target,

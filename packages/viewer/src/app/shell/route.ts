@@ -1,11 +1,11 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { address, type Parameters } from '../../data/addresses.ts';
+import { address, type QueryParameters } from '../../data/addresses.ts';
 
 export interface Route {
   path: string[];
   parameters: Record<string, string | undefined>;
   /** This address with some parameters changed. A list goes back to its first page. */
-  with(changes: Parameters): string;
+  with(changes: QueryParameters): string;
 }
 
 /** A change in any other parameter filters a screen, and leaves its scroll and focus alone. */

@@ -1,0 +1,90 @@
+import { caseKey, formatCount, formatUsd, plural, type StopReason, someOf } from '@evalq/core';
+import type { CaseReport, ReportHead, TrialReport } from '../report.ts';
+
+const STOPS: Record<StopReason, string> = {
+  budget: 'The cost cap stopped the run. Go on with: evalq resume <id> --max-cost <USD>',
+  overrun: "A bill above its reservation stopped the run. Check the model's price and output limit.",
+  cancelled: 'The run was cancelled. Go on with: evalq resume <id>',
+  deadline: 'The deadline stopped the run. Go on with: evalq resume <id>',
+  leak: 'The redaction self-check stopped the run.',
+  decided:
+    'The run stopped early, once its gate was settled. Its figures are of the cases that ran, and their intervals and p-values do not allow for the stop.',
+};
+
+function savingsCaveat({ stopped_early, seed }: ReportHead): string | undefined {
+  if (!stopped_early) return undefined;
+  const { stage, stages, cases_not_run, trials_not_run, saved_usd } = stopped_early;
+  const saved = saved_usd ? `, which saved about ${formatUsd(saved_usd)}` : '';
+  return `After stage ${stage} of ${stages} (--seed ${seed}), ${plural(trials_not_run, 'trial')} of ${plural(cases_not_run, 'case')} were not run${saved}.`;
+}
+
+function unfinishedCaveat(id: string, resumable: boolean): string {
+  const advice = resumable
+    ? `Go on with: evalq resume ${id}`
+    : "Its cap cannot be held without its ledger in the fleet's Redis. If that is lost, start a new run for the rest.";
+  return `The run never finished, and what its unrecorded trials spent is not included. ${advice}`;
+}
+
+function neverHadContext({ cases }: { cases: readonly CaveatCase[] }, target: string): boolean {
+  const has = (lacks: boolean) =>
+    cases.some(
+      (result) =>
+        result.target === target &&
+        result.trials.some((trial) => trial.checks.length > 0 && Boolean(trial.lacks_context) === lacks),
+    );
+  return has(true) && !has(false);
+}
+
+export interface CaveatCase extends Pick<CaseReport, 'suite' | 'id' | 'target'> {
+  trials: Pick<
+    TrialReport,
+    'grading_exposed' | 'unwritable_workdir' | 'self_reported' | 'lacks_context' | 'checks'
+  >[];
+}
+
+/** What the sentences about a whole run read. */
+/** What a reader must know before trusting the figures. */
+export function caveats(report: ReportHead & { cases: readonly CaveatCase[] }): string[] {
+  const { summary, budget, stop_reason, unpriced } = report;
+  const uncounted = summary.planned_trials - summary.counted_trials;
+  let exposed = 0;
+  for (const { trials } of report.cases) for (const trial of trials) if (trial.grading_exposed) exposed++;
+  const unwritable = [
+    ...new Set(
+      report.cases.filter(({ trials }) => trials.some((trial) => trial.unwritable_workdir)).map(caseKey),
+    ),
+  ];
+  return [
+    report.unfinished && unfinishedCaveat(report.run_id, report.unfinished.resumable),
+    stop_reason && STOPS[stop_reason].replace('<id>', () => report.run_id),
+    savingsCaveat(report),
+    budget.overrun_usd > 0 && `Bills exceeded their reservations by ${formatUsd(budget.overrun_usd)}.`,
+    ...report.halted.map(({ model, reason }) => `Gave up on ${model}${reason ? `: ${reason}` : '.'}`),
+    uncounted > 0 &&
+      `${formatCount(uncounted)} of ${plural(summary.planned_trials, 'trial')} did not count, so rates are partial: ` +
+        'their bounds take those trials as all failing, then as all passing.',
+    unpriced.length > 0 &&
+      `The cost of ${someOf(unpriced, 6)} is unknown. Give models a price in evalq.yaml.`,
+    report.cases.some(({ trials }) => trials.some((trial) => trial.self_reported)) &&
+      "Some turns, tokens and costs are an agent's own claim, and are not in the spend.",
+    report.self_judged &&
+      'A model judged its own answers, which tends to flatter it. Name another with --judge-model.',
+    summary.failed_judge_samples > 0 &&
+      `${plural(summary.failed_judge_samples, 'judge sample')} failed or could not be read, and scored zero.`,
+    summary.cut_short > 0 &&
+      `${plural(summary.cut_short, 'trial')} ended early: by the output limit, a filter, max_turns or an error that grade_on_error passed over.`,
+    exposed > 0 &&
+      `In ${plural(exposed, 'trial')} the candidate could have touched its grading: it ran as root, or its processes stayed alive.`,
+    unwritable.length > 0 &&
+      `${someOf(unwritable, 3)}: the image's WORKDIR is not the workspace, and the candidate cannot write there. If the task is in it, set workdir: image.`,
+    ...report.targets
+      .filter(({ name }) => neverHadContext(report, name))
+      .map(
+        ({ name }) =>
+          `${name}: no reply had a value at its context path, so judges and graders saw no context. Check the path in evalq.yaml.`,
+      ),
+    report.process_sandbox && 'Trials ran in the process sandbox, with no isolation.',
+    report.with_memory && 'Agents ran with their memory, so the run is not hermetic.',
+    report.redacted && 'Redacted: prompts, answers and details are left out.',
+  ].filter((caveat) => typeof caveat === 'string');
+}
