@@ -3,14 +3,20 @@ import { configDefaults, defineConfig } from 'vitest/config';
 
 // Tests against public reference data, which is not kept in this repository.
 const dataTests = process.env.EVALQ_TEST_DATA ? [] : ['**/*.data.test.ts'];
+const exclude = [...configDefaults.exclude, '**/fixtures/**', ...dataTests];
+const timeouts = { testTimeout: 240_000, hookTimeout: 240_000 };
+
+const all = ['{apps,packages}/*/src/**/*.test.ts', '{bench,scripts,test}/**/*.test.ts'];
+// These leave nothing behind in their process, so one process runs many of them and loads each module once.
+const shared = ['packages/{checks,core,models,report,scripted,store,suite}/src/**/*.test.ts'];
 
 export default defineConfig({
   test: {
-    include: ['{apps,packages}/*/src/**/*.test.ts', '{bench,scripts,test}/**/*.test.ts'],
-    exclude: [...configDefaults.exclude, '**/fixtures/**', ...dataTests],
     // Most of the slow tests wait for other processes, so even two cores have room for three files at once.
     maxWorkers: Math.max(3, Math.floor(availableParallelism() / 2)),
-    testTimeout: 240_000,
-    hookTimeout: 240_000,
+    projects: [
+      { test: { name: 'isolated', include: all, exclude: [...exclude, ...shared], ...timeouts } },
+      { test: { name: 'shared', include: shared, exclude, isolate: false, unstubEnvs: true, ...timeouts } },
+    ],
   },
 });
