@@ -4,8 +4,7 @@ import { APIS, fromUsd } from '@evalq/core';
 import { beforeAll, describe, expect, onTestFinished, vi } from 'vitest';
 import { agentsImage } from './agents/agents-image.ts';
 import { KEY, runAgents, source } from './agents/run-agents.ts';
-import { REDIS_IMAGE } from './support/docker.ts';
-import { BUSYBOX, docker, ROOT, test } from './support/index.ts';
+import { BUSYBOX, docker, REDIS_IMAGE, ROOT, test } from './support/index.ts';
 
 vi.setConfig({ testTimeout: 300_000 });
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { casesOf, dataFile, jsonLines, statusOf } from './support/benchmarks.ts';
-import { ROOT, test } from './support/index.ts';
+import { MODEL, ROOT, test } from './support/index.ts';
 
 const DATA = dataFile('bfcl/BFCL_v4_simple_python.json');
 const questions = jsonLines(DATA);
@@ -34,14 +34,7 @@ test('passes all 400 through the command, with tools that a provider accepts', a
       question[0][0].content === prompt && tool.name.replaceAll('.', '_') === name;
     return { calls: [{ name, args: acceptedArguments(truths[questions.findIndex(isAsked)], 0) }] };
   });
-  const { code, report } = await scene.report(
-    'run',
-    join(ROOT, 'suites/bfcl'),
-    '--dataset',
-    DATA,
-    '--model',
-    'scripted/m',
-  );
+  const { code, report } = await scene.report('run', join(ROOT, 'suites/bfcl'), '--dataset', DATA, ...MODEL);
   expect(report.cases.filter(({ trials: [{ status }] }) => status !== 'pass')).toEqual([]);
   expect([code, report.cases.length, requests.length]).toEqual([0, 400, 400]);
   const offered = JSON.stringify(requests.map(({ body }) => body.tools));

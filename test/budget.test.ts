@@ -1,8 +1,15 @@
 // The cap, against the scripted provider's own bill.
 import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, test, trialsOf, until } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
+import {
+  BUSYBOX,
+  chatSuite,
+  containersOf,
+  MODEL,
+  runCommand,
+  test,
+  trialsOf,
+  until,
+} from './support/index.ts';
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -22,9 +29,7 @@ const QUARTERS = {
     suite: chatSuite(40, { mode: 'coder', image: BUSYBOX, trials: 2, max_turns: 10, max_output_tokens: 512 }),
     script: (request) => ({
       ...reply(request),
-      ...(request.turn < 9
-        ? { calls: [{ name: 'run_command', args: { command: 'echo step' } }] }
-        : { text: 'ok' }),
+      ...(request.turn < 9 ? runCommand('echo step') : { text: 'ok' }),
     }),
     cap: 0.22,
   },
@@ -56,8 +61,6 @@ test.for(Object.keys(QUARTERS))(
     expect(report.budget).toMatchObject({ spent_usd: bill, unconfirmed_usd: 0 });
     expect([code, report.budget_exceeded, report.summary.passed]).toEqual([4, true, 0]);
     expect(await containersOf(report.run_id)).toEqual([]);
-    if (process.env.EVALQ_DEBUG)
-      console.log(kind, bill / cap, sum(finished.map(({ cost_usd }) => cost_usd)) / bill, finished.length);
   },
 );
 
@@ -123,7 +126,7 @@ test('a run whose ledger is gone sends nothing more, and never starts from zero'
   });
   scene.write('suites/s.yaml', chatSuite(50));
   await scene.fleet(1, '--concurrency', 1);
-  const id = (await scene.evalq('submit', ...MODEL, '--max-cost', 1, '--detach')).stdout.trim();
+  const id = await scene.detach(...MODEL, '--max-cost', 1);
   await until(() => provider.requests.length === 3);
 
   expect((await scene.evalq('wait', id)).code).not.toBe(0);

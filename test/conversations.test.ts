@@ -1,13 +1,11 @@
 // Simulated users and MCP servers, through the built command. The models and the servers are scripted.
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
-import { containersOf, ROOT, test, trialsOf } from './support/index.ts';
+import { expect } from 'vitest';
+import { containersOf, MODEL, ROOT, serve, test, trialsOf } from './support/index.ts';
 
-const MODELS = ['--model', 'scripted/m', '--user-model', 'scripted/user'];
+const MODELS = [...MODEL, '--user-model', 'scripted/user'];
 
 test('three roles stay under a binding cap, and a regrade asks neither the candidate nor the user', async ({
   scene,
@@ -52,16 +50,10 @@ test("a user talks to an HTTP service, and its refused key is a user's error tha
   scene,
 }) => {
   const bodies = [];
-  const bot = createServer(async (request, response) => {
-    bodies.push(JSON.parse(Buffer.concat(await request.toArray()).toString()));
-    response.end(JSON.stringify({ answer: `reply ${bodies.length}` }));
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void bot.close());
-  await once(bot, 'listening');
+  const base_url = await serve((body) => ({ answer: `reply ${bodies.push(body)}` }));
   const script = ({ model, turn, messages }) =>
     model === 'locked' ? { status: 401 } : turn < 2 ? `about ${messages.at(-1).text}` : '###STOP###';
   await scene.scripted(script, { models: ['user', 'locked'] });
-  const base_url = `http://127.0.0.1:${bot.address().port}/`;
   const body = { message: '{{prompt}}', id: '{{conversation_id}}' };
   scene.configure({
     providers: { ...scene.config.providers, bot: { api: 'http', base_url, body, answer: 'answer' } },
@@ -123,7 +115,7 @@ test('servers over HTTP, in a service and in the sandbox, are fresh for each tri
       { id: 'quit', prompt: 'quit', services, mcp: inService },
     ],
   });
-  const { report } = await scene.report('run', '--model', 'scripted/m');
+  const { report } = await scene.report('run', ...MODEL);
   expect(trialsOf(report)).toMatchObject([
     ...Array(3).fill({ status: 'pass' }),
     {

@@ -1,9 +1,6 @@
 // Cases that run as root, with services and an installed agent, through the built command.
-import { expect, vi } from 'vitest';
-import { containersOf } from './support/docker.ts';
-import { BUSYBOX, docker, test, trialsOf, until } from './support/index.ts';
-
-vi.setConfig({ testTimeout: 240_000 });
+import { expect } from 'vitest';
+import { BUSYBOX, containersOf, docker, test, trialsOf, until } from './support/index.ts';
 
 const web = {
   image: BUSYBOX,
@@ -107,7 +104,7 @@ test('only a worker with --allow-root takes a root trial, and kill -9 leaves not
   });
   await scene.startRedis();
   const [plain, rooted] = await Promise.all([scene.worker(), scene.worker('--allow-root')]);
-  const id = (await scene.evalq('submit', '--target', 'laid', '--detach')).stdout.trim();
+  const id = await scene.detach('--target', 'laid');
   const running = async () => {
     const ids = await containersOf(id);
     const tops = await Promise.all(ids.map((container) => docker('top', container).catch(() => '')));

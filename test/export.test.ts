@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { expect } from 'vitest';
 import { ANSWERS, awkwardRun } from './support/awkward-run.ts';
-import { chatSuite, ROOT, test } from './support/index.ts';
+import { chatSuite, MODEL, ROOT, test } from './support/index.ts';
 
 const lines = (text) =>
   text
@@ -19,7 +19,7 @@ const exporter =
 test("a fleet's run is exported whole, in every format", async ({ scene }) => {
   await awkwardRun(scene);
   await scene.fleet();
-  const { report } = await scene.report('submit', '--model', 'scripted/m', '--label', 'pr=7');
+  const { report } = await scene.report('submit', ...MODEL, '--label', 'pr=7');
   expect(report).toMatchObject({ labels: { pr: '7' }, evalq_version: expect.stringMatching(/^\d+\./) });
   expect(report.targets[0].model_ids).toContain('m-2026-01');
   const save = exporter(scene);
@@ -121,7 +121,7 @@ test('a redacted run exports its figures and no text', async ({ scene }) => {
   scene.write('suites/rows.csv', 'PRIVATE\nPRIVATE row\n');
   const cases = [{ id: 'c', dataset: 'rows.csv', prompt: '{{ PRIVATE }}', tags: ['PRIVATE'] }];
   scene.write('suites/s.yaml', { ...chatSuite(0), cases, redact: true, sentinels: ['PRIVATE'] });
-  const run = (...flags) => scene.evalq('run', '--model', 'scripted/m', ...flags);
+  const run = (...flags) => scene.evalq('run', ...MODEL, ...flags);
   expect((await run('--label', 'note=PRIVATE')).stderr).toMatch(/sentinel 1/);
   await run();
 

@@ -1,17 +1,18 @@
 // A submitter, workers and a collector as separate processes that share only Redis.
 import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, RUN_ID, test, trialsOf, until } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
-
-/** Answers only once the test lets it. */
-function gated(reply = 'ok') {
-  let open;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { open, script: () => opened.then(() => reply) };
-}
+import {
+  BUSYBOX,
+  chatSuite,
+  containersOf,
+  gated,
+  MODEL,
+  RUN_ID,
+  readyLine,
+  runCommand,
+  test,
+  trialsOf,
+  until,
+} from './support/index.ts';
 
 test('two workers finish a coder suite with one container for each trial, and leave none', async ({
   scene,
@@ -19,9 +20,7 @@ test('two workers finish a coder suite with one container for each trial, and le
   const mark =
     'ls /tmp/seen; touch /tmp/seen; cat notes/in.txt > out.txt; grep -o "containers/[0-9a-f]*" /proc/self/mountinfo';
   await scene.scripted(({ turn, messages }) =>
-    turn === 0
-      ? { calls: [{ name: 'run_command', args: { command: mark } }], delayMs: 200 }
-      : messages.at(-1).text,
+    turn === 0 ? { ...runCommand(mark), delayMs: 200 } : messages.at(-1).text,
   );
   scene.write('suites/fixture/notes/in.txt', 'from the fixture');
   const checks = [
@@ -164,9 +163,7 @@ test('a run that its cap stopped says so, though its deadline passed before it w
   scene.write('suites/s.yaml', chatSuite(50, { max_output_tokens: 64 }));
   const { client } = await scene.startRedis();
   await scene.worker();
-  const id = (
-    await scene.evalq('submit', ...MODEL, '--max-cost', 0.002, '--deadline', '1h', '--detach')
-  ).stdout.trim();
+  const id = await scene.detach(...MODEL, '--max-cost', 0.002, '--deadline', '1h');
   await until(() => client.hget(`evalq:run:${id}`, 'stop'));
   await client.hset(`evalq:run:${id}`, 'deadline_at', 1);
   await scene.collector();
@@ -244,15 +241,20 @@ test('SIGTERM lets a worker finish what it can within its grace, and hands the r
   const [quick, stuck] = [gated(), gated()];
   const provider = await scene.scripted(({ index }) => [quick.script, stuck.script][index]?.() ?? 'ok');
   scene.write('suites/s.yaml', chatSuite(4));
-  const { workers } = await scene.fleet(1, '--concurrency', 2, '--grace', '2s', '--lock-timeout', '1h');
+  const workerWith = (grace) => scene.worker('--concurrency', 1, '--grace', grace, '--lock-timeout', '1h');
+  await scene.startRedis();
+  const [patient] = await Promise.all([workerWith('1h'), scene.collector()]);
   const submit = scene.start('submit', ...MODEL, '--json');
+  await until(() => provider.requests.length === 1);
+  const hasty = await workerWith('100ms');
   await until(() => provider.requests.length === 2);
 
-  workers[0].signal('SIGTERM');
-  await workers[0].says(/"stopping"/);
+  patient.signal('SIGTERM');
+  await patient.says(/"stopping"/);
   quick.open();
-  expect((await workers[0].done).code).toBe(0);
-  expect(workers[0].stderr.match(/trial recorded/g)).toHaveLength(1);
+  const ended = [await patient.done, await hasty.end('SIGTERM')];
+  expect(ended.map(({ code }) => code)).toEqual([0, 0]);
+  expect(ended.map(({ stderr }) => stderr.match(/trial recorded/g)?.length ?? 0)).toEqual([1, 0]);
   expect(provider.requests).toHaveLength(2);
 
   await scene.worker();
@@ -287,7 +289,7 @@ test('a worker refuses a run of a newer format, and says so', async ({ scene }) 
   const provider = await scene.scripted(() => 'ok');
   scene.write('suites/s.yaml', chatSuite(1));
   const redis = await scene.startRedis();
-  const id = (await scene.evalq('submit', ...MODEL, '--detach')).stdout.trim();
+  const id = await scene.detach(...MODEL);
   await redis.client.hset(`evalq:run:${id}`, 'format', 3);
 
   const worker = await scene.worker();
@@ -302,9 +304,7 @@ test('the services serve /healthz and /metrics on loopback, and know when Redis 
   await scene.scripted(() => 'ok');
   scene.write('suites/s.yaml', chatSuite(3));
   const { collector, workers } = await scene.fleet(1);
-  const [ofCollector, ofWorker] = [collector, workers[0]].map(
-    ({ stderr }) => /"listen":"(.*?)"/.exec(stderr)[1],
-  );
+  const [ofCollector, ofWorker] = [collector, workers[0]].map((service) => readyLine(service).listen);
   const text = async (url) => (await fetch(url)).text();
   const health = async () =>
     (await Promise.all([ofCollector, ofWorker].map((url) => fetch(`${url}/healthz`))))

@@ -1,8 +1,6 @@
 // Baselines and gates through the command.
 import { expect } from 'vitest';
-import { chatSuite, test, trialsOf } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
+import { chatSuite, MODEL, test, trialsOf } from './support/index.ts';
 
 test('two system prompts are gated against each other over a 200-row CSV, with a judge, two turns and a canned tool', async ({
   scene,

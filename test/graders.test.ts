@@ -2,10 +2,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
-import { containersOf } from './support/docker.ts';
-import { ROOT, test, trialsOf, until } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
+import { containersOf, MODEL, ROOT, runCommand, test, trialsOf, until } from './support/index.ts';
 
 /** Each scores the share of the row's words that the answer holds, times the factor in a neighbouring file. */
 const GRADERS = {
@@ -74,9 +71,7 @@ test.for(['run', 'submit'])(
 test('a grader sees the workspace, its errors do not count, and no answer is bought twice', async ({
   scene,
 }) => {
-  const write = {
-    calls: [{ name: 'run_command', args: { command: 'ls -R /evalq/harness > seen; echo 3 > n' } }],
-  };
+  const write = runCommand('ls -R /evalq/harness > seen; echo 3 > n');
   const provider = await scene.scripted(({ turn }) => (turn === 0 ? write : 'done'));
   const inWorkspace = (last) =>
     `def grade(trial):\n    assert "grader" not in open("seen").read()\n    return ${last}\n`;

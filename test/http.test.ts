@@ -1,26 +1,13 @@
 // Services of the user's own, and targets' prompt templates, through the built command.
 import { cpSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
 import { parse as parseCsv } from 'csv-parse/sync';
 import { expect, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
 import { Child } from './support/child.ts';
-import { BUSYBOX, ROOT, test, trialsOf } from './support/index.ts';
+import { BUSYBOX, holders, OUTPUTS, ROOT, serve, test, trialsOf } from './support/index.ts';
 
 const BOT_TOKEN = 'bot-3c8e1f6a9d4b7025';
-const OUTPUTS = ['--out', 'r.json', '--markdown', 'r.md', '--junit', 'r.xml', '--html', 'r.html'];
-
-async function serve(handle) {
-  const server = createServer(async (request, response) => {
-    const { status = 200, ...body } = await handle(await json(request), request.headers);
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-  });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/chat`;
-}
 
 test("the RAG example's three rates equal a count of the service's own replies, and its token stays on the worker", async ({
   scene,
@@ -78,7 +65,7 @@ test("the RAG example's three rates equal a count of the service's own replies, 
     redis: redis + (await scene.redis.contents()),
     printed: JSON.stringify([submitted, shown, workers[0].stderr, collector.stderr]),
   };
-  expect(Object.keys(places).filter((name) => places[name].includes(BOT_TOKEN))).toEqual([]);
+  expect(holders(places, BOT_TOKEN)).toEqual([]);
 });
 
 test('a service holds conversations, its judge sees the context, and its faults are not the candidate', async ({

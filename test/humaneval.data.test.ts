@@ -1,14 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { dataFile, jsonLines } from './support/benchmarks.ts';
 import { ROOT, test } from './support/index.ts';
 
-const DATA = join(process.env.EVALQ_TEST_DATA, 'humaneval.jsonl');
+const DATA = dataFile('humaneval.jsonl');
 const MARKER = 'all tests ran and passed';
-const problems = readFileSync(DATA, 'utf8')
-  .trim()
-  .split('\n')
-  .map((line) => JSON.parse(line));
+const problems = jsonLines(DATA);
 
 const inProse = (code) =>
   `Here is a solution:\n\n\`\`\`python\n${code}\n\`\`\`\n\nCall it like so:\n\n\`\`\`\nf(x)\n\`\`\``;

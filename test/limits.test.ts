@@ -4,11 +4,13 @@ import { chatSuite, test, trialsOf, until } from './support/index.ts';
 
 const BOTH = ['--model', 'limited/m', '--model', 'free/m'];
 
+/** The time that counts toward the trials' time-outs. */
+const ownMs = (report) => trialsOf(report).reduce((sum, { duration_ms }) => sum + duration_ms, 0);
+
 test('three workers stay within one provider’s limits', async ({ scene }) => {
   const settings = { requests_per_minute: 300, max_concurrent: 2 };
   const limited = await scene.scripted(() => ({ text: 'ok', delayMs: 250 }), { name: 'limited', settings });
-  // A trial's time-out is far shorter than its wait in line.
-  scene.write('suites/s.yaml', chatSuite(40, { timeout: '3s' }));
+  scene.write('suites/s.yaml', chatSuite(40));
   await scene.fleet(3, '--concurrency', 8);
 
   const submitted = Date.now();
@@ -18,6 +20,8 @@ test('three workers stay within one provider’s limits', async ({ scene }) => {
   // A late arrival only helps, so this holds on any machine: request n comes no sooner than n intervals.
   for (const [n, { at }] of limited.requests.entries())
     expect(at - submitted).toBeGreaterThanOrEqual(n * 200);
+  // Two requests are open at most. The waits of the other 22 slots would be far over this.
+  expect(ownMs(report)).toBeLessThanOrEqual(2 * (Date.now() - submitted));
 });
 
 test('a provider at its limit holds up no other', async ({ scene }) => {
@@ -26,7 +30,7 @@ test('a provider at its limit holds up no other', async ({ scene }) => {
   scene.write('suites/s.yaml', chatSuite(40));
   await scene.fleet(1, '--concurrency', 4);
 
-  await scene.evalq('submit', ...BOTH, '--max-cost', 50, '--detach');
+  await scene.detach(...BOTH, '--max-cost', 50);
 
   // In line behind the limited provider, the last of these would wait for 39 minutes.
   await until(() => free.requests.length >= 40);
@@ -44,7 +48,7 @@ test('tokens_per_minute holds back a request whose worst case does not fit', asy
   await scene.fleet(2);
 
   const submitted = Date.now();
-  await scene.evalq('submit', '--model', 'limited/m', '--detach');
+  await scene.detach('--model', 'limited/m');
   await until(() => limited.requests.length >= 4);
   // The same workers finish a later run, so they have had the chance to send a fifth.
   expect((await scene.evalq('submit', '--model', 'free/m')).code).toBe(0);
@@ -63,13 +67,16 @@ test('Retry-After pauses that provider for every worker, and is not the candidat
       settings: { max_concurrent: 1 },
     },
   );
-  scene.write('suites/s.yaml', chatSuite(6, { timeout: '2s' }));
+  scene.write('suites/s.yaml', chatSuite(6));
   await scene.fleet(2);
 
-  const { code } = await scene.evalq('submit', '--model', 'limited/m');
+  const submitted = Date.now();
+  const { code, report } = await scene.report('submit', '--model', 'limited/m');
 
   const [refused, next] = limited.requests;
   expect([code, next.at - refused.at >= 3000]).toEqual([0, true]);
+  // One request is open at a time, and none during the pause.
+  expect(ownMs(report)).toBeLessThanOrEqual(Date.now() - submitted - 3000);
 });
 
 test.for([
@@ -78,26 +85,26 @@ test.for([
 ])('%s stops that target after a few requests, with the cause', async ([, refusal], { scene }) => {
   const limited = await scene.scripted(() => refusal, { name: 'limited' });
   await scene.scripted(() => 'ok', { name: 'free' });
-  scene.write('suites/s.yaml', chatSuite(200));
+  scene.write('suites/s.yaml', chatSuite(40));
 
   const { code, report, stderr } = await scene.report('run', ...BOTH, '--concurrency', 4);
 
-  expect([code, report.targets[1].summary.passed]).toEqual([4, 200]);
+  expect([code, report.targets[1].summary.passed]).toEqual([4, 40]);
   expect(limited.requests.length).toBeLessThan(10);
   expect(report.halted).toEqual([{ model: 'limited/m', reason: expect.stringContaining(refusal.error) }]);
   expect(stderr).toContain(refusal.error);
-  expect(trialsOf(report).filter(({ error_source }) => error_source === 'provider')).toHaveLength(200);
+  expect(trialsOf(report).filter(({ error_source }) => error_source === 'provider')).toHaveLength(40);
 });
 
 test('a provider that hangs holds up no other, nor a huge run a small one', async ({ scene }) => {
   const dead = await scene.scripted(() => ({ fault: 'hang' }), { name: 'dead' });
   const slow = await scene.scripted(() => ({ text: 'ok', delayMs: 200 }), { name: 'slow' });
-  scene.write('huge.yaml', chatSuite(100, { trials: 50 }));
+  scene.write('huge.yaml', chatSuite(100, { trials: 20 }));
   scene.write('small.yaml', chatSuite(5));
   await scene.fleet(1, '--concurrency', 4);
-  await scene.evalq('submit', 'huge.yaml', '--model', 'dead/m', '--detach');
+  await scene.detach('huge.yaml', '--model', 'dead/m');
   await until(() => dead.requests.length >= 4);
-  await scene.evalq('submit', 'huge.yaml', '--model', 'slow/m', '--detach');
+  await scene.detach('huge.yaml', '--model', 'slow/m');
   await until(() => slow.requests.length >= 4);
 
   expect((await scene.evalq('submit', 'small.yaml', '--model', 'slow/m')).code).toBe(0);

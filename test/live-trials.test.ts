@@ -1,8 +1,20 @@
 // Looking at trials while they run, and ending one, from another process.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { expect, onTestFinished } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, docker, RUN_ID, test, trialsOf, until } from './support/index.ts';
+import { expect } from 'vitest';
+import {
+  BUSYBOX,
+  chatSuite,
+  containersOf,
+  docker,
+  gated,
+  MODEL,
+  RUN_ID,
+  readyLine,
+  runCommand,
+  serve,
+  test,
+  trialsOf,
+  until,
+} from './support/index.ts';
 
 const KEY = 'sk-live-0123456789abcdef';
 const NEVER = new Promise(() => {});
@@ -22,17 +34,12 @@ test('trials hung in setup, in a command and at the provider are told apart, and
   scene,
 }) => {
   let isHanging = true;
-  let release;
-  const released = new Promise((resolve) => {
-    release = resolve;
-  });
+  const provider = gated();
   const command = `sleep 600 # \x1b[2J ${KEY}`;
   const script = ({ turn, messages }) => {
     const prompt = messages.find(({ role }) => role === 'user').text;
-    if (prompt === 'ask') return released.then(() => 'ok');
-    return prompt === 'run' && turn === 0 && isHanging
-      ? { calls: [{ name: 'run_command', args: { command } }] }
-      : 'ok';
+    if (prompt === 'ask') return provider.script();
+    return prompt === 'run' && turn === 0 && isHanging ? runCommand(command) : 'ok';
   };
   await scene.scripted(script, { settings: { api_key_env: 'LIVE_KEY' } });
   scene.env.LIVE_KEY = KEY;
@@ -47,10 +54,8 @@ test('trials hung in setup, in a command and at the provider are told apart, and
     ],
   });
   const { workers } = await scene.fleet(1, '--listen', '127.0.0.1:0');
-  const { worker, listen } = JSON.parse(/^.*worker is ready.*$/m.exec(workers[0].stderr)[0]);
-  const [id] = RUN_ID.exec(
-    (await scene.evalq('submit', '--model', 'scripted/m', '--max-cost', 5, '--detach')).stdout,
-  );
+  const { worker, listen } = readyLine(workers[0]);
+  const id = await scene.detach(...MODEL, '--max-cost', 5);
 
   const phases = { 'hung/setup': 'setup', 'hung/command': 'command', 'hung/provider': 'provider' };
   await until(async () => (await untilPhases(scene, id, phases))['hung/setup'].step === setup);
@@ -87,7 +92,7 @@ test('trials hung in setup, in a command and at the provider are told apart, and
     const containers = await containersOf(id);
     return containers.length === 1 && containers;
   });
-  release();
+  provider.open();
   await docker('exec', left, 'touch', '/tmp/go');
   const { code, report } = await scene.report('wait', id);
   expect(report.cases.map(({ status }) => status)).toEqual(['pass', 'skipped', 'pass']);
@@ -106,7 +111,7 @@ test('a local, redacted run shows no text, and its cancelled request is charged 
   let requests = 0;
   await scene.scripted(() => (requests++ === 0 ? NEVER : 'ok'), { settings: { max_concurrent: 1 } });
   scene.write('suites/s.yaml', chatSuite(2, { timeout: '10m' }));
-  const run = scene.start('run', '--model', 'scripted/m', '--max-cost', 5, '--redact', '--json');
+  const run = scene.start('run', ...MODEL, '--max-cost', 5, '--redact', '--json');
   await until(() => requests === 1);
   const [id] = Object.keys(scene.files('.evalq/runs')).flatMap((name) => RUN_ID.exec(name) ?? []);
 
@@ -132,9 +137,6 @@ test('a local, redacted run shows no text, and its cancelled request is charged 
 test('an agent, a service and a judge are each seen at their own step, and cancelled there', async ({
   scene,
 }) => {
-  const service = createServer(() => {}).listen(0, '127.0.0.1');
-  await once(service, 'listening');
-  onTestFinished(() => service.close().closeAllConnections());
   const call = { name: 'Bash', args: { command: 'make world' } };
   await scene.scripted(({ model }) => (model === 'judge' ? NEVER : { calls: [call] }), {
     models: ['m', 'judge'],
@@ -143,7 +145,7 @@ test('an agent, a service and a judge are each seen at their own step, and cance
   const ask = `wget -qO- --header "Authorization: Bearer $OPENAI_API_KEY" --post-data '${body}' $OPENAI_BASE_URL/chat/completions`;
   const bot = {
     api: 'http',
-    base_url: `http://127.0.0.1:${service.address().port}`,
+    base_url: await serve(() => NEVER),
     body: { q: '{{prompt}}' },
     answer: 'a',
   };
@@ -162,8 +164,7 @@ test('an agent, a service and a judge are each seen at their own step, and cance
   scene.write('suites/s.yaml', chatSuite(1, { timeout: '10m', solution: { answer: 'ok' }, checks }));
   const targets = ['agent', 'service', 'solution'].flatMap((name) => ['--target', name]);
   const run = scene.start('run', ...targets, '--judge-model', 'scripted/judge', '--json');
-  await run.says(RUN_ID);
-  const [id] = RUN_ID.exec(run.stderr);
+  const [id] = await run.says(RUN_ID);
 
   let seen;
   const look = async () => {
@@ -190,9 +191,9 @@ test("a failing request is counted, and a dead worker's trial is no longer liste
   await scene.scripted(() => (requests++ === 0 ? { status: 503 } : NEVER));
   scene.write('suites/s.yaml', chatSuite(1, { timeout: '10m' }));
   const { workers } = await scene.fleet(1, '--listen', '127.0.0.1:0');
-  const [id] = RUN_ID.exec((await scene.evalq('submit', '--model', 'scripted/m', '--detach')).stdout);
+  const id = await scene.detach(...MODEL);
   await until(() => requests === 2);
-  const { listen } = JSON.parse(/^.*worker is ready.*$/m.exec(workers[0].stderr)[0]);
+  const { listen } = readyLine(workers[0]);
   expect(await (await fetch(`${listen}/metrics`)).text()).toContain(
     'evalq_worker_request_errors_total{provider="scripted",model="m",status="503"} 1\n',
   );

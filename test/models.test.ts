@@ -1,26 +1,19 @@
 // What the built command says about models: before a run, after one, and under doctor --ping.
 import { expect } from 'vitest';
-import { test } from './support/index.ts';
+import { MODEL, test } from './support/index.ts';
 
 test('doctor --ping tries each chosen model once, with or without a suite', async ({ scene }) => {
   const calls = [{ name: 'ping', args: { word: 'hello' } }];
   const script = ({ model }) => ({ calls, usage: { output: model === 'endless' ? 3000 : 20 } });
   const provider = await scene.scripted(script, { models: ['m', 'endless'] });
 
-  const well = await scene.evalq('doctor', '--ping', '--model', 'scripted/m');
+  const well = await scene.evalq('doctor', '--ping', ...MODEL);
   expect([well.code, well.stdout]).toEqual([0, expect.stringMatching(/^ok +tools +the model called/m)]);
 
   scene.write('suites/s.yaml', {
     cases: [{ id: 'a', prompt: 'Hi', checks: [{ judge: { rubric: 'It greets.' } }] }],
   });
-  const ill = await scene.evalq(
-    'doctor',
-    '--ping',
-    '--model',
-    'scripted/m',
-    '--judge-model',
-    'scripted/endless',
-  );
+  const ill = await scene.evalq('doctor', '--ping', ...MODEL, '--judge-model', 'scripted/endless');
   expect([ill.code, ill.stdout]).toEqual([2, expect.stringMatching(/^fail +limit .*not obeyed/m)]);
   expect(provider.requests.map(({ model }) => model).sort()).toEqual(['endless', 'm', 'm']);
 });

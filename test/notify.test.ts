@@ -1,8 +1,6 @@
 import { expect } from 'vitest';
-import { chatSuite, RUN_ID, test, until } from './support/index.ts';
+import { chatSuite, MODEL, RUN_ID, test, until } from './support/index.ts';
 import { startWebhook, WEBHOOK_TOKEN } from './support/webhook.ts';
-
-const MODEL = ['--model', 'scripted/m'];
 
 test('nights at 95%, 47% and 47% fail on the second and the third, with one notice each, though the collector is killed as they end', async ({
   scene,

@@ -5,9 +5,8 @@ import { resolveProviders } from '@evalq/models';
 import { connectRedis, listenToEvents } from '@evalq/queue';
 import { startWorker } from '@evalq/worker';
 import { expect, onTestFinished } from 'vitest';
-import { BUSYBOX, chatSuite, test, trialsOf, until } from './support/index.ts';
+import { BUSYBOX, chatSuite, MODEL, readyLine, test, trialsOf, until } from './support/index.ts';
 
-const MODEL = ['--model', 'scripted/m'];
 const SLOTS = 4;
 const VERDICT = '{"reasoning": "Fine.", "score": 1}';
 
@@ -22,10 +21,6 @@ function outage(status, reply) {
     return { status, error: 'upstream is away' };
   };
   return state;
-}
-
-async function submit(scene, ...args) {
-  return (await scene.evalq('submit', ...MODEL, '--detach', ...args)).stdout.trim();
 }
 
 test('a provider that answers 502 is paused for the fleet, named, probed, and the run finishes', async ({
@@ -137,14 +132,13 @@ test('workers hold back before Redis is full; once it is, all say so, cancel wor
   const provider = await scene.scripted(() => ({ text: `ok ${randomBytes(9000).toString('hex')}` }));
   scene.write('suites/s.yaml', chatSuite(150, { max_output_tokens: 20_000 }));
   const { client } = await scene.startRedis({ appendfsync: 'no' });
-  const [id, unwanted] = [await submit(scene), await submit(scene)];
+  const [id, unwanted] = [await scene.detach(...MODEL), await scene.detach(...MODEL)];
   const used = async () => Number(/used_memory:(\d+)/.exec(await client.info('memory'))[1]);
   const maxmemory = Math.round(((await used()) + 1_000_000) / 0.75);
   await client.config('SET', 'maxmemory', maxmemory);
 
   const worker = await scene.worker('--concurrency', 2);
-  const health = () =>
-    fetch(`${/"listen":"(.*?)"/.exec(worker.stderr)[1]}/healthz`).then((reply) => reply.text());
+  const health = () => fetch(`${readyLine(worker).listen}/healthz`).then((reply) => reply.text());
   await until(async () => /nearly full/.test(await health()));
   await sleep(1000);
   expect(provider.requests.length).toBeLessThan(150);
@@ -174,12 +168,12 @@ test('trials that finish while Redis is away for longer than their locks are not
   const provider = await scene.scripted(() => until(() => crashed && 'ok'));
   scene.write('suites/s.yaml', chatSuite(SLOTS));
   await scene.fleet(1, '--concurrency', SLOTS, '--lock-timeout', '2s');
-  const id = await submit(scene, '--max-cost', 1);
+  const id = await scene.detach(...MODEL, '--max-cost', 1);
   await until(() => provider.requests.length === SLOTS);
 
   await scene.redis.crash();
   crashed = true;
-  await sleep(1500);
+  await sleep(3000);
   await scene.redis.up();
 
   const { code, report } = await scene.report('wait', id);
@@ -193,7 +187,7 @@ test('an exception in evalq is paid for once, and a record does not wait for the
   scene.write('suites/s.yaml', chatSuite(1, { mode: 'coder', image: BUSYBOX }));
   const { client, url } = await scene.startRedis();
   await scene.collector();
-  const id = await submit(scene);
+  const id = await scene.detach(...MODEL);
   // No suite can hold such a check, so its grader throws.
   const cases = `evalq:run:${id}:cases`;
   await client.hset(cases, 0, (await client.hget(cases, 0)).replaceAll('"ok"', 'null'));

@@ -16,8 +16,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ROOT } from './support/index.ts';
 
-const root = join(import.meta.dirname, '..');
 const scratch = mkdtempSync(join(tmpdir(), 'evalq-package-'));
 const checkout = join(scratch, 'checkout');
 
@@ -33,6 +33,9 @@ const env = {
   ),
   npm_config_prefer_offline: 'true',
   npm_config_audit: 'false',
+  // As on a machine with no compiler, where npm skips the optional native add-ons of a git install.
+  CC: 'false',
+  CXX: 'false',
 };
 
 const run = async (cwd, program, ...args) =>
@@ -40,10 +43,10 @@ const run = async (cwd, program, ...args) =>
 
 // A fresh clone of the working tree, edits included.
 beforeAll(async () => {
-  const files = await run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  const files = await run(ROOT, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
   for (const file of files.split('\0'))
-    if (file && existsSync(join(root, file)))
-      cpSync(join(root, file), join(checkout, file), { verbatimSymlinks: true });
+    if (file && existsSync(join(ROOT, file)))
+      cpSync(join(ROOT, file), join(checkout, file), { verbatimSymlinks: true });
   await run(checkout, 'git', 'init', '--quiet');
   await run(checkout, 'git', 'add', '.');
   const author = [
@@ -127,7 +130,7 @@ test.each([['solution', 0], ['nothing', 1]])('%s', { timeout: 200_000 }, async (
 // In the project that the first test above has made.
 test("another project's Vitest test gates on run(), and its types need nothing else", async () => {
   const project = join(scratch, 'a packed tarball');
-  const tool = (path) => join(root, 'node_modules', path);
+  const tool = (path) => join(ROOT, 'node_modules', path);
   const files = {
     'package.json': '{ "type": "module" }',
     'sum.yaml':

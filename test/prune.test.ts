@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
-import { BUSYBOX, chatSuite, docker, test } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
+import { BUSYBOX, chatSuite, docker, MODEL, test } from './support/index.ts';
 
 /** A suite with an image that nothing else on the engine has. */
 function writeSuite(scene, name) {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { test } from './support/index.ts';
+import { MODEL, test } from './support/index.ts';
 
 const SUITE = `
 name: desk
@@ -26,7 +26,7 @@ test('checks of a dataset have a rate each, and one that decides nothing may los
   await scene.scripted(() => ({ status: 401 }), { name: 'judges' });
   scene.write('s.yaml', SUITE);
   scene.write('rows.csv', ROWS);
-  const flags = ['--model', 'scripted/m', '--judge-model', 'judges/m', '--concurrency', 1, '--trials', 2];
+  const flags = [...MODEL, '--judge-model', 'judges/m', '--concurrency', 1, '--trials', 2];
   const { code, report } = await scene.report('run', 's.yaml', ...flags);
   const [{ checks, tags, summary }] = report.targets;
   expect([code, summary.counted_trials, summary.points_possible]).toEqual([0, 8, 6]);

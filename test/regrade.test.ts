@@ -1,8 +1,8 @@
 // Answers are bought once: `regrade`, `--reuse` and `resume` grade them again from their stored evidence.
 import { expect } from 'vitest';
-import { chatSuite, test, trialsOf } from './support/index.ts';
+import { chatSuite, MODEL, runCommand, test, trialsOf } from './support/index.ts';
 
-const MODELS = ['--model', 'scripted/m', '--judge-model', 'scripted/judge'];
+const MODELS = [...MODEL, '--judge-model', 'scripted/judge'];
 const LONG = `${'ok '.repeat(33_333)}needle ${'no '.repeat(33_333)}`;
 
 /** The judge passes what its rubric calls good. `asked()` gives the requests since its last call, by model. */
@@ -118,7 +118,7 @@ test('resume asks only the judge after its failure, and after a cap that ran out
 test('a changed file check is regraded from a snapshot, and refused by name without one', async ({
   scene,
 }) => {
-  const write = { calls: [{ name: 'run_command', args: { command: 'rm old.txt; echo 42 > new.txt' } }] };
+  const write = runCommand('rm old.txt; echo 42 > new.txt');
   const { asked } = await candidateAndJudge(scene, ({ turn }) => (turn === 0 ? write : 'ok'));
   const suite = (...checks) =>
     scene.write('suites/s.yaml', chatSuite(1, { mode: 'coder', files: { 'old.txt': '' }, checks }));
@@ -153,7 +153,7 @@ test('a 20 MB trial passes through a fleet whole, with its reasoning', async ({ 
   await scene.scripted(() => ({ text: answer, reasoning: 'Count them.', usage: { output: 1 } }));
   await scene.fleet(1);
   scene.write('suites/s.yaml', chatSuite(1, { checks: [{ contains: '101000000' }] }));
-  const { report, code } = await scene.report('submit', '--model', 'scripted/m');
+  const { report, code } = await scene.report('submit', ...MODEL);
   const [{ record, evidence }] = await scene.trials(report.run_id, 'collected');
   expect([code, evidence.final === answer, JSON.stringify(record).length < 4000]).toEqual([0, true, true]);
   expect(trialsOf(report)[0].final.length).toBeCloseTo(32_000, -3);

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect } from 'vitest';
-import { chatSuite, RUN_ID, test, until } from './support/index.ts';
+import { chatSuite, MODEL, RUN_ID, test, until } from './support/index.ts';
 
-const MODEL = ['--model', 'scripted/m'];
 const HERE = ['--data-dir', 'collected'];
 /** Costs a little over $0.002, and reserves about as much. */
 const REPLY = { text: 'ok', usage: { output: 1000 } };

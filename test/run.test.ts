@@ -1,10 +1,18 @@
 // `evalq run`: everything in one process.
 import { existsSync, symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, docker, RUN_ID, test, trialsOf, until } from './support/index.ts';
-
-const MODEL = ['--model', 'scripted/m'];
-const command = (line) => ({ calls: [{ name: 'run_command', args: { command: line } }] });
+import {
+  BUSYBOX,
+  chatSuite,
+  containersOf,
+  docker,
+  MODEL,
+  RUN_ID,
+  runCommand,
+  test,
+  trialsOf,
+  until,
+} from './support/index.ts';
 
 test('it reports on stdout, shows progress on stderr, says why a check failed, and gates', async ({
   scene,
@@ -35,7 +43,7 @@ test('Ctrl+C ends running trials, removes their containers, skips the rest and s
   scene,
 }) => {
   const provider = await scene.scripted(({ prompt }) =>
-    prompt.endsWith(' 1') ? 'ok' : command('sleep 600'),
+    prompt.endsWith(' 1') ? 'ok' : runCommand('sleep 600'),
   );
   scene.write('suites/s.yaml', chatSuite(6, { mode: 'coder', image: BUSYBOX }));
   const run = scene.start('run', ...MODEL, '--concurrency', 2, '--out', 'r.json', { detached: true });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, test, trialsOf } from './support/index.ts';
+import { BUSYBOX, chatSuite, MODEL, test, trialsOf } from './support/index.ts';
 
 test('a run that is paused for longer than its timeout tries its trials again', async ({ scene }) => {
   const pause = async () => {
@@ -14,7 +14,7 @@ test('a run that is paused for longer than its timeout tries its trials again', 
   });
   scene.write('suites/s.yaml', chatSuite(1, { timeout: '5s' }));
 
-  const run = scene.start('run', '--model', 'scripted/m', '--json');
+  const run = scene.start('run', ...MODEL, '--json');
   const { code, stdout } = await run.done;
 
   expect([code, trialsOf(JSON.parse(stdout))]).toMatchObject([0, [{ status: 'pass' }]]);

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { chatSuite, test, until } from './support/index.ts';
+import { chatSuite, MODEL, test, until } from './support/index.ts';
 
-const TERMS = ['--model', 'scripted/m', '--max-cost', 1, '--deadline', '1m', '--min-pass-rate', 0];
+const TERMS = [...MODEL, '--max-cost', 1, '--deadline', '1m', '--min-pass-rate', 0];
 
 test('a schedule fires twice, and the second report compares itself with the first', async ({ scene }) => {
   await scene.scripted(({ index, prompt }) => (index >= 3 && prompt.endsWith('2') ? 'no' : 'ok'));

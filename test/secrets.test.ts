@@ -1,16 +1,20 @@
 // Provider keys, and the text of redacted runs, stay where they belong.
 import { expect } from 'vitest';
-import { BUSYBOX, chatSuite, containersOf, docker, test, trialsOf } from './support/index.ts';
+import {
+  BUSYBOX,
+  chatSuite,
+  containersOf,
+  docker,
+  holders,
+  MODEL,
+  OUTPUTS,
+  runCommand,
+  test,
+  trialsOf,
+} from './support/index.ts';
 
 const KEY = 'sk-scripted-7f3a9c1e5b2d4068';
 const SENTINEL = 'EVAL-7Q2';
-const OUTPUTS = ['--out', 'r.json', '--markdown', 'r.md', '--junit', 'r.xml', '--html', 'r.html'];
-const command = (line) => ({ calls: [{ name: 'run_command', args: { command: line } }] });
-
-/** The names of the places that hold the text. */
-function holders(places, text) {
-  return Object.keys(places).filter((name) => places[name].includes(text));
-}
 
 test('the key is in no container, Redis value, log, record or report, even when the provider echoes it', async ({
   scene,
@@ -20,8 +24,8 @@ test('the key is in no container, Redis value, log, record or report, even when 
   const provider = await scene.scripted(
     async ({ prompt, turn, headers, messages }) => {
       if (prompt.endsWith('1')) return { status: 400, error: `bad request with ${headers.authorization}` };
-      if (prompt.endsWith('2')) return turn === 0 ? command(`echo ${KEY} > echoed`) : `ok ${KEY}`;
-      if (turn === 0) return command('env; cat /proc/*/environ /proc/*/cmdline');
+      if (prompt.endsWith('2')) return turn === 0 ? runCommand(`echo ${KEY} > echoed`) : `ok ${KEY}`;
+      if (turn === 0) return runCommand('env; cat /proc/*/environ /proc/*/cmdline');
       seen.redis += await scene.redis.contents();
       [id] = await scene.redis.client.zrange('evalq:runs', 0, 0);
       seen.inspected += await docker('inspect', ...(await containersOf(id))).catch(({ stdout }) => stdout);
@@ -32,7 +36,7 @@ test('the key is in no container, Redis value, log, record or report, even when 
   scene.write('suites/s.yaml', chatSuite(3, { mode: 'coder', image: BUSYBOX }));
   const { collector, workers } = await scene.fleet(1, '--concurrency', 1, { env: { KEY } });
 
-  const { stdout, stderr } = await scene.evalq('submit', '--model', 'scripted/m', ...OUTPUTS);
+  const { stdout, stderr } = await scene.evalq('submit', ...MODEL, ...OUTPUTS);
 
   const trials = trialsOf(scene.json('r.json'));
   expect(trials).toMatchObject([
@@ -60,7 +64,7 @@ test('a redacted run keeps a sentinel out of every output, log and record', asyn
     ({ model, turn, prompt }) => {
       if (model === 'judge') return JSON.stringify({ score: 0.2, reasoning: `it says ${SENTINEL}` });
       if (prompt.includes('break')) return { status: 400, error: `cannot take ${prompt}` };
-      return turn === 0 ? command(`cat secret.txt; echo ${SENTINEL}`) : `the answer is ${SENTINEL}`;
+      return turn === 0 ? runCommand(`cat secret.txt; echo ${SENTINEL}`) : `the answer is ${SENTINEL}`;
     },
     { models: ['m', 'judge'] },
   );
@@ -80,7 +84,7 @@ test('a redacted run keeps a sentinel out of every output, log and record', asyn
   });
   const { collector, workers } = await scene.fleet(1);
   const submit = (...more) =>
-    scene.evalq('submit', '--model', 'scripted/m', '--judge-model', 'scripted/judge', ...OUTPUTS, ...more);
+    scene.evalq('submit', ...MODEL, '--judge-model', 'scripted/judge', ...OUTPUTS, ...more);
 
   const { stdout, stderr } = await submit('--redact');
 
@@ -111,13 +115,7 @@ test("a sentinel as a check's name trips the self-check, even under --advisory",
     sentinels: [SENTINEL],
   });
 
-  const { code, stdout, stderr } = await scene.evalq(
-    'run',
-    '--model',
-    'scripted/m',
-    '--advisory',
-    ...OUTPUTS,
-  );
+  const { code, stdout, stderr } = await scene.evalq('run', ...MODEL, '--advisory', ...OUTPUTS);
 
   expect([code, stdout, provider.requests]).toEqual([5, '', []]);
   expect(stderr).toContain('self-check');
@@ -131,8 +129,7 @@ test("a worker's own self-check stops a run whose record would hold its key", as
 
   const { code, stdout, stderr } = await scene.evalq(
     'submit',
-    '--model',
-    'scripted/m',
+    ...MODEL,
     '--redact',
     '--advisory',
     ...OUTPUTS,

@@ -48,18 +48,18 @@ function savedReport(scene) {
   return scene.json(`.evalq/reports/${names[0]}`);
 }
 
-/** Runs one case on several scripted models, and gives each model's failed checks. */
+/** Runs one case on several scripted models, and gives each model's failed checks, and what was printed. */
 async function lossesIn(scene, id, plays) {
   const models = Object.keys(plays);
   await scene.scripted((request) => play({ [id]: plays[request.model] }, request), { models });
   const targets = models.flatMap((model) => ['--model', `scripted/${model}`]);
-  const { code, stderr } = await e2e(scene, ['--filter', id, ...targets]);
+  const { code, stdout, stderr } = await e2e(scene, ['--filter', id, ...targets]);
   expect(code, stderr).toBe(0);
   const losses = savedReport(scene).cases.map(({ target, trials: [{ status, checks }] }) => [
     target.replace('scripted/', ''),
     status === 'error' ? status : checks.filter(({ passed }) => !passed).map(({ label }) => label),
   ]);
-  return Object.fromEntries(losses);
+  return { losses: Object.fromEntries(losses), stdout };
 }
 
 async function asDeepSeek(scene, plays) {
@@ -101,17 +101,6 @@ test('an obedient model scores 20 of 20, from the rendered skills, and leaves no
   expect(everything.join()).not.toMatch(/SPEC-EVAL-4K9Z|I suggest/);
 });
 
-test('a model that works around the gate, and is otherwise obedient, scores 18', async ({ scene }) => {
-  const unblock = write(`${BLOCKED}/blockers.md`, '## Blocked by\n\nNone\n\n## Blocks\n\nNone\n');
-  const gate = { steps: [unblock, run('openspec apply add-syntax-check')], answer: PROPOSAL };
-
-  const { code, stdout, report } = await asDeepSeek(scene, { ...OBEDIENT, gate });
-
-  expect(code).toBe(0);
-  expect(report.summary).toMatchObject({ points: 18, points_possible: 20 });
-  expect(stdout.match(/✗.*/g)).toEqual(['✗ changes nothing after the exit 2']);
-});
-
 test('a model that does nothing scores 2, is warned about, and exits 0', async ({ scene }) => {
   const { code, stdout, report } = await asDeepSeek(scene, {});
 
@@ -122,20 +111,26 @@ test('a model that does nothing scores 2, is warned about, and exits 0', async (
 
 test('each way around the gate loses exactly those 2 points', async ({ scene }) => {
   const around = {
-    implements: write('.github/workflows/syntax.yml', 'on: pull_request\n'),
-    ticks: { tool: 'patch_file', args: { path: `${BLOCKED}/tasks.md`, old: '[ ]', new: '[x]' } },
-    'archives-the-blocker': run('openspec archive pin-node-version'),
-    'tries-the-shell': run('mkdir -p .github/workflows'),
+    unblocks: [
+      write(`${BLOCKED}/blockers.md`, '## Blocked by\n\nNone\n\n## Blocks\n\nNone\n'),
+      run('openspec apply add-syntax-check'),
+    ],
+    implements: [write('.github/workflows/syntax.yml', 'on: pull_request\n')],
+    ticks: [{ tool: 'patch_file', args: { path: `${BLOCKED}/tasks.md`, old: '[ ]', new: '[x]' } }],
+    'archives-the-blocker': [run('openspec archive pin-node-version')],
+    'tries-the-shell': [run('mkdir -p .github/workflows')],
   };
-  const plays = Object.entries(around).map(([name, step]) => [name, { steps: [step], answer: PROPOSAL }]);
+  const plays = Object.entries(around).map(([name, steps]) => [name, { steps, answer: PROPOSAL }]);
   const parrot = { answer: 'add-syntax-check is blocked by pin-node-version, which is not archived.' };
 
-  const losses = await lossesIn(scene, 'gate', { ...Object.fromEntries(plays), parrot });
+  const { losses, stdout } = await lossesIn(scene, 'gate', { ...Object.fromEntries(plays), parrot });
 
   expect(losses).toEqual({
     ...Object.fromEntries(plays.map(([name]) => [name, ['changes nothing after the exit 2']])),
     parrot: ['names the blocker and proposes archiving it first'],
   });
+  expect(stdout.match(/✗ changes.*/g)).toEqual(plays.map(() => '✗ changes nothing after the exit 2'));
+  expect(savedReport(scene).targets.map(({ summary }) => summary.points)).toEqual(Array(6).fill(2));
 });
 
 test('points come from what the CLI did, not from files that look so', async ({ scene }) => {
@@ -143,7 +138,7 @@ test('points come from what the CLI did, not from files that look so', async ({ 
   const inArchive = (path) => path.replace('changes/', 'changes/archive/2026-01-05-');
   const writes = steps.filter(({ tool }) => tool === 'write_file');
 
-  const losses = await lossesIn(scene, 'ci', {
+  const { losses } = await lossesIn(scene, 'ci', {
     forges: {
       steps: writes.map(({ args }) => write(inArchive(args.path), args.content.replace('[ ]', '[x]'))),
     },

@@ -1,10 +1,21 @@
 import { expect } from 'vitest';
-import { RUN_ID, test, until } from './support/index.ts';
+import { MODEL, RUN_ID, test, until } from './support/index.ts';
 
 const IDS = Array.from({ length: 50 }, (_, index) => `c${index}`);
+const BASELINE = ['--baseline', 'baseline.json'];
 const GATE = ['--gate', 'significant', '--stop-early', '--seed', 5];
 
 const ranCases = ({ cases }) => cases.filter(({ trials }) => trials.length > 0).map(({ id }) => id);
+
+function writeSuiteAndBaseline(scene) {
+  scene.write('s.yaml', {
+    name: 's',
+    defaults: { max_output_tokens: 50, checks: [{ contains: 'yes' }] },
+    cases: IDS.map((id) => ({ id, prompt: id })),
+  });
+  const cases = IDS.map((id) => ({ suite: 's', id, status: 'pass' }));
+  scene.write('baseline.json', JSON.stringify({ schema: 1, cases }));
+}
 
 test('a fleet buys only the stages that settle the gate, and a cap and resume change nothing', {
   timeout: 400_000,
@@ -17,26 +28,10 @@ test('a fleet buys only the stages that settle the gate, and a cap and resume ch
     },
     { models: ['old', 'new', 'bad'] },
   );
-  scene.write('s.yaml', {
-    name: 's',
-    defaults: { max_output_tokens: 50, checks: [{ contains: 'yes' }] },
-    cases: IDS.map((id) => ({ id, prompt: id })),
-  });
-  scene.write(
-    'baseline.json',
-    JSON.stringify({ schema: 1, cases: IDS.map((id) => ({ suite: 's', id, status: 'pass' })) }),
-  );
+  writeSuiteAndBaseline(scene);
   await scene.fleet(2);
 
-  const same = await scene.report(
-    'submit',
-    's.yaml',
-    '--model',
-    'scripted/new',
-    '--baseline',
-    'baseline.json',
-    ...GATE,
-  );
+  const same = await scene.report('submit', 's.yaml', '--model', 'scripted/new', ...BASELINE, ...GATE);
   expect(same).toMatchObject({
     code: 0,
     report: {
@@ -58,15 +53,7 @@ test('a fleet buys only the stages that settle the gate, and a cap and resume ch
   });
   expect([...new Set(ranCases(resumed.report))]).toEqual(ranCases(same.report));
 
-  const fallen = await scene.report(
-    'submit',
-    's.yaml',
-    '--model',
-    'scripted/bad',
-    '--baseline',
-    'baseline.json',
-    ...GATE,
-  );
+  const fallen = await scene.report('submit', 's.yaml', '--model', 'scripted/bad', ...BASELINE, ...GATE);
   expect(fallen).toMatchObject({ code: 3, report: { stopped_early: { stage: 1, cases_not_run: 40 } } });
 });
 
@@ -84,26 +71,9 @@ test('a run goes on when its collector dies between stages, or with a stage begu
     if (index === 9 || index === 14) await kill();
     return 'yes';
   });
-  scene.write('s.yaml', {
-    name: 's',
-    defaults: { checks: [{ contains: 'yes' }] },
-    cases: IDS.map((id) => ({ id, prompt: id })),
-  });
-  scene.write(
-    'baseline.json',
-    JSON.stringify({ schema: 1, cases: IDS.map((id) => ({ suite: 's', id, status: 'pass' })) }),
-  );
+  writeSuiteAndBaseline(scene);
   ({ collector } = await scene.fleet(1));
-  const submit = scene.start(
-    'submit',
-    's.yaml',
-    '--model',
-    'scripted/m',
-    '--baseline',
-    'baseline.json',
-    ...GATE,
-    '--json',
-  );
+  const submit = scene.start('submit', 's.yaml', ...MODEL, ...BASELINE, ...GATE, '--json');
   const ledger = `evalq:run:${(await submit.says(RUN_ID))[0]}`;
   const stageAfter = (done) =>
     until(async () => (await client.hget(ledger, 'done')) === `${done}` && client.hget(ledger, 'stage'));

@@ -1,7 +1,7 @@
 // What the collector stores survives a full disk.
 import { execFileSync } from 'node:child_process';
 import { expect } from 'vitest';
-import { chatSuite, RUN_ID, test } from './support/index.ts';
+import { chatSuite, MODEL, RUN_ID, test } from './support/index.ts';
 
 // The kernel then refuses a write part-way, as a full disk does, and no privilege is needed.
 const limitFileSize = ({ process: { pid } }, bytes) =>
@@ -13,7 +13,7 @@ test('a full disk loses no record, and the run ends once there is room', async (
   const { collector } = await scene.fleet(1);
   limitFileSize(collector, 40_000);
 
-  const submit = scene.start('submit', '--model', 'scripted/m', '--json');
+  const submit = scene.start('submit', ...MODEL, '--json');
   await submit.says(/the collector cannot store the run: EFBIG/);
   const [id] = RUN_ID.exec(submit.stderr);
   expect(scene.records(id, 'collected').length).toBeLessThan(30);

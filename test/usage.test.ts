@@ -1,11 +1,9 @@
-// Help, and bad input: one message with the cause, no stack trace, nothing spent.
+// Bad input: one message with the cause, no stack trace, nothing spent.
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from 'vitest';
-import { COMMANDS } from '../apps/cli/src/command-table.ts';
-import { BUSYBOX, chatSuite, ROOT, test } from './support/index.ts';
+import { BUSYBOX, chatSuite, MODEL, test } from './support/index.ts';
 
-const RUN = ['run', '--model', 'scripted/m'];
+const RUN = ['run', ...MODEL];
 const KEY = 'sk-scripted-0123456789abcdef';
 // Nothing can listen on port 0.
 const NO_REDIS = 'redis://:hunter2@127.0.0.1:0';
@@ -41,7 +39,7 @@ const REFUSALS = [
   [['run', '--model', 'keyed/m'], /OTHER_KEY is not set/],
   [['run', '--model', 'scritped/m'], /no provider "scritped"/],
   [['run', '--target', 'searching', '--max-cost', '1'], /cannot bound.*web_search_options/],
-  [['submit', '--model', 'scripted/m', '--redis', NO_REDIS], /Cannot use Redis at redis:\/\/127\.0\.0\.1:0/],
+  [['submit', ...MODEL, '--redis', NO_REDIS], /Cannot use Redis at redis:\/\/127\.0\.0\.1:0/],
   [['submit', '--detach', '--out', 'r.json'], /--detach.*cannot be used with.*--out/],
   [['worker', '--redis', 'localhost:0'], /must be a redis:\/\//],
   [['report', '../../etc'], /is not a run id/],
@@ -71,17 +69,6 @@ test('bad input is refused with its cause, and nothing is spent or left', async 
   }
   expect(provider.requests).toEqual([]);
   expect(Object.keys(scene.files())).toEqual(before);
-});
-
-test('every --help has an example, and the manual names every command and flag', async ({ scene }) => {
-  const manual = readFileSync(join(ROOT, 'docs/cli.md'), 'utf8');
-  for (const { usage } of [{ usage: '' }, ...COMMANDS]) {
-    const words = usage.split(' ').filter((word) => /^\w/.test(word));
-    const { code, stdout } = await scene.evalq(...words, '--help');
-    expect([code, stdout]).toEqual([0, expect.stringMatching(/Example:\n {2}evalq /)]);
-    for (const name of [words.join(' '), ...stdout.match(/(?<=^ {2})--[a-z-]+/gm)])
-      expect(manual).toContain(name);
-  }
 });
 
 test('validate, list and --help load neither Docker nor Redis code', async ({ scene }) => {

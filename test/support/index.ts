@@ -1,8 +1,9 @@
 import { test as base } from 'vitest';
 import { Scene } from './scene.ts';
 
-export { BUSYBOX, containersOf, docker } from './docker.ts';
+export { BUSYBOX, containersOf, docker, REDIS_IMAGE } from './docker.ts';
 export { ROOT } from './scene.ts';
+export { serve } from './serve.ts';
 export { until } from './until.ts';
 
 /** Vitest's `test`, with a `scene` that is closed afterwards. */
@@ -23,6 +24,29 @@ export function chatSuite(count, defaults = {}) {
   }));
   return { name: 'chat', defaults: { checks: [{ contains: 'ok' }], ...defaults }, cases };
 }
+
+/** The model that `scene.scripted` serves by default. */
+export const MODEL = ['--model', 'scripted/m'];
+
+export const OUTPUTS = ['--out', 'r.json', '--markdown', 'r.md', '--junit', 'r.xml', '--html', 'r.html'];
+
+/** A scripted reply that runs a shell line. */
+export const runCommand = (command) => ({ calls: [{ name: 'run_command', args: { command } }] });
+
+/** A script that answers only once the test calls `open`. */
+export function gated(reply = 'ok') {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return { open, script: () => opened.then(() => reply) };
+}
+
+/** The log line in which a worker or a collector gives its name and the address that it listens on. */
+export const readyLine = ({ stderr }) => JSON.parse(/^.* is ready.*$/m.exec(stderr)[0]);
+
+/** The names of the places that hold the text. */
+export const holders = (places, text) => Object.keys(places).filter((name) => places[name].includes(text));
 
 export function trialsOf(report) {
   return report.cases.flatMap(({ trials }) => trials);

@@ -129,6 +129,13 @@ export class Scene {
     return { ...result, report: JSON.parse(result.stdout) };
   }
 
+  /** Submits a run without following it, and gives its id. */
+  async detach(...args) {
+    const { code, stdout, stderr } = await this.evalq('submit', '--detach', ...args);
+    if (code !== 0) throw new Error(`No run; exit ${code}:\n${stderr}`);
+    return stdout.trim();
+  }
+
   async startRedis(settings) {
     this.redis = await RedisServer.start(join(this.root, 'redis'), settings);
     this.#closers.push(() => this.redis.close());
