@@ -46,6 +46,7 @@ export function reportHead(
   records: RecordSet,
   outcome: RunOutcome,
   cases: CaseReport[],
+  { compare = true } = {},
 ): Omit<Report, 'cases'> {
   const identities = manifest.targets.map((target) => targetIdentity(target, records));
   const targets = reportTargets(identities, cases);
@@ -90,10 +91,7 @@ export function reportHead(
     unpriced: unpricedModels(manifest, targets),
     summary: (only && targets[0]?.summary) ?? summarize(cases),
     targets,
-    between_targets: betweenTargets(
-      targets.map(({ name }) => name),
-      cases,
-    ),
+    between_targets: betweenTargets(compare ? targets.map(({ name }) => name) : [], cases),
   };
 }
 

@@ -2,7 +2,7 @@ import { collect, largest } from '../group-by.ts';
 import { meanOf, sumOf } from '../numbers.ts';
 import type { CaseReport, CheckRate } from '../report.ts';
 import { meanInterval } from '../stats/mean-interval.ts';
-import { checkTallies, meanMetrics, meanScore } from './check-tallies.ts';
+import { type CheckTally, checkTallies, meanMetrics, meanScore } from './check-tallies.ts';
 import { classificationOf } from './classification.ts';
 import { rateCalculator } from './rate-of.ts';
 
@@ -12,8 +12,14 @@ export const MOST_METRICS = 100;
 /** One target's rate for each check, in the order in which the suites first have them. */
 export function checkRates(cases: readonly CaseReport[]): CheckRate[] {
   const rateOf = rateCalculator();
+  // The viewer gives one object for all the cases that had the same outcome.
+  const known = new Map<CaseReport, [string, CheckTally][]>();
   const byLabel = collect(
-    cases.flatMap((result) => (result.planned_trials > 0 ? [...checkTallies(result)] : [])),
+    cases.flatMap((result) => {
+      const own = known.get(result) ?? (result.planned_trials > 0 ? [...checkTallies(result)] : []);
+      known.set(result, own);
+      return own;
+    }),
   );
   return [...byLabel].map(([label, all]) => {
     const tallies = all.filter(({ counted_trials }) => counted_trials > 0);

@@ -85,8 +85,11 @@ export const passShare = ({ passed_trials, counted_trials }: Outcomes) => passed
 
 export const meanScore = ({ trials }: CheckTally) => meanOf(trials, ({ score }) => score) ?? 0;
 
+const NO_METRICS: ReadonlyMap<string, number> = new Map();
+
 /** Each metric's mean over the trials that gave it. */
-export function meanMetrics({ trials }: CheckTally): Map<string, number> {
+export function meanMetrics({ trials }: CheckTally): ReadonlyMap<string, number> {
+  if (trials.every(({ metrics }) => metrics === undefined)) return NO_METRICS;
   const values = trials.flatMap(({ metrics = {} }) => Object.entries(metrics));
   const byName = [...groupBy(values, ([name]) => name)];
   return new Map(byName.map(([name, own]) => [name, meanOf(own, ([, value]) => value) ?? 0]));

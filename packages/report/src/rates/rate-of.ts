@@ -1,3 +1,4 @@
+import { groupBy } from '../group-by.ts';
 import type { Outcomes } from '../stats/differences.ts';
 import { shareInterval } from '../stats/share-interval.ts';
 
@@ -19,11 +20,12 @@ export function rateCalculator() {
 
 function rateOf(cases: readonly Counts[]) {
   if (cases.length === 0) return { pass_rate: null, low: null, high: null };
+  const alike = groupBy(cases, (each) => `${each.passed_trials} ${each.counted_trials} ${each.group ?? ''}`);
   const { value, low, high } = shareInterval(
-    cases.map(({ passed_trials, counted_trials, group }) => ({
+    [...alike.values()].map(({ 0: { passed_trials, counted_trials, group }, length }) => ({
       value: passed_trials / counted_trials,
       draws: counted_trials,
-      cases: 1,
+      cases: length,
       group,
     })),
   );

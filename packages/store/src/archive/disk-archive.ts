@@ -16,6 +16,8 @@ import { searchAnswers } from './search-answers.ts';
 /** A baseline's figures are one JSON value, which takes several times its size to parse. */
 const LARGEST_BASELINE_MB = 25;
 
+const FILES_AT_ONCE = 10;
+
 export function diskArchive(dataDir: string): Archive {
   const open = (id: string) => {
     const run = new StoredRun(dataDir, id);
@@ -42,13 +44,15 @@ export function diskArchive(dataDir: string): Archive {
       return searchAnswers(fileOf(open(run), name), word, from);
     },
     async findCase({ key, runs, limit }) {
-      const found: FoundCase[] = [];
-      for (const run of runs) {
+      const search = async (run: string) => {
         const stored = new StoredRun(dataDir, run);
         const results = await findCaseLines<CaseReport>(stored, 'report.json', key).catch(() => []);
-        if (results.length > 0 && found.push({ run, results: results.map(withoutAnswers) }) >= limit) break;
-      }
-      return found;
+        return results.length > 0 ? [{ run, results: results.map(withoutAnswers) }] : [];
+      };
+      const found: FoundCase[] = [];
+      for (let at = 0; at < runs.length && found.length < limit; at += FILES_AT_ONCE)
+        found.push(...(await Promise.all(runs.slice(at, at + FILES_AT_ONCE).map(search))).flat());
+      return found.slice(0, limit);
     },
     trial: async ({ run, ...trial }) => readTrial(open(run), trial),
     async contents({ run: id, hashes }) {

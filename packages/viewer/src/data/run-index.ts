@@ -91,20 +91,19 @@ export class RunIndexer {
 
   /**
    * For a run that is going. `result` is the case of `cell`, in which `trial` has taken the place of `replaced`.
-   * Only a trial that does not count is ever replaced.
+   * It mends the causes and notices; `cellOf` gives the rest of the cell.
    */
-  update(cell: IndexedCell, result: CaseReport, trial: TrialReport, replaced: TrialReport): void {
+  replaceTrial(cell: IndexedCell, result: CaseReport, trial: TrialReport, replaced: TrialReport): void {
     const key = caseKey(result);
     const causesOfTrial = (one: TrialReport) =>
       explain(one, result).flatMap(([identity]) => this.causePlaces.get(identity) ?? []);
-    const others = result.trials.filter(({ n }) => n !== trial.n).flatMap(causesOfTrial);
     for (const place of causesOfTrial(replaced)) {
       const tally = tallyOf(this.causes[place] as IndexedCause, result.target);
       tally.trials--;
       tally.examples = tally.examples.filter((example) => example.key !== key || example.n !== trial.n);
+      cell.causes = [...new Set(result.trials.filter(({ n }) => n !== trial.n).flatMap(causesOfTrial))];
     }
-    const causes = this.addCauses(key, result, [trial], [...new Set(others)]);
-    Object.assign(cell, cellOf(result), { change: cell.change, causes });
+    cell.causes = this.addCauses(key, result, [trial], cell.causes);
     this.addNotable(result, [trial]);
   }
 

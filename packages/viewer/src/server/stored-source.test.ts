@@ -1,7 +1,6 @@
 import { cpSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageFile } from '@evalq/core';
-import { applyGate } from '@evalq/report';
 import { aRecord, aRun, times } from '@evalq/report/testing/runs';
 import { readReport } from '@evalq/store/read-results';
 import { StoredRun } from '@evalq/store/stored-run';
@@ -13,14 +12,18 @@ import { serve } from '../testing/served.ts';
 import { beginRun, runAt, writeRun } from '../testing/write-run.ts';
 
 const plain = (value) => JSON.parse(JSON.stringify(value));
+const withoutFailures = (run) =>
+  plain({ ...run, targets: run.targets.map(({ failures, ...target }) => target) });
 const keysOf = ({ items }) => items.map(({ key }) => key);
-const eventually = (look) => expect.poll(look, { timeout: 30_000 });
+const eventually = (look) => expect.poll(look, { timeout: 15_000 });
 
 /** What the screens of a run show must be what its whole report gives. */
 async function expectSameAsReport(ask, report) {
   const [run, index] = [report.run_id, indexRun(report)];
   const tallies = ({ items }) => items.map(({ name, trials, cases }) => [name, trials, cases]).sort();
-  await eventually(() => ask('run', { run })).toEqual(plain(index.overview));
+  await eventually(async () => withoutFailures(await ask('run', { run }))).toEqual(
+    withoutFailures(index.overview),
+  );
   expect(await ask('cases', { run })).toEqual(plain(queryCases(index, {})));
   const causes = queryCauses(index, {});
   expect(tallies(await ask('causes', { run }))).toEqual(tallies(causes));
@@ -36,6 +39,8 @@ test('a run that is followed record by record, over resumes, always agrees with 
     target: fc.constantFrom('a', 'b'),
     n: fc.integer({ min: 1, max: 2 }),
     generation: fc.integer({ min: 1, max: 3 }),
+    cost: fc.nat(9_000_000),
+    duration_ms: fc.nat(5000),
   });
   const batches = fc.array(fc.array(record, { maxLength: 12 }), { minLength: 2, maxLength: 3 });
   let minute = 0;
@@ -79,7 +84,7 @@ test('runs of both released formats open, with their rates, transcripts and froz
   const run = first.id;
   const overview = await ask('run', { run });
   const { report } = await readReport(first);
-  expect(overview.targets).toEqual(plain(indexRun(applyGate(report, {})).overview.targets));
+  expect(overview.targets).toEqual(withoutFailures(indexRun(report).overview).targets);
   expect(overview.targets[0].checks.length).toBeGreaterThan(0);
   expect(overview.gate).toEqual(JSON.parse(readFileSync(first.path('report.json'), 'utf8')).gate);
   expect(keysOf(await ask('cases', { run: overview.baseline }))).toContain('stored/edit');

@@ -18,8 +18,9 @@ import { RunList } from './runs/run-list.ts';
 /** After a run's id, it names the figures that the run keeps of its baseline. */
 const BASELINE = '.baseline';
 
-/** docs/viewer.md states it. */
+/** A case's history has at most so many runs, from among so many of its suite's. docs/viewer.md states both. */
 const CASE_HISTORY_RUNS = 100;
+const SCANNED_RUNS = 300;
 
 type Query<Method extends keyof Source> = Parameters<Source[Method]>[0];
 
@@ -108,7 +109,8 @@ export class StoredSource implements Source {
     const suite = key.slice(0, key.indexOf('/'));
     const candidates = rows
       .filter(({ state, suites }) => state === 'finished' && suites.includes(suite))
-      .sort((a, b) => b.started_at.localeCompare(a.started_at));
+      .sort((a, b) => b.started_at.localeCompare(a.started_at))
+      .slice(0, SCANNED_RUNS);
     const searches = this.archives.map((archive) => {
       const runs = candidates.map(({ run_id }) => run_id).filter((id) => archiveOf.get(id) === archive);
       return runs.length > 0 ? archive.findCase({ key, runs, limit: CASE_HISTORY_RUNS }) : [];

@@ -5,7 +5,6 @@ import {
   type Report,
   reportCase,
   reportCases,
-  reportHead,
   reportTrial,
   supersedes,
   type TrialReport,
@@ -16,9 +15,10 @@ import { rateLabel } from '@evalq/report/rates/rated-checks';
 import type { Archive, LinePage, RunHead } from '@evalq/store/archive/archive';
 import { START } from '@evalq/store/read-lines';
 import { StoredSpend } from '@evalq/store/stored-spend';
-import { type IndexedCell, type RunIndex, RunIndexer } from '../../data/run-index.ts';
+import { cellOf, type IndexedCell, type RunIndex, RunIndexer } from '../../data/run-index.ts';
 import type { RunOverview, RunState } from '../../data/source.ts';
 import type { OpenRun } from './open-run.ts';
+import { RatesSoFar } from './rates-so-far.ts';
 import { readPages } from './read-pages.ts';
 import { SharedValues } from './shared-values.ts';
 import { WordSearch } from './word-search.ts';
@@ -32,12 +32,12 @@ const QUICK_RATES_MS = 100;
 /** More than the first line of an error, by which failures are grouped. */
 const ERROR_CHARS = 400;
 
-const MOST_SAMPLES = 1000;
-
 /** A case on one target. */
 interface Entry {
   /** With only what the rates are computed from. */
   result: CaseReport;
+  /** In `RatesSoFar`. */
+  place: number;
   cell: IndexedCell;
   view: TrialView;
   /** Of its trials' records that came after a `resume`, by trial number. */
@@ -51,12 +51,9 @@ interface Entry {
 export class FollowedRun implements OpenRun {
   /** By target, then by case. */
   private readonly entries = new Map<string, Map<string, Entry>>();
-  private readonly results: CaseReport[] = [];
   private readonly cellOfLine: (IndexedCell | undefined)[] = [];
   private readonly shared = new SharedValues();
-  /** One case for each kind of grading, and one record for each model and image: all that a report's head needs. */
-  private readonly sampleCases = new Map<unknown, Case>();
-  private readonly sampleRecords = new RecordSet();
+  private readonly figures: RatesSoFar;
   private readonly groupNumbers = new Map<string, string>();
   private readonly spend: StoredSpend;
   private readonly indexer: RunIndexer;
@@ -71,6 +68,7 @@ export class FollowedRun implements OpenRun {
     private readonly stored: RunHead,
   ) {
     this.spend = new StoredSpend(stored.resumed);
+    this.figures = new RatesSoFar(stored.spec);
     this.rates = { head: this.computeHead(), line: -1, nextAt: 0 };
     this.indexer = new RunIndexer(this.rates.head, { searchChars: 0 });
     const scan = (word: string, from = START) => archive.search({ run, file: 'records.jsonl', word, from });
@@ -88,7 +86,7 @@ export class FollowedRun implements OpenRun {
   }
 
   get size(): number {
-    return 1.5 * this.results.length + this.cursor.line;
+    return 1.5 * this.figures.size + this.cursor.line;
   }
 
   get revision(): string {
@@ -137,9 +135,8 @@ export class FollowedRun implements OpenRun {
   }
 
   private computeHead(): Omit<Report, 'cases'> {
-    const { spec, report, hasLedger } = this.stored;
-    const manifest = { ...spec, cases: [...this.sampleCases.values()] };
-    const head = reportHead(manifest, this.sampleRecords, this.outcome, this.results);
+    const { report, hasLedger } = this.stored;
+    const head = this.figures.head(this.outcome);
     if (report) return { ...head, comparison: report.head.comparison, gate: report.head.gate };
     const unfinished = { resumable: this.outcome.max_cost === null || hasLedger };
     return { ...head, budget: { ...head.budget, lower_bound: true }, unfinished };
@@ -163,10 +160,11 @@ export class FollowedRun implements OpenRun {
         };
         const view = shared.of(trialView(manifest, definition, target));
         const byKey = this.entries.get(target.name) ?? new Map<string, Entry>();
-        this.entries.set(target.name, byKey.set(key, { result, cell: this.indexer.add(result), view }));
-        this.results.push(result);
-        if (this.sampleCases.size < MOST_SAMPLES && result.planned_trials > 0)
-          this.sampleCases.set(result.rated_checks, definition);
+        const place = this.figures.addCase(result, definition);
+        this.entries.set(
+          target.name,
+          byKey.set(key, { result, place, cell: this.indexer.add(result), view }),
+        );
       }
     }
   }
@@ -179,32 +177,36 @@ export class FollowedRun implements OpenRun {
   }
 
   private addRecords({ items, next }: LinePage<TrialRecord>): void {
+    const changed = new Set<Entry>();
     for (const record of items) {
       this.spend.add(record);
       const entry = this.entries.get(record.target)?.get(record.key);
       this.cellOfLine.push(entry?.cell);
-      if (entry) this.addRecord(entry, record);
+      if (entry && this.addRecord(entry, record)) changed.add(entry);
+    }
+    for (const { result, cell, view } of changed) {
+      Object.assign(result, reportCase(result, result.target, result.points_possible, result.trials));
+      const reason = result.status === 'skipped' && !view.redact ? result.trials[0]?.skip_reason : undefined;
+      if (reason !== result.skip_reason) result.skip_reason = reason;
+      Object.assign(cell, cellOf(result), { change: cell.change, causes: cell.causes });
     }
     this.cursor = next;
   }
 
-  private addRecord(entry: Entry, record: TrialRecord): void {
+  /** False where the trial's earlier record stands. */
+  private addRecord(entry: Entry, record: TrialRecord): boolean {
     const { result, cell, view } = entry;
-    const { n, generation, model_id, image_id } = record;
+    const { n, generation } = record;
     const replaced = result.trials[n - 1];
-    if (!replaced || !supersedes(record, { ...replaced, generation: entry.generations?.[n] ?? 0 })) return;
+    if (!replaced || !supersedes(record, { ...replaced, generation: entry.generations?.[n] ?? 0 }))
+      return false;
     if (generation > 1) entry.generations = Object.assign(entry.generations ?? [], { [n]: generation });
 
     const trial = reportTrial(n, record, view);
-    const trials = result.trials.with(n - 1, this.withoutText(trial, result));
-    Object.assign(result, reportCase(result, result.target, result.points_possible, trials));
-    const reason = result.status === 'skipped' && !view.redact ? trials[0]?.skip_reason : undefined;
-    if (reason !== result.skip_reason) result.skip_reason = reason;
-    this.indexer.update(cell, result, trial, replaced);
-
-    const sample = `${model_id} ${image_id}`;
-    if (!this.sampleRecords.get(sample, record.target, 1))
-      this.sampleRecords.add({ ...record, key: sample, n: 1 });
+    result.trials = result.trials.with(n - 1, this.withoutText(trial, result));
+    this.indexer.replaceTrial(cell, result, trial, replaced);
+    this.figures.addRecord(entry.place, record);
+    return true;
   }
 
   private withoutText(trial: TrialReport, { rated_checks = [] }: CaseReport): TrialReport {
