@@ -1,26 +1,6 @@
-import { join } from 'node:path';
 import { expect } from 'vitest';
 import { casesOf } from './support/benchmarks.ts';
-import { ROOT, test } from './support/index.ts';
-
-test('the samples of GSM8K, MMLU and BFCL pass with their solutions and fail with nothing', async ({
-  scene,
-}) => {
-  const suites = ['gsm8k', 'mmlu', 'bfcl'].map((name) => join(ROOT, 'suites', name));
-  const { report, stderr } = await scene.report(
-    'run',
-    ...suites,
-    '--target',
-    'solution',
-    '--target',
-    'nothing',
-  );
-  const statuses = (target) =>
-    report.cases.flatMap((one) => (one.target === target ? one.trials[0].status : []));
-  expect(statuses('solution')).toEqual(Array(9).fill('pass'));
-  expect(statuses('nothing')).toEqual(Array(9).fill('fail'));
-  expect(stderr).not.toMatch(/warning/i);
-});
+import { test } from './support/index.ts';
 
 test('a file that is not the benchmark, or not a category that it grades, is refused at its row', async ({
   scene,

@@ -15,10 +15,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { REDIS_IMAGE } from './support/docker.ts';
 import { freePort } from './support/free-port.ts';
+import { REDIS_IMAGE, ROOT } from './support/index.ts';
 
-const root = join(import.meta.dirname, '..');
 const project = mkdtempSync(join(tmpdir(), 'evalq-compose-'));
 const STACK_PREFIX = 'evalq-test-';
 const stack = `${STACK_PREFIX}${process.pid}`;
@@ -54,7 +53,7 @@ const AGENT = `
   console.log((await reply.json()).choices[0].message.content);`;
 
 async function docker(...args) {
-  const running = promisify(execFile)('docker', args, { cwd: root, env, maxBuffer: 64 * 1024 * 1024 });
+  const running = promisify(execFile)('docker', args, { cwd: ROOT, env, maxBuffer: 64 * 1024 * 1024 });
   running.child.stdin.end();
   return (await running).stdout.trim();
 }
@@ -83,8 +82,8 @@ async function submit(...args) {
 
 function writeProject() {
   for (const path of ['suites/starter.yaml', 'suites/fixtures'])
-    cpSync(join(root, path), join(project, path), { recursive: true });
-  const config = parse(readFileSync(join(root, 'docker/scripted.evalq.yaml'), 'utf8'));
+    cpSync(join(ROOT, path), join(project, path), { recursive: true });
+  const config = parse(readFileSync(join(ROOT, 'docker/scripted.evalq.yaml'), 'utf8'));
   // Workers take no trial of a provider whose key they lack, so a finished run shows that both keys arrived.
   config.providers['scripted-chat'].api_key_env = 'SCRIPTED_KEY';
   config.providers['scripted-gemini'].api_key_env = 'DEEPSEEK_API_KEY';
@@ -153,7 +152,7 @@ test('three workers give a report over all four wire formats, in a file that the
   expect(await docker('exec', collector, 'cat', `/data/runs/${report.run_id}/notices.jsonl`)).toContain(
     'HTTP 404',
   );
-}, 240_000);
+});
 
 test('the viewer is published on loopback, and shows that run at the address in its log', async () => {
   const [viewer] = await containersOf('viewer');
@@ -180,7 +179,7 @@ test('an agent in a trial container reaches its model through the gateway', asyn
     final: expect.stringContaining('token is opaque'),
   });
   expect(trial.cost_usd).toBeGreaterThan(0);
-}, 240_000);
+});
 
 test('keys reach workers only', async () => {
   const look = 'env; cat .env .env.local evalq.yaml';

@@ -2,7 +2,7 @@ import { launchBrowser, useBrowser } from '@evalq/report/testing/browser';
 import { CASE_NAMES, flawsOf, press, region, textsOf } from '@evalq/viewer/testing/screens';
 import { beforeAll, expect } from 'vitest';
 import { agentsImage } from './agents/agents-image.ts';
-import { chatSuite, test } from './support/index.ts';
+import { chatSuite, MODEL, test } from './support/index.ts';
 
 const open = useBrowser();
 
@@ -78,7 +78,7 @@ test("a regression shows the answer in the baseline's file, and a redacted page 
   let answer = 'ok, EVAL-OLD';
   await scene.scripted(() => answer);
   scene.write('suites/chat.yaml', chatSuite(1));
-  const run = ['run', '--model', 'scripted/m'];
+  const run = ['run', ...MODEL];
   await scene.evalq(...run, '--out', 'before.json', '--data-dir', 'elsewhere');
   answer = 'EVAL-NEW </script><script>alert(1)</script>';
   const caseAfter = async (...command) => {
@@ -122,9 +122,9 @@ test('the screens of all runs work by keyboard, from an empty store to a viewer 
   await page.goto(viewer.stdout.trim());
   await textsOf(page, '.empty').toEqual([expect.stringMatching(/^No runs yet/)]);
 
-  await scene.evalq('run', '--model', 'scripted/m', '--label', 'prompt=v1');
+  await scene.evalq('run', ...MODEL, '--label', 'prompt=v1');
   answer = 'no';
-  await scene.evalq('run', '--model', 'scripted/m', '--label', 'prompt=<b>v2');
+  await scene.evalq('run', ...MODEL, '--label', 'prompt=<b>v2');
   await textsOf(page, 'td .status').toEqual(['✗ below the minimum', '✓ passed']);
   await textsOf(page, '.label').toEqual(['prompt <b>v2', 'prompt v1']);
   expect(await flawsOf(page)).toEqual([]);

@@ -21,7 +21,8 @@ test('every shipped suite is proved', async ({ scene }) => {
   );
 
   expect(code, stdout + stderr).toBe(0);
-  expect(stdout.trim().split('\n').at(-1)).toMatch(/^\d+ proved$/);
+  expect(stderr).not.toMatch(/warning/i);
+  expect(stdout.trim().split('\n').at(-1)).toBe('22 proved');
   const proved = [...stdout.matchAll(/^proved +([^/]+)\//gm)].map(([, suite]) => suite);
   expect([...new Set(proved)].sort()).toEqual([
     'bfcl',

@@ -2,10 +2,10 @@
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { RUN_ID, test, until } from './support/index.ts';
+import { ROOT, RUN_ID, test, until } from './support/index.ts';
 
-const RELEASED = join(import.meta.dirname, 'fixtures/released');
-const QUEUED = join(import.meta.dirname, 'fixtures/queued');
+const RELEASED = join(ROOT, 'test/fixtures/released');
+const QUEUED = join(ROOT, 'test/fixtures/queued');
 
 const passEverything = (scene) =>
   scene.scripted(({ model }) => (model === 'judge' ? '{"score": 1}' : 'ok {"a": 1}'), {

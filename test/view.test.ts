@@ -3,7 +3,7 @@ import { launchBrowser } from '@evalq/report/testing/browser';
 import { StoredRun } from '@evalq/store/stored-run';
 import { region, textsOf } from '@evalq/viewer/testing/screens';
 import { expect, onTestFinished } from 'vitest';
-import { chatSuite, RUN_ID, test, until } from './support/index.ts';
+import { chatSuite, MODEL, RUN_ID, readyLine, test, until } from './support/index.ts';
 
 const TOKEN = 'the-token-of-this-test';
 
@@ -21,9 +21,8 @@ test('a fleet’s run is watched as it goes, from a shared address', async ({ sc
   const answer = await heldProvider(scene);
   scene.write('suites/chat.yaml', chatSuite(3));
   const { collector, workers } = await scene.fleet(1, '--concurrency', 4);
-  const { worker } = JSON.parse(/^.*worker is ready.*$/m.exec(workers[0].stderr)[0]);
-  const submitted = await scene.evalq('submit', '--detach', '--model', 'scripted/m', '--max-cost', 2);
-  const run = submitted.stdout.trim();
+  const { worker } = readyLine(workers[0]);
+  const run = await scene.detach(...MODEL, '--max-cost', 2);
   const viewer = scene.start('view', run, '--listen', 0, { env: { EVALQ_VIEW_TOKEN: TOKEN } });
   const [address] = await viewer.says(/^http\S+(?=\n)/m);
   expect(address).toMatch(new RegExp(`^http://127\\.0\\.0\\.1:\\d+/#/runs/${run}$`));
@@ -77,7 +76,7 @@ test('a fleet’s run is watched as it goes, from a shared address', async ({ sc
 test('`evalq run` is followed from another process, until it is killed', async ({ scene }) => {
   const answer = await heldProvider(scene);
   scene.write('suites/chat.yaml', chatSuite(2));
-  const command = scene.start('run', '--model', 'scripted/m', '--max-cost', 1);
+  const command = scene.start('run', ...MODEL, '--max-cost', 1);
   await answer(1, 'ok');
   await until(async () => (await StoredRun.list(scene.path('.evalq'))).length > 0);
   const [address] = await scene.start('view', 'latest', '--listen', 0).says(/^http\S+(?=\n)/m);
