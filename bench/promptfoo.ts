@@ -1,4 +1,4 @@
-import { installPromptfoo } from '../test/support/promptfoo.ts';
+import { installPromptfoo } from '../test/support/peers/promptfoo.ts';
 
 /** Gives the function that runs promptfoo on `suites/rows.csv`. */
 export function promptfooFor(scene, provider) {

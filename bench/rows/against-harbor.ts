@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { harborTrials, installHarbor } from '../../test/support/harbor.ts';
+import { harborTrials, installHarbor } from '../../test/support/peers/harbor.ts';
 import { AT_ONCE, DEBIAN } from '../coder-trials.ts';
 import { rateFigure, secondsOf } from '../measure.ts';
 

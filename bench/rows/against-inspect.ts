@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { Child } from '../../test/support/child.ts';
-import { installFromPyPi } from '../../test/support/python-peers.ts';
+import { installFromPyPi } from '../../test/support/peers/python-peers.ts';
 import { AT_ONCE, COMMANDS, coderProvider, DEBIAN, writeCoderSuite } from '../coder-trials.ts';
 import { rateFigure, secondsOf, TERMS } from '../measure.ts';
 

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, symlinkSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { harborTrials, installHarbor } from '../support/harbor.ts';
+import { harborTrials, installHarbor } from '../support/peers/harbor.ts';
 import { Scene } from '../support/scene.ts';
 
 const tasks = process.argv.slice(2).map((path) => resolve(path));

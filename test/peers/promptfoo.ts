@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { startScripted } from '@evalq/scripted';
 import { ANSWERS, CONFIG, FILES } from '../../packages/suite/src/testing/promptfoo-verdicts.ts';
-import { installPromptfoo, PROMPTFOO_HOME } from '../support/promptfoo.ts';
+import { installPromptfoo, PROMPTFOO_HOME } from '../support/peers/promptfoo.ts';
 import { Scene } from '../support/scene.ts';
 
 const [examples, ...only] = process.argv.slice(2);

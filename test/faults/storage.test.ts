@@ -1,0 +1,26 @@
+// What the collector stores survives a full disk.
+import { execFileSync } from 'node:child_process';
+import { expect } from 'vitest';
+import { chatSuite, MODEL, RUN_ID, test } from '../support/index.ts';
+
+// The kernel then refuses a write part-way, as a full disk does, and no privilege is needed.
+const limitFileSize = ({ process: { pid } }, bytes) =>
+  execFileSync('prlimit', ['--pid', `${pid}`, `--fsize=${bytes}:`]);
+
+test('a full disk loses no record, and the run ends once there is room', async ({ scene }) => {
+  const provider = await scene.scripted(() => `ok ${'x'.repeat(2000)}`);
+  scene.write('suites/s.yaml', chatSuite(30));
+  const { collector } = await scene.fleet(1);
+  limitFileSize(collector, 40_000);
+
+  const submit = scene.start('submit', ...MODEL, '--json');
+  await submit.says(/the collector cannot store the run: EFBIG/);
+  const [id] = RUN_ID.exec(submit.stderr);
+  expect(scene.records(id, 'collected').length).toBeLessThan(30);
+  limitFileSize(collector, 'unlimited');
+
+  const { code, stdout } = await submit.done;
+  expect([code, JSON.parse(stdout).summary.passed, provider.requests.length]).toEqual([0, 30, 30]);
+  expect(new Set(scene.records(id, 'collected').map(({ key }) => key)).size).toBe(30);
+  expect(scene.records(id, 'collected')).toHaveLength(30);
+});
