@@ -163,12 +163,14 @@ export async function viewer(scene) {
       await page.waitForSelector('main .empty');
       delays.push(await secondsUntil(page, () => large.add([record]), record.key));
     }
+    // The server's memory is measured over the run's end too.
+    await large.finish(outcome);
+    await page.waitForSelector('.gate');
     return [arrivalFigure('Unfinished: from a stored trial to the screen, seconds', delays)];
   };
   const browser = await launchBrowser();
   try {
     const unfinished = await tour(scene, browser, 'Unfinished', ids, ['--data-dir', dataDir], storeLate);
-    await large.finish(outcome);
     const finished = await tour(scene, browser, 'Finished', ids, ['--data-dir', dataDir]);
     await scene.startRedis();
     await scene.collector();

@@ -204,7 +204,8 @@ async function load({ archive, id }: Located, wantsBaseline: boolean): Promise<O
   if (wantsBaseline) {
     const figures = await archive.baseline({ run: id });
     if (!figures) throw new UsageError(`Run ${id} does not keep the figures of a baseline.`);
-    return { run: openBaseline(figures), check };
+    const shown = spec.redact ? { ...figures, redacted: true, labels: undefined } : figures;
+    return { run: openBaseline(shown), check };
   }
   const comparison = report?.head.comparison;
   const baseline =

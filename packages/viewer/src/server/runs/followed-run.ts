@@ -150,21 +150,18 @@ export class FollowedRun implements OpenRun {
       const key = caseKey(definition);
       for (const target of manifest.targets) {
         const whole = planned.next().value as CaseReport;
-        const result: CaseReport = {
-          ...whole,
-          group: this.groupOf(definition),
-          tags: shared.of(whole.tags),
-          trials: shared.of(whole.trials),
-          rated_checks: shared.of(whole.rated_checks),
-          check_fingerprints: undefined,
-        };
+        const about = { group: this.groupOf(definition), tags: shared.of(whole.tags) };
+        const cell = this.indexer.add(Object.assign(whole, about));
+        // Made anew, without the fields that the rates do not read.
+        const result = Object.assign(
+          reportCase(whole, target.name, whole.points_possible, shared.of(whole.trials)),
+          about,
+          { rated_checks: shared.of(whole.rated_checks) },
+        );
         const view = shared.of(trialView(manifest, definition, target));
         const byKey = this.entries.get(target.name) ?? new Map<string, Entry>();
         const place = this.figures.addCase(result, definition);
-        this.entries.set(
-          target.name,
-          byKey.set(key, { result, place, cell: this.indexer.add(result), view }),
-        );
+        this.entries.set(target.name, byKey.set(key, { result, place, cell, view }));
       }
     }
   }
@@ -186,9 +183,9 @@ export class FollowedRun implements OpenRun {
     }
     for (const { result, cell, view } of changed) {
       Object.assign(result, reportCase(result, result.target, result.points_possible, result.trials));
-      const reason = result.status === 'skipped' && !view.redact ? result.trials[0]?.skip_reason : undefined;
-      if (reason !== result.skip_reason) result.skip_reason = reason;
-      Object.assign(cell, cellOf(result), { change: cell.change, causes: cell.causes });
+      const skip_reason =
+        result.status === 'skipped' && !view.redact ? result.trials[0]?.skip_reason : undefined;
+      Object.assign(cell, cellOf(result), { skip_reason, change: cell.change, causes: cell.causes });
     }
     this.cursor = next;
   }
@@ -203,19 +200,19 @@ export class FollowedRun implements OpenRun {
     if (generation > 1) entry.generations = Object.assign(entry.generations ?? [], { [n]: generation });
 
     const trial = reportTrial(n, record, view);
-    result.trials = result.trials.with(n - 1, this.withoutText(trial, result));
+    result.trials = result.trials.with(n - 1, trial);
     this.indexer.replaceTrial(cell, result, trial, replaced);
+    this.dropText(trial, result);
     this.figures.addRecord(entry.place, record);
     return true;
   }
 
-  private withoutText(trial: TrialReport, { rated_checks = [] }: CaseReport): TrialReport {
+  private dropText(trial: TrialReport, { rated_checks = [] }: CaseReport): void {
     const checks = trial.checks.map(({ detail, tests, ...check }, index) => ({
       ...check,
       label: rateLabel(rated_checks, trial, index),
     }));
-    const slim = { ...trial, checks: this.shared.of(checks) };
-    if (trial.error) slim.error = this.shared.of(structuredClone(clip(trial.error, ERROR_CHARS)));
-    return slim;
+    trial.checks = this.shared.of(checks);
+    if (trial.error) trial.error = this.shared.of(structuredClone(clip(trial.error, ERROR_CHARS)));
   }
 }
