@@ -8,7 +8,9 @@ const timeouts = { testTimeout: 240_000, hookTimeout: 240_000 };
 
 const all = ['{apps,packages}/*/src/**/*.test.ts', '{bench,scripts,test}/**/*.test.ts'];
 // These leave nothing behind in their process, so one process runs many of them and loads each module once.
-const shared = ['packages/{checks,core,models,report,scripted,store,suite}/src/**/*.test.ts'];
+const shared = [
+  'packages/{checks,core,models,queue,report,runner,scripted,store,suite,worker}/src/**/*.test.ts',
+];
 
 export default defineConfig({
   test: {
