@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import type { WhereOptions } from '@evalq/runner/options';
 import { startViewer } from '@evalq/viewer/server/start-viewer';
 import { EXIT } from '../exit-codes.ts';
@@ -11,6 +12,8 @@ export async function view(
   run: string | undefined,
   { dataDir, redis, listen }: WhereOptions & { listen?: ListenAddress },
 ): Promise<number> {
+  // A large run stays in memory, so the command's usual room for garbage would add a third to it.
+  setFlagsFromString('--heap-growing-percent=10');
   const token = process.env.EVALQ_VIEW_TOKEN?.trim();
   const viewer = await startViewer({ dataDir: resolve(dataDir), redis, listen, token, run });
   const stopping = once(interruption(), 'abort');

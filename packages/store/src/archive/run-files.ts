@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { caseKey, messageOf } from '@evalq/core';
+import { caseKey } from '@evalq/core';
 import { type Cursor, readLines } from '../read/read-lines.ts';
 import type { StoredRun } from '../stored-run.ts';
 import type { LinePage } from './archive.ts';
@@ -87,6 +87,6 @@ function parse<Value>(path: string, json: string): Value {
   }
 }
 
-export function damaged(path: string, cause: unknown): Error {
-  return new Error(`${path} cannot be read: ${messageOf(cause)}. Restore it from a backup.`);
+function damaged(path: string, cause: string): Error {
+  return new Error(`${path} cannot be read: ${cause}. Restore it from a backup.`);
 }

@@ -6,7 +6,7 @@ const TEXT_FIELDS = /"(?:final|error|detail)":("[^"\\]*(?:\\.[^"\\]*)*")/g;
 
 const SEARCH_BYTES = 32 << 20;
 
-/** The numbers of the lines whose texts hold `word`, in any case. Parsing every line would take five times as long. */
+/** The numbers of the lines whose texts hold `word`, in any case. No line is parsed whole. */
 export async function searchAnswers(path: string, word: string, from: Cursor): Promise<LinePage<number>> {
   const stored = JSON.stringify(word).slice(1, -1);
   const anywhere = new RegExp(stored.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'i');
@@ -21,7 +21,9 @@ export async function searchAnswers(path: string, word: string, from: Cursor): P
 }
 
 function textsHold(line: string, word: string): boolean {
-  for (const [, json = ''] of line.matchAll(TEXT_FIELDS)) {
+  // `matchAll` would copy the pattern for each line.
+  TEXT_FIELDS.lastIndex = 0;
+  for (let json = TEXT_FIELDS.exec(line)?.[1]; json; json = TEXT_FIELDS.exec(line)?.[1]) {
     const text: string = json.includes('\\') ? JSON.parse(json) : json.slice(1, -1);
     if (text.toLowerCase().includes(word)) return true;
   }

@@ -4,7 +4,7 @@ const NEWLINE = 0x0a;
 
 /** Reads start small, since many readers want only the top of a file. */
 const FIRST_READ_BYTES = 1 << 15;
-const READ_BYTES = 1 << 20;
+const READ_BYTES = 1 << 19;
 
 /** A place in a file, between two lines. */
 export interface Cursor {
