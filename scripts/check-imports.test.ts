@@ -6,8 +6,8 @@ import { expect, onTestFinished, test } from 'vitest';
 
 test('every import that goes up, sideways, into an app or in a circle is named', () => {
   const sources = {
-    'apps/cli/src/main.ts': "import { a } from '@evalq/runner/a';\nimport '@evalq/viewer';",
-    'apps/viewer/src/main.ts': "const cli = await import('../../cli/src/main.ts');",
+    'apps/cli/src/main.ts': "import { a } from '@evalq/runner/a';\nimport '@evalq/daemon';",
+    'apps/daemon/src/main.ts': "const cli = await import('../../cli/src/main.ts');",
     'packages/core/src/a.ts': "import {\n  b,\n} from './b.ts';\nexport * from '@evalq/store';",
     'packages/core/src/b.ts': "import type { A } from './a.ts';",
     'packages/models/src/a.ts': "import '@evalq/core';\nimport '@evalq/sandbox';\nimport '@evalq/scripted';",
@@ -25,8 +25,8 @@ test('every import that goes up, sideways, into an app or in a circle is named',
 
   expect(status).toBe(1);
   expect(stderr.trim().split('\n')).toEqual([
-    'apps/cli/src/main.ts: @evalq/viewer is an app, or a package that LAYERS lacks',
-    'apps/viewer/src/main.ts: ../../cli/src/main.ts leaves its workspace',
+    'apps/cli/src/main.ts: @evalq/daemon is an app, or a package that LAYERS lacks',
+    'apps/daemon/src/main.ts: ../../cli/src/main.ts leaves its workspace',
     'packages/core/src/a.ts: @evalq/store is not in a layer below core',
     'packages/models/src/a.ts: @evalq/sandbox is not in a layer below models',
     'packages/models/src/a.ts: @evalq/scripted is for tests only',
