@@ -1,9 +1,16 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 
-/** Sorts by time, as in `20260131-020000-3fa9c2`. The same time and seed give the same id. */
-export function newRunId(at = new Date(), seed: string = randomUUID()): string {
+/**
+ * Sorts by time, as in `20260131-020000-3fa9c2`. The same time and seed give the same id. Without a seed, the last part
+ * begins with the fraction of the second, so that quick runs in a row keep their order.
+ */
+export function newRunId(at = new Date(), seed?: string): string {
   const stamp = at.toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-');
-  return `${stamp}-${createHash('sha256').update(seed).digest('hex').slice(0, 6)}`;
+  const rest =
+    seed === undefined
+      ? Buffer.of(at.getMilliseconds() / 4, ...randomBytes(2))
+      : createHash('sha256').update(seed).digest();
+  return `${stamp}-${rest.toString('hex', 0, 3)}`;
 }
 
 export function isRunId(text: string): boolean {

@@ -1,6 +1,8 @@
 import { EventEmitter } from 'node:events';
 import type { Redis } from 'ioredis';
+import { closeRedis } from './connect.ts';
 import { keys } from './keys.ts';
+import { whileConnected } from './watch-redis.ts';
 
 /**
  * `runs`: a run began, stopped or ended. `idle`: a run may be ready to seal. `requests`: a request awaits the
@@ -25,7 +27,10 @@ export async function listenToEvents(redis: Redis): Promise<Events> {
     if (channel !== keys.events) emitter.emit(channel, message);
     else for (const name of message.split(' ')) emitter.emit(name);
   });
-  await subscriber.subscribe(keys.events);
+  await whileConnected(redis, () => subscriber.subscribe(keys.events)).catch((error) => {
+    closeRedis(subscriber);
+    throw error;
+  });
   return {
     on(name, listener) {
       emitter.on(name, listener);

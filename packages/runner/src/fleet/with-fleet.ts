@@ -10,6 +10,7 @@ import {
   readCollector,
   readStatus,
   watchRedis,
+  whileConnected,
 } from '@evalq/queue';
 import type { Context } from '../context.ts';
 import type { WhereOptions } from '../options.ts';
@@ -32,7 +33,7 @@ export function fleetAddress(options: WhereOptions): string {
 export async function joinFleet(address: string): Promise<Fleet> {
   const redis = await connectRedis(address);
   try {
-    const { problems, notDurable } = await inspectRedis(redis);
+    const { problems, notDurable } = await whileConnected(redis, () => inspectRedis(redis));
     if (problems.length > 0) throw new UsageError(problems.join(' '));
     return { redis, events: await listenToEvents(redis), notDurable };
   } catch (error) {

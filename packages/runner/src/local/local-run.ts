@@ -6,6 +6,7 @@ import { RunReader } from '@evalq/store/run-reader';
 import { DiskSource } from '@evalq/store/run-source';
 import { StoredRun } from '@evalq/store/stored-run';
 import type { Context } from '../context.ts';
+import type { Fleet } from '../fleet/with-fleet.ts';
 import type { ResumeOptions } from '../options.ts';
 import type { Resumed, RunHandle, TrialFilter } from '../run-handle.ts';
 import { liveRunView, type RunView, storedRunView } from '../run-view.ts';
@@ -27,28 +28,22 @@ export class LocalRun implements RunHandle {
   }
 
   async status(): Promise<RunView> {
-    const address = this.directory.owner?.address;
-    if (address) {
-      const [{ withFleet }, { readStatus }] = await Promise.all([
-        import('../fleet/with-fleet.ts'),
-        import('@evalq/queue'),
-      ]);
-      const live = await withFleet(address, this.context, ({ redis }) => readStatus(redis, this.id));
-      if (live) return liveRunView(live, []);
-    }
-    return storedRunView(await this.results(false));
+    const live = await this.askOwner(async (_, { redis }) =>
+      (await import('@evalq/queue')).readStatus(redis, this.id),
+    );
+    return live ? liveRunView(live, []) : storedRunView(await this.results(false));
   }
 
-  runningTrials(filter?: TrialFilter): Promise<RunningTrial[]> {
-    return this.askOwner((run) => run.runningTrials(filter));
+  async runningTrials(filter?: TrialFilter): Promise<RunningTrial[]> {
+    return (await this.askOwner((run) => run.runningTrials(filter))) ?? [];
   }
 
-  trialsSoFar(filter: TrialFilter): Promise<TrialSoFar[]> {
-    return this.askOwner((run) => run.trialsSoFar(filter));
+  async trialsSoFar(filter: TrialFilter): Promise<TrialSoFar[]> {
+    return (await this.askOwner((run) => run.trialsSoFar(filter))) ?? [];
   }
 
-  cancelTrials(filter: TrialFilter): Promise<RunningTrial[]> {
-    return this.askOwner((run) => run.cancelTrials(filter));
+  async cancelTrials(filter: TrialFilter): Promise<RunningTrial[]> {
+    return (await this.askOwner((run) => run.cancelTrials(filter))) ?? [];
   }
 
   async events(emit: Context['emit']): Promise<void> {
@@ -74,20 +69,24 @@ export class LocalRun implements RunHandle {
     return (await import('./resume-locally.ts')).resumeLocally(this.directory, options, this.context);
   }
 
-  /** Asks through the private Redis of the process that runs it. Empty where that is out of reach, or ends meanwhile. */
-  private async askOwner<Trial>(ask: (run: RunHandle) => Promise<Trial[]>): Promise<Trial[]> {
+  /** Asks through the private Redis of the process that runs it. Undefined where that is out of reach, or ends meanwhile. */
+  private async askOwner<Answer>(
+    ask: (run: RunHandle, fleet: Fleet) => Promise<Answer>,
+  ): Promise<Answer | undefined> {
     const address = this.directory.owner?.address;
-    if (!address) return [];
+    if (!address) return undefined;
     const [{ withFleet }, { FleetRun }] = await Promise.all([
       import('../fleet/with-fleet.ts'),
       import('../fleet/fleet-run.ts'),
     ]);
     return withFleet(address, this.context, (fleet) => {
-      const ended = new Promise<Trial[]>((resolve) => fleet.redis.once('close', () => resolve([])));
-      return Promise.race([ask(new FleetRun(fleet, this.id, this.context)), ended]);
-    }).catch((error) => {
+      const ended = new Promise<undefined>((resolve) => fleet.redis.once('close', () => resolve(undefined)));
+      return Promise.race([ask(new FleetRun(fleet, this.id, this.context), fleet), ended]);
+    }).catch(async (error) => {
+      // The socket outlives its server by a moment.
+      await sleep(200);
       if (existsSync(address.replace(/\?.*/, ''))) throw error;
-      return [];
+      return undefined;
     });
   }
 }

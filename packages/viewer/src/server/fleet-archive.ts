@@ -1,8 +1,7 @@
-import { readCollector } from '@evalq/queue';
+import { readCollector, whileConnected } from '@evalq/queue';
 import { sendRequest } from '@evalq/runner/fleet/fleet-results';
 import type { Fleet } from '@evalq/runner/fleet/with-fleet';
 import type { Archive } from '@evalq/store/archive/archive';
-import { whileConnected } from './while-connected.ts';
 
 /** The runs that a fleet's collector has stored, read through Redis. */
 export function fleetArchive(fleet: Fleet): Archive {

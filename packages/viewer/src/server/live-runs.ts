@@ -8,13 +8,13 @@ import {
   type RunStatus,
   readStatus,
   readTrialsSoFar,
+  whileConnected,
 } from '@evalq/queue';
 import { viewWithBlockers } from '@evalq/runner/fleet/fleet-run';
 import { type Fleet, joinFleet } from '@evalq/runner/fleet/with-fleet';
 import { findOwner } from '@evalq/store/process-lock';
 import { StoredRun } from '@evalq/store/stored-run';
 import type { Progress, TrialAddress } from '../data/source.ts';
-import { whileConnected } from './while-connected.ts';
 
 const SHOWN_TRIALS = 200;
 
