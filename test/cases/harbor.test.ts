@@ -1,6 +1,7 @@
 // Tasks in Harbor's layout, from the directory to the report.
+import { readCollector } from '@evalq/queue';
 import { expect } from 'vitest';
-import { BUSYBOX, test } from '../support/index.ts';
+import { BUSYBOX, test, until } from '../support/index.ts';
 
 /** The scripts of a task need bash, which the default base has. */
 const BASE = process.env.EVALQ_BASE_IMAGE ?? 'evalq-base:local';
@@ -74,18 +75,28 @@ test('the oracle earns the reward and doing nothing does not: with a side-car, a
   });
 });
 
-test("a large task set waits on the collector's disk, and a worker fetches only what it needs", async ({
+test("a large task set waits on the collector's disk, or in Redis while there is no collector", async ({
   scene,
 }) => {
-  writeTask(scene, 'large', {
-    'instruction.md': 'Rest.',
-    'tests/data': Buffer.alloc(33 * 2 ** 20, 'x'),
-    'tests/test.sh': verifier(`[ $(tr -cd x < /tests/data | wc -c) = ${33 * 2 ** 20} ]`),
-  });
-  await scene.fleet(1, '--allow-root');
+  for (const letter of 'xy')
+    writeTask(scene, letter, {
+      'instruction.md': 'Rest.',
+      'tests/data': Buffer.alloc(33 * 2 ** 20, letter),
+      'tests/test.sh': verifier(`[ $(tr -cd ${letter} < /tests/data | wc -c) = ${33 * 2 ** 20} ]`),
+    });
+  const args = ['--target', 'nothing', ...OFFLINE];
+  const { client } = await scene.startRedis();
+  await scene.worker('--allow-root');
+  const collector = await scene.collector();
 
-  const { report } = await scene.report('submit', 'tasks', '--target', 'nothing', ...OFFLINE);
+  const { report } = await scene.report('submit', 'tasks', ...args);
 
-  expect(outcomes(report)).toEqual({ 'large nothing': 1 });
-  expect(await scene.redis.client.keys('evalq:blob:*')).toEqual([]);
+  expect(outcomes(report)).toEqual({ 'x nothing': 1, 'y nothing': 1 });
+  expect(await client.keys('evalq:blob:*')).toEqual([]);
+
+  await collector.end();
+  await until(async () => !(await readCollector(client)));
+  const id = await scene.detach('tasks', ...args);
+  await scene.collector();
+  expect(outcomes((await scene.report('wait', id)).report)).toEqual(outcomes(report));
 });

@@ -2,7 +2,7 @@ import { awaitsJudge, caseKey, formatUsd, isCounted, type Money, toUsd, UsageErr
 import {
   createRun,
   enqueueTrials,
-  MAX_BLOB_BYTES_IN_REDIS,
+  fitInRedis,
   readStatus,
   type Submission,
   storeBlobs,
@@ -61,8 +61,7 @@ async function startGeneration(runs: RunCollection, run: StoredRun, maxCost?: Mo
 
   const max_cost = raisedCap(earlier.max_cost, maxCost);
   if (outcome && [...trialsInOrder(submission)].every(({ trial }) => counted(trial))) return;
-  const blobBytes = blobs.reduce((sum, hash) => sum + run.blobSize(hash), 0);
-  if (blobBytes <= MAX_BLOB_BYTES_IN_REDIS) await storeBlobs(redis, blobs, run.readBlob);
+  if (fitInRedis(blobs.map((hash) => run.blobSize(hash)))) await storeBlobs(redis, blobs, run.readBlob);
   const generation = await createRun(redis, await withStoredAnswers(submission, run), {
     term,
     earlier: { ...earlier, max_cost, counted },

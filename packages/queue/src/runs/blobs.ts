@@ -8,13 +8,21 @@ import { script } from '../redis/script.ts';
 /** How long a blob that nothing holds is kept: for the run about to hold it, or the next like it. */
 const UNHELD_SECONDS = 3600;
 
-/** The blobs of a run that has more than this stay with the collector, and workers ask it for them. */
-export const MAX_BLOB_BYTES_IN_REDIS = 32 * 2 ** 20;
+const MAX_BYTES_IN_REDIS = 32 * 2 ** 20;
 
 const touchScript = script<{ key: string; keepSeconds: number }, boolean>('runs/touch-blob.lua');
 const holdScript = fencedScript<{ key: string; holder: string; hold: boolean; keepSeconds?: number }>(
   'runs/hold-blob.lua',
 );
+
+/**
+ * Whether a run's blobs, of these sizes, wait in Redis. If not, workers ask the collector for them. The largest is not
+ * counted: from the collector it would pass through Redis whole all the same, and once more for each worker.
+ */
+export function fitInRedis(sizes: readonly number[]): boolean {
+  const largest = sizes.reduce((most, size) => Math.max(most, size), 0);
+  return sizes.reduce((sum, size) => sum + size, 0) - largest <= MAX_BYTES_IN_REDIS;
+}
 
 /** Uploads the blobs that Redis does not have yet. */
 export async function storeBlobs(

@@ -23,7 +23,7 @@ test("a prune during a large run's upload takes neither its blobs nor the run th
   // Each claims a size that makes it a batch of its own, so the first has left Redis when the second is read.
   const large = (text, before) => [
     hashOf(text),
-    { bytes: 20 * 2 ** 20, read: async () => before?.().then(() => Buffer.from(text)) ?? Buffer.from(text) },
+    { bytes: 40 * 2 ** 20, read: async () => before?.().then(() => Buffer.from(text)) ?? Buffer.from(text) },
   ];
   const blobs = new Map([large('first'), large('second', pruneAll)]);
   const manifest = {

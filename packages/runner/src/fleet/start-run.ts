@@ -1,8 +1,9 @@
 import {
   createRun,
   enqueueTrials,
-  MAX_BLOB_BYTES_IN_REDIS,
+  fitInRedis,
   type Redis,
+  readCollector,
   type Submission,
   storeBlobs,
 } from '@evalq/queue';
@@ -28,12 +29,14 @@ export async function startRun(
   follow: () => Promise<void>,
 ): Promise<void> {
   const { redis } = fleet;
-  const bytes = [...blobs.values()].reduce((sum, blob) => sum + blob.bytes, 0);
-  const isLarge = bytes > MAX_BLOB_BYTES_IN_REDIS;
+  const isLarge = !fitInRedis([...blobs.values()].map(({ bytes }) => bytes));
+  // A run can be submitted before the collector is up.
+  const viaCollector = isLarge && Boolean(await readCollector(redis));
   const { run_id: run, regraded_from, reused_from } = submission.manifest;
   const source = regraded_from ?? reused_from;
-  if (isLarge || source) await sendRequest(fleet, { type: 'pin', run, source, blobs: [...blobs.keys()] });
-  await (isLarge ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
+  if (viaCollector || source)
+    await sendRequest(fleet, { type: 'pin', run, source, blobs: [...blobs.keys()] });
+  await (viaCollector ? sendToCollector(fleet, blobs) : uploadBlobs(redis, blobs));
   const generation = await createRun(redis, submission);
   await Promise.all([enqueueTrials(redis, submission, generation), follow()]);
 }
