@@ -6,6 +6,7 @@ import type { OutputFlags, RunFlags } from '../flags/types.ts';
 import { easeHeapLimitWhileSmall } from '../heap-growth.ts';
 import { dryRun } from '../output/dry-run.ts';
 import { Reporter } from '../output/reporter.ts';
+import { favourMainThread } from '../thread-priority.ts';
 
 export async function run(suites: string[], flags: RunFlags & OutputFlags): Promise<number> {
   refuseRedis(flags);
@@ -14,6 +15,7 @@ export async function run(suites: string[], flags: RunFlags & OutputFlags): Prom
   if (flags.dryRun) return dryRun(prepared, context, flags.json);
   const reporter = new Reporter(flags);
   easeHeapLimitWhileSmall();
+  favourMainThread();
   const finished = await runLocally(prepared, flags, context);
   return reporter.report(finished, prepared.project.keys).catch(afterSpending);
 }

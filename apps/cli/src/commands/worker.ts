@@ -10,6 +10,7 @@ import type { ServiceFlags } from '../flags/types.ts';
 import { easeHeapLimitWhileSmall } from '../heap-growth.ts';
 import { runService } from '../service/run-service.ts';
 import { workerMetrics } from '../service/worker-metrics.ts';
+import { favourMainThread } from '../thread-priority.ts';
 
 type Flags = ServiceFlags & ExecutionOptions & { lockTimeout: number; grace: number; sandbox?: SandboxMode };
 
@@ -34,6 +35,7 @@ export async function worker(flags: Flags): Promise<number> {
     // Now, or every worker of a fleet would load it at once as a run begins.
     await loadHttpClient();
     easeHeapLimitWhileSmall();
+    favourMainThread();
     const started = await startWorker(fleet, settings);
     await answerImageRequests(fleet, removeImages, (error) => fleet.log.error({}, messageOf(error)));
     return {

@@ -30,7 +30,11 @@ end
 -- `max` is 0 where Redis has no limit.
 local function readMemory()
   local info = call('INFO', 'memory')
-  local function field(name) return tonumber(string.match(info, '\n' .. name .. ':(%d+)')) or 0 end
+  local function field(name)
+    -- Each admission comes here, and a plain search is quicker than one by pattern.
+    local _, colon = string.find(info, '\n' .. name .. ':', 1, true)
+    return colon and tonumber(string.match(info, '^%d+', colon + 1)) or 0
+  end
   return {used = field('used_memory') - field('mem_not_counted_for_evict'), max = field('maxmemory')}
 end
 
