@@ -140,7 +140,10 @@ as_lone_command() {
 # one line: an empty one to kill the command, or a comment. The end of the stream means that the worker is gone.
 watch_commands() {
   exec 3>&- 4>&-
+  finished=$turn
   while read turn <&6; do
+    # A watcher that was killed can leave its turn unread, in whole or in part.
+    [ "$turn" -gt $finished ] || continue
     read order || { kill -USR1 1; kill -9 -1; }
     [ -z "$order" ] || { echo >&7; continue; }
     until read seen victims <$started && [ "$seen" = $turn ]; do :; done
@@ -159,8 +162,8 @@ start_watcher() {
 }
 
 watch_command() {
-  turn=$((turn + 1))
   kill -0 $watcher || start_watcher
+  turn=$((turn + 1))
   read began rest </proc/uptime || began=unknown
   echo $turn >&6
 }

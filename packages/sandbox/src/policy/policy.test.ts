@@ -11,6 +11,7 @@ import {
   sh,
   tarOf,
 } from '../testing/harness.ts';
+import { ROOT_MOUNT } from './layout.ts';
 
 const setupFault = (text) => ({ source: 'setup', message: expect.stringContaining(text) });
 
@@ -68,6 +69,14 @@ describe('root', () => {
     await expect(sh(box, 'kill 1').then(() => sh(box, 'true'))).rejects.toMatchObject({
       source: 'candidate',
     });
+  });
+
+  it("is still timed out where a killed watcher's turn stays unread", async () => {
+    const box = await open(await connectForTest(), { image: BUSYBOX, root: true });
+    // The sleep keeps the FIFO and its content, as a helper does that has been forked but has not run yet.
+    await sh(box, `kill -9 -1; exec 6<>${ROOT_MOUNT}/pipes/turns; echo 1 >&6; sleep 600 &`);
+    expect(await sh(box, 'sleep 600', { timeoutMs: 100 })).toMatchObject({ timedOut: true });
+    expect((await sh(box, 'echo heard')).stdout).toBe('heard\n');
   });
 
   it("is held to the disk limit, in the image's volumes too", async () => {
