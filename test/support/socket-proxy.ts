@@ -4,6 +4,8 @@ import { connect, createServer } from 'node:net';
 /** Stands in front of a server, so that a test can take it away from its clients without touching it. */
 export class SocketProxy {
   port;
+  /** Sees each piece of a client's requests just before the server does. */
+  onRequest = (_chunk) => {};
   /** Sees each piece of the server's replies just before the client does. */
   onReply = (_chunk) => {};
   #server;
@@ -45,6 +47,7 @@ export class SocketProxy {
   #join(near, target) {
     if (!this.#isUp) return near.destroy();
     const far = connect({ ...target, allowHalfOpen: true, noDelay: true });
+    near.on('data', (chunk) => this.onRequest(chunk));
     far.on('data', (chunk) => this.onReply(chunk));
     this.#forward(near, far);
     this.#forward(far, near);

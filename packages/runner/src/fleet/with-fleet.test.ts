@@ -1,33 +1,17 @@
-import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
 import { closeRedis, whileConnected } from '@evalq/queue';
 import { useRedis } from '@evalq/queue/testing/ledger';
 import { expect, onTestFinished, test } from 'vitest';
+import { SocketProxy } from '../../../../test/support/socket-proxy.ts';
 import { joinFleet } from './with-fleet.ts';
 
 const held = useRedis();
 
 /** A way to the real Redis. From the first command that holds `word` on, it is gone or frozen. */
 async function failingAt(word, failure) {
-  const sockets = [];
-  let failed = false;
-  const end = () => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  };
-  const server = createServer((client) => {
-    const upstream = connect(held.server.address);
-    for (const socket of [client, upstream]) sockets.push(socket.on('error', () => {}));
-    upstream.pipe(client);
-    client.on('data', (command) => {
-      failed ||= command.includes(word);
-      if (!failed) upstream.write(command);
-      else if (failure === 'gone') end();
-    });
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(end);
-  return `redis://127.0.0.1:${server.address().port}`;
+  const proxy = await SocketProxy.start({ path: held.server.address });
+  onTestFinished(() => proxy.close());
+  proxy.onRequest = (command) => command.includes(word) && (failure === 'gone' ? proxy.cut() : proxy.pause());
+  return `redis://127.0.0.1:${proxy.port}`;
 }
 
 test.each(['ping', 'appendfsync', 'subscribe'])('joining a Redis that ends at %s fails', async (word) => {
